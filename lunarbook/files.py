@@ -1,0 +1,55 @@
+"""Where the project's files are, and how to write one safely."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import platformdirs
+
+from lunarbook.errors import LunarbookError
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the book, notebooks and data inside the package; a checkout, beside it.
+RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKAGE.parent
+DATA = RESOURCES / "data"
+
+
+def cache_folder() -> Path:
+    """The folder of cached fits and downloads. `LUNARBOOK_CACHE` moves it."""
+    return Path(os.environ.get("LUNARBOOK_CACHE") or platformdirs.user_cache_dir("lunarbook"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft that becomes `path` on success, so that no reader sees half a file."""
+    draft = path.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LunarbookError(
+            f"Cannot write {path}: {error.strerror or error}. Free some space or use another place."
+        ) from error
+
+
+def as_csv(table: pd.DataFrame, header: bool = True) -> str:
+    """A table as CSV. Text that a spreadsheet would run as a formula gets a leading quote."""
+    text = {
+        name: column.str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+        for name, column in table.select_dtypes("str").items()
+    }
+    tidy = table.assign(**text)
+    return tidy.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n")
+
+
+def write_csv(table: pd.DataFrame, path: str | Path) -> None:
+    """Write a table whole or not at all."""
+    with replacing(Path(path)) as draft:
+        draft.write_text(as_csv(table), encoding="utf-8")

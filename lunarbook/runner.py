@@ -1,0 +1,110 @@
+"""The one runner of fits: local processes or a Dask cluster, behind the cache."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TypeVar
+
+import loky
+
+from lunarbook import cache
+from lunarbook.errors import LunarbookError
+from lunarbook.progress import progress_bar
+
+Result = TypeVar("Result")
+CONNECT_SECONDS = 10
+IDLE_SECONDS = 60
+_inside_job = ContextVar("inside_job", default=False)
+
+
+def run(
+    jobs: Iterable[Callable[[], Result]], scheduler: str | None = None, total: int | None = None
+) -> Iterator[Result]:
+    """Yield each job's result, in order. A job is a `functools.partial` of a package function.
+
+    Jobs are drawn only as workers need them, and each result is cached as it arrives.
+    A job that itself calls `run` does that work in its own process.
+    """
+    if _inside_job.get():
+        yield from (job() for job in jobs)
+        return
+    running: dict[Future, tuple[int, Path]] = {}
+    finished: dict[int, Result] = {}
+    turn = 0
+
+    def collect(most_running: int) -> Iterator[Result]:
+        nonlocal turn
+        while len(running) > most_running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                position, entry = running.pop(future)
+                finished[position] = future.result()
+                cache.store(entry, finished[position])
+                bar.update()
+        while turn in finished:
+            yield finished.pop(turn)
+            turn += 1
+
+    with ExitStack() as stack:
+        executor, workers = stack.enter_context(_cluster(scheduler) if scheduler else _local())
+        stack.callback(lambda: [future.cancel() for future in running])
+        bar = stack.enter_context(progress_bar(len(jobs) if isinstance(jobs, list) else total))
+        for position, job in enumerate(jobs):
+            entry = cache.entry_for(job)
+            if (stored := cache.load(entry)) is None:
+                running[executor.submit(_work, job, cache.code_fingerprint())] = position, entry
+            else:
+                finished[position] = stored
+                bar.update()
+            yield from collect(most_running=2 * workers)
+        yield from collect(most_running=0)
+
+
+def _work(job: Callable[[], Result], fingerprint: str) -> Result:
+    if fingerprint != cache.code_fingerprint():
+        raise LunarbookError(
+            "A worker has other code or library versions than this process. "
+            "Install the same lunarbook and requirements everywhere, and restart the workers."
+        )
+    _inside_job.set(True)
+    return job()
+
+
+@contextmanager
+def _local() -> Iterator[tuple[Executor, int]]:
+    """One single-threaded process per usable core, kept between runs with its traces."""
+    workers = loky.cpu_count()
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    try:
+        yield loky.get_reusable_executor(workers, timeout=IDLE_SECONDS, env=threads), workers
+    except loky.BrokenProcessPool as error:
+        raise LunarbookError(
+            "A worker process died, perhaps for lack of memory. Finished fits are kept: "
+            "run again, with LOKY_MAX_CPU_COUNT set to fewer workers if it recurs."
+        ) from error
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        import distributed
+    except ImportError:
+        raise LunarbookError('A scheduler needs the dask extra: pip install ".[dask]".') from None
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(
+                distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            )
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise LunarbookError(
+                f"No Dask scheduler with a worker answers at {address}. Start `dask scheduler` "
+                "and `dask worker ADDRESS`, or leave out the scheduler to run on this machine."
+            ) from error
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except (CancelledError, distributed.KilledWorker) as error:
+            raise LunarbookError(
+                f"The Dask cluster at {address} failed. Finished fits are kept: run again."
+            ) from error

@@ -1,0 +1,32 @@
+"""The solar year as a smooth cycle, which treats the months of every calendar alike."""
+
+import numpy as np
+
+from lunarbook.calendars import YEAR_DAYS
+
+MAX_HARMONICS = 5  # twelve months a year cannot resolve a sixth pair of waves
+
+
+def waves(edges: np.ndarray, harmonics: int, period: float = YEAR_DAYS) -> np.ndarray:
+    """A constant, then cosine and sine pairs of the period, averaged between the edges."""
+    cycles = np.arange(1, harmonics + 1) / period
+    angle = np.pi * np.outer(edges[:-1] + edges[1:], cycles)
+    damping = np.sinc(np.outer(np.diff(edges), cycles))
+    pairs = np.stack([np.cos(angle) * damping, np.sin(angle) * damping], axis=2)
+    return np.column_stack([np.ones(len(angle)), pairs.reshape(len(angle), -1)])
+
+
+def seasonal_cycle(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The harmonic climatology between all the edges, fitted to `values` for the first spans.
+
+    BIC picks the number of harmonics. Empty values are ignored, and the cycle is never negative.
+    """
+    known = np.flatnonzero(np.isfinite(values))
+    design = waves(edges, MAX_HARMONICS)
+    candidates = []
+    for size in range(3, 2 * MAX_HARMONICS + 2, 2):
+        terms = design[:, :size]
+        cycle = (terms @ np.linalg.lstsq(terms[known], values[known])[0]).clip(min=0)
+        error = np.mean((cycle[known] - values[known]) ** 2) + 1e-12
+        candidates.append((len(known) * np.log(error) + size * np.log(len(known)), cycle))
+    return min(candidates, key=lambda candidate: candidate[0])[1]
