@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY, YEAR_DAYS, calendar_months, day_numbers
+from lunarbook.calendars import DAY, YEAR_DAYS, calendar_months, edges_of
 from lunarbook.errors import TooShortError
 from lunarbook.forecasters.fold import QUANTILE_COLUMNS, Fold, Forecaster
 from lunarbook.runner import run
@@ -23,12 +23,15 @@ Models = Mapping[str, Sequence[Forecaster]]
 
 @dataclass(frozen=True)
 class Schedule:
-    """When forecasts start, how often models are refitted, and how much past a fit sees."""
+    """When forecasts start, how often models are refitted, and how far ahead they look.
+
+    `equal_lengths` cuts each fit's past to twelve months a year, as many as Gregorian ones.
+    """
 
     test_start: pd.Timestamp
     refit_years: int
     leads: int = MAX_LEAD
-    training_months: int | None = None
+    equal_lengths: bool = False
 
 
 def first_test_day(months: pd.DataFrame, years: int = TEST_YEARS) -> pd.Timestamp:
@@ -93,7 +96,7 @@ def _extended(months: pd.DataFrame, leads: int) -> pd.DataFrame:
 def _folds(table: pd.DataFrame, schedule: Schedule) -> list[tuple[int, Fold]]:
     """Each refit's fold, with the position in `table` of its first month."""
     rate = (table["rain_mm"] / table["days"]).to_numpy()[: -schedule.leads]
-    edges = np.append(day_numbers(table["start"]), day_numbers(table["end"])[-1] + 1)
+    edges = edges_of(table)
     step = pd.DateOffset(years=schedule.refit_years)
     refits = pd.date_range(schedule.test_start, table["end"].iloc[-1], freq=step)
     counts = table["end"].searchsorted(refits)
@@ -102,7 +105,8 @@ def _folds(table: pd.DataFrame, schedule: Schedule) -> list[tuple[int, Fold]]:
     folds = []
     for trained, next_trained in zip(counts, [*counts[1:], len(rate) + 1], strict=True):
         first = int(edges.searchsorted(edges[trained] - MAX_TRAINING_YEARS * YEAR_DAYS))
-        first = max(first, trained - (schedule.training_months or trained))
+        if schedule.equal_lengths:
+            first = max(first, trained - round(12 * (edges[trained] - edges[first]) / YEAR_DAYS))
         seen = next_trained - 1
         fold_edges = edges[first : seen + schedule.leads + 1]
         fold = Fold(rate[first:seen], fold_edges, int(trained - first), schedule.leads)

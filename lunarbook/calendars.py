@@ -49,6 +49,11 @@ def day_numbers(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     return dates.to_numpy().astype("datetime64[D]").astype(np.int64)
 
 
+def edges_of(periods: pd.DataFrame) -> np.ndarray:
+    """The day numbers on which consecutive periods start, then that of the day after the last."""
+    return np.append(day_numbers(periods["start"]), day_numbers(periods["end"])[-1] + 1)
+
+
 def midpoints(months: pd.DataFrame) -> pd.Series:
     """The middle of each month: the date that places it in a solar season and year."""
     return months["start"] + (months["end"] - months["start"]) / 2

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import COMPARED, DAY, calendar_months, day_numbers
+from lunarbook.calendars import COMPARED, DAY, calendar_months, day_numbers, edges_of
 from lunarbook.errors import LunarbookError
 from lunarbook.records import is_daily
 
@@ -60,6 +60,11 @@ def shared_span(record: pd.DataFrame) -> pd.DataFrame:
     if hijri.empty:
         raise LunarbookError("Comparing calendars needs readings from between 1924 and 2077.")
     inside = record["start"].between(hijri["start"].iloc[0], hijri["end"].iloc[-1])
+    if not inside.all():
+        log.warning(
+            "The Umm al-Qura tables cover 1924 to 2077, so the calendars are compared from "
+            f"{record['start'][inside].iloc[0]:%Y-%m-%d} to {record['end'][inside].iloc[-1]:%Y-%m-%d}."
+        )
     return record[inside].reset_index(drop=True)
 
 
@@ -80,7 +85,7 @@ def to_spans(record: pd.DataFrame) -> pd.DataFrame:
 
 def _sum_between(record: pd.DataFrame, periods: pd.DataFrame, calendar: str) -> pd.DataFrame:
     """The record's observed days, rain and copy marks in each of some consecutive periods."""
-    edges = np.append(day_numbers(periods["start"]), day_numbers(periods["end"])[-1] + 1)
+    edges = edges_of(periods)
     start, end = day_numbers(record["start"]), day_numbers(record["end"])
     cut = edges.searchsorted(start, "right") != edges.searchsorted(end, "right")
     if cut.any():

@@ -1,9 +1,11 @@
 """Checked options. Each has one name in Python, papermill and the command line."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from lunarbook.errors import LunarbookError
 
@@ -14,17 +16,33 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
     def __init__(self, **given: Any) -> None:
-        try:
+        known = list(type(self).model_fields)
+        for name in given.keys() - known:
+            close = get_close_matches(name.lower(), known, n=1)
+            fix = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(known)}."
+            raise LunarbookError(f"Unknown parameter {name!r}. {fix}")
+        with _plain_errors():
             super().__init__(**given)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            name, value = str(problem["loc"][0]), problem["input"]
-            known = list(type(self).model_fields)
-            if name not in known:
-                close = get_close_matches(name.lower(), known, n=1)
-                fix = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(known)}."
-                raise LunarbookError(f"Unknown parameter {name!r}. {fix}") from None
-            fix = f"{problem['msg']}."
-            if problem["type"] == "string_type":
-                fix += f" With papermill, pass it as -r {name} VALUE to keep it as text."
-            raise LunarbookError(f"Bad value {value!r} for {name}. {fix}") from None
+
+    @classmethod
+    def from_text(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Options as typed in a command or a station list, converted to their types."""
+        converted = {}
+        for name, text in given.items():
+            with _plain_errors(name):
+                converted[name] = TypeAdapter(cls.model_fields[name].annotation).validate_python(
+                    text
+                )
+        return converted
+
+
+@contextmanager
+def _plain_errors(name: object = None) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name, fix = name or problem["loc"][0], f"{problem['msg']}."
+        if problem["type"] == "string_type":
+            fix += f" With papermill, pass it as -r {name} VALUE to keep it as text."
+        raise LunarbookError(f"Bad value {problem['input']!r} for {name}. {fix}") from None

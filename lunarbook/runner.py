@@ -1,5 +1,6 @@
 """The one runner of fits: local processes or a Dask cluster, behind the cache."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,13 @@ from lunarbook.progress import progress_bar
 Result = TypeVar("Result")
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 60
+# One thread each: thread counts change rounding, and these products are too small to share.
+WORKER_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    **dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"),
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+    "CUDA_VISIBLE_DEVICES": "-1",
+}
 _inside_job = ContextVar("inside_job", default=False)
 
 
@@ -67,6 +75,7 @@ def _work(job: Callable[[], Result], fingerprint: str) -> Result:
             "A worker has other code or library versions than this process. "
             "Install the same lunarbook and requirements everywhere, and restart the workers."
         )
+    os.environ.update(WORKER_ENVIRONMENT)  # Dask starts its own workers, without it
     _inside_job.set(True)
     return job()
 
@@ -75,9 +84,9 @@ def _work(job: Callable[[], Result], fingerprint: str) -> Result:
 def _local() -> Iterator[tuple[Executor, int]]:
     """One single-threaded process per usable core, kept between runs with its traces."""
     workers = loky.cpu_count()
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     try:
-        yield loky.get_reusable_executor(workers, timeout=IDLE_SECONDS, env=threads), workers
+        pool = loky.get_reusable_executor(workers, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT)
+        yield pool, workers
     except loky.BrokenProcessPool as error:
         raise LunarbookError(
             "A worker process died, perhaps for lack of memory. Finished fits are kept: "

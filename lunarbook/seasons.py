@@ -1,10 +1,17 @@
 """The solar year as a smooth cycle, which treats the months of every calendar alike."""
 
 import numpy as np
+import pandas as pd
 
 from lunarbook.calendars import YEAR_DAYS
 
 MAX_HARMONICS = 5  # twelve months a year cannot resolve a sixth pair of waves
+SEASONS = ["Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"]
+
+
+def season_of(dates: pd.Series) -> pd.Series:
+    """The three-month solar season of each date."""
+    return (dates.dt.month % 12 // 3).map(dict(enumerate(SEASONS)))
 
 
 def waves(edges: np.ndarray, harmonics: int, period: float = YEAR_DAYS) -> np.ndarray:

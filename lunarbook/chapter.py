@@ -1,0 +1,93 @@
+"""The first cell of every chapter: check its parameters and read its station."""
+
+import logging
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from lunarbook.display import literal, say
+from lunarbook.figures.style import use_style
+from lunarbook.paper.protocol import is_papers_gauge
+from lunarbook.records import Station
+from lunarbook.settings import Settings
+
+
+class Parameters(Settings):
+    """What papermill may pass to a chapter."""
+
+    station: str = Field(description="A bundled name, a file, a folder, ghcn:ID or power:LAT,LON.")
+    calendar: str = Field("gregorian", description="The calendar of the outlook.")
+    indices: str = Field(
+        "none", description="Climate indices for the outlook: noaa, none or a file."
+    )
+    threshold: float | None = Field(
+        None, ge=0, description="Give the chance of passing this, in mm."
+    )
+    study: str | None = Field(None, description="A folder written by `lunarbook study`.")
+
+
+class Chapter:
+    """A chapter's checked parameters and its station, from the notebook's `globals()`."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        # papermill only warns of an unknown name, so every plain variable set so far is checked.
+        # When the cell is run again by hand, later cells' variables exist too and are passed over.
+        rerun = "chapter" in namespace
+        self.settings = Parameters(
+            **{
+                name: value
+                for name, value in namespace.items()
+                if name in Parameters.model_fields or (not rerun and _is_parameter(name, value))
+            }
+        )
+        use_style()
+        logging.getLogger("lunarbook").handlers = [_Notes()]
+
+    @cached_property
+    def station(self) -> Station:
+        return self.settings.read(self.settings.station)
+
+    @property
+    def record(self) -> pd.DataFrame:
+        return self.station.record
+
+    @property
+    def name(self) -> str:
+        """The station's name, safe to use in `say`."""
+        return literal(self.station.name)
+
+    @cached_property
+    def is_bogor(self) -> bool:
+        """Whether the record is that of the paper's gauge, whatever it is called."""
+        return is_papers_gauge(self.record)
+
+    def introduce(self) -> None:
+        """Say which record and effort the page uses."""
+        first, last = self.record["start"].iloc[0], self.record["end"].iloc[-1]
+        effort = self.settings.effort
+        warning = "This is a smoke test: its networks are undertrained, and prove nothing."
+        say(
+            f"**Station:** {self.name}, {first:%B %Y} to {last:%B %Y}.",
+            f"**Effort:** {effort}.",
+            warning if effort == "quick" else "",
+        )
+
+
+def _is_parameter(name: str, value: object) -> bool:
+    plain = isinstance(value, str | int | float | list | dict | None)
+    return plain and name not in ("In", "Out") and not name.startswith(("_", "PAPERMILL_"))
+
+
+class _Notes(logging.Handler):
+    """Shows each of the package's notices once, as a sentence of the page."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.shown:
+            self.shown.add(message)
+            say(f"*Note.* {literal(message)}")

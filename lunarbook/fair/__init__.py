@@ -1,0 +1,1 @@
+"""The claim, tested fairly."""

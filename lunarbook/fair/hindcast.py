@@ -1,0 +1,109 @@
+"""The fair comparison of the two calendars at one station."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
+
+from lunarbook.backtest import Schedule, backtest, first_test_day
+from lunarbook.calendars import COMPARED
+from lunarbook.fair.models import SEASON, check_names, choose_networks, forecasters
+from lunarbook.fair.verdict import errors_by_year, skill_gap
+from lunarbook.forecasters.baselines import BASELINES, REFERENCE
+from lunarbook.months import in_calendars, shared_span, to_months
+from lunarbook.networks.design import NETWORKS
+from lunarbook.records import is_daily
+from lunarbook.scores import TARGET, score_table
+from lunarbook.settings import Settings
+
+NETWORK_MEAN = "network-mean"
+
+
+class Hindcast:
+    """Rolling-origin forecasts of a record, and the tables that follow from them."""
+
+    def __init__(
+        self,
+        record: pd.DataFrame,
+        settings: Settings,
+        calendars: Sequence[str] = COMPARED,
+        models: Sequence[str] = (),
+    ) -> None:
+        check_names(models)
+        self.settings = settings
+        networks = settings.budget.networks
+        self.models = models or [*BASELINES, *networks, *(name + SEASON for name in networks)]
+        self.plain_networks = [name for name in self.models if name in NETWORKS]
+        self.record = shared_span(record) if len(calendars) > 1 else record
+        self.months = in_calendars(self.record, calendars)
+        self.schedule = Schedule(first_test_day(self.months), settings.budget.refit_years)
+        used = [name for name in NETWORKS if {name, name + SEASON} & set(self.models)]
+        past = self.months[self.months["end"] < self.schedule.test_start]
+        self.networks = {
+            calendar: choose_networks(own, used, settings)
+            for calendar, own in past.groupby("calendar", sort=False)
+        }
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """Every model's forecasts for leads 1 to 24. A network's is the mean over its seeds."""
+        return self._backtest(self.months, self.models, self.schedule)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The scores of every model, and of the mean of the paper's networks."""
+        return score_table(self._with_mean(self.forecasts), self.months)
+
+    @cached_property
+    def years(self) -> pd.DataFrame:
+        """The yearly errors behind the primary endpoint."""
+        return errors_by_year(self._with_mean(self.forecasts), NETWORK_MEAN)
+
+    @property
+    def sizes(self) -> pd.DataFrame:
+        """The units and lags of each network in each calendar."""
+        return pd.DataFrame(
+            {"calendar": calendar, "model": name, "units": network.units, "lags": network.lags}
+            for calendar, networks in self.networks.items()
+            for name, network in networks.items()
+        )
+
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        """The primary endpoint, then the same under other reasonable choices."""
+        months, one_lead = self.months, replace(self.schedule, leads=1)
+        plain = months.assign(rain_mm=months["observed_mm"].where(months["rain_mm"].notna()))
+        hijri = months[months["calendar"] == "hijri"]
+        changes = {"plain sums": (plain if months["prorated"].any() else None, one_lead)}
+        if is_daily(self.record):
+            changes["Hijri a day later"] = to_months(self.record, "hijri+1"), one_lead
+        changes["equal lengths"] = hijri, replace(one_lead, equal_lengths=True)
+        gaps = {"primary": skill_gap(self.years)}
+        for variant, (changed, schedule) in changes.items():
+            forecasts = self.forecasts
+            if changed is not None:
+                new = self._backtest(changed, [REFERENCE, *self.plain_networks], schedule)
+                kept = (forecasts["calendar"] == "gregorian") & ~forecasts["calendar"].isin(
+                    new["calendar"].unique()
+                )
+                forecasts = pd.concat([forecasts[kept], new])
+            gaps[variant] = skill_gap(errors_by_year(self._with_mean(forecasts), NETWORK_MEAN))
+        return pd.DataFrame(gaps.values(), pd.Index(list(gaps), name="variant")).reset_index()
+
+    def _backtest(
+        self, months: pd.DataFrame, names: Sequence[str], schedule: Schedule
+    ) -> pd.DataFrame:
+        tables = []
+        for calendar, own in months.groupby("calendar", sort=False):
+            networks = self.networks.get(calendar) or self.networks.get("hijri", {})
+            models = forecasters(names, networks, self.settings.budget.seeds)
+            tables.append(backtest(own, models, schedule, self.settings.scheduler))
+        return pd.concat(tables, ignore_index=True)
+
+    def _with_mean(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        members = forecasts[forecasts["model"].isin(self.plain_networks)]
+        mean = members.groupby([*TARGET, "start", "end"], as_index=False, sort=False)[
+            ["actual_mm", "forecast_mm"]
+        ].mean()
+        return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)

@@ -1,0 +1,1 @@
+"""The paper, reproduced on its own terms."""

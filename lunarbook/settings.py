@@ -1,0 +1,69 @@
+"""The settings of a run, and what each level of effort buys."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lunarbook.networks.design import NETWORKS, Network
+from lunarbook.reading import ReadOptions, read_station
+from lunarbook.records import Station
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much work the study does. Only `quick` stops training short."""
+
+    steps: int
+    seeds: int
+    networks: tuple[str, ...]
+    refit_years: int
+    grid_search: bool
+    placebo_seeds: int
+    every_nth_placebo: int
+    simulations: int
+
+
+EFFORTS = {
+    "quick": Effort(40, 1, ("lstm",), 5, False, 1, 6, 10),
+    "standard": Effort(Network.steps, 3, ("lstm", "gru"), 3, False, 1, 1, 100),
+    "full": Effort(Network.steps, 3, tuple(NETWORKS), 1, True, 3, 1, 400),
+}
+
+
+class Settings(ReadOptions):
+    """Everything that a chapter, a command or a function can be told, besides the station."""
+
+    name: str | None = Field(None, description="The station's name, as shown to readers.")
+    effort: Literal["quick", "standard", "full"] = Field(
+        "standard", description="How many seeds, refits and networks: quick, standard or full."
+    )
+    scheduler: str | None = Field(
+        None, description="The address of a Dask scheduler. Without one, fits run on this machine."
+    )
+    units: int = Field(Network.units, ge=1, le=512, description="Units in each recurrent layer.")
+    lags: int = Field(Network.lags, ge=1, le=60, description="Months that a network looks back.")
+    epochs: int | None = Field(
+        None,
+        ge=1,
+        le=10_000,
+        description=f"Passes over the data. Without it, enough for {Network.steps} updates.",
+    )
+    depth: int = Field(Network.depth, ge=2, le=4, description="Layers in a stacked network.")
+    merge: Literal["concatenate", "add"] = Field(
+        "concatenate", description="How a bidirectional network joins: concatenate or add."
+    )
+
+    @property
+    def budget(self) -> Effort:
+        return EFFORTS[self.effort]
+
+    def network(self, name: str, **changes: Any) -> Network:
+        """The named network with these settings."""
+        shape = self.model_dump(include={"units", "lags", "epochs", "depth", "merge"})
+        return Network(name, **shape | {"steps": self.budget.steps} | changes)
+
+    def read(self, station: Any) -> Station:
+        """The station, read with these options."""
+        found = read_station(station, **self.model_dump(include=set(ReadOptions.model_fields)))
+        return Station(**vars(found) | {"name": self.name or found.name})
