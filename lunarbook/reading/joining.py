@@ -1,0 +1,142 @@
+"""From the readings of many tables to one gauge's record."""
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.calendars import DAY
+from lunarbook.errors import LunarbookError
+from lunarbook.reading.options import Notes, listed, option
+from lunarbook.reading.readings import label
+
+MINUTES_A_DAY = 1440
+MAX_DAY_MM = 2000  # the world record is 1,825 mm
+MAX_TOTAL_MM = 9500  # and 9,300 mm for a month
+CODE_LIKE = (99, 99.9, 99.99, 888, 888.8, 999, 999.9, 999.99)
+OPTIONAL = {"days_observed": np.nan, "days_back": 0, "copied": False}
+
+
+def one_gauge(tables: list[pd.DataFrame]) -> dict[str, str]:
+    """The `id`, `name`, `lat` and `lon` that the tables state. Several gauges are an error."""
+    found: dict[str, dict[str, str]] = {role: {} for role in ("id", "name", "lat", "lon")}
+    for table in tables:
+        for role in set(found) & set(table):
+            found[role] |= {label(cell): cell for cell in table[role].unique() if label(cell)}
+    gauges = list((found["id"] or found["name"]).values())
+    if len(gauges) > 1:
+        raise LunarbookError(
+            f"There are {len(gauges):,} stations here: {listed(gauges)}. "
+            f"Set {option('gauge')} to one of them."
+        )
+    return {role: list(cells.values())[-1] for role, cells in found.items() if cells}
+
+
+def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
+    """One row for each span that has a reading, in order and without overlaps."""
+    readings = pd.concat(_without_summaries(tables, notes), ignore_index=True)
+    for name, default in OPTIONAL.items():
+        readings[name] = readings[name].fillna(default) if name in readings else default
+    readings = readings.assign(end=readings["end"].fillna(readings["start"]))
+    readings = readings.sort_values(["start", "minute"], kind="stable", ignore_index=True)
+    step = _step_minutes(readings)
+    if step == MINUTES_A_DAY:
+        readings["minute"] = 0
+    days = (readings["end"] - readings["start"]).dt.days + 1
+    readings["rain_mm"] *= np.where(readings["is_rate"], days * step / MINUTES_A_DAY, 1)
+    readings["rain_mm"] = readings["rain_mm"].round(6)
+    readings = _once(_without_codes(readings, days, notes).dropna(subset="rain_mm"), notes)
+    if step < MINUTES_A_DAY:
+        readings = _whole_days(readings, step, notes)
+    # A total of several days is dated by the last, and cannot reach back over another reading.
+    free_days = (readings["start"] - readings["end"].shift()).dt.days.sub(1).clip(lower=0)
+    start = readings["start"] - np.fmin(readings["days_back"], free_days) * DAY
+    overlap = np.flatnonzero(start <= readings["end"].shift())
+    if len(overlap):
+        raise LunarbookError(
+            f"Two totals both cover {start.iloc[overlap[0]]:%Y-%m-%d}. Keep one calendar's "
+            "totals, and let each end on the day before the next starts."
+        )
+    observed = readings["days_observed"].fillna((readings["end"] - start).dt.days + 1)
+    record = readings.assign(start=start, days_observed=observed)
+    types = {
+        "start": "M8[us]",
+        "end": "M8[us]",
+        "days_observed": int,
+        "rain_mm": float,
+        "copied": bool,
+    }
+    return record[list(types)].astype(types).reset_index(drop=True)
+
+
+def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.DataFrame]:
+    """Leave out a table of totals for time that daily tables cover, such as a recap sheet."""
+    daily = [table["start"] for table in tables if table["end"].isna().any()]
+    if not daily:
+        return tables
+    first, last = min(days.min() for days in daily), max(days.max() for days in daily)
+    kept = []
+    for table in tables:
+        if ((table["start"] <= last) & (table["end"] >= first)).any() and table[
+            "end"
+        ].notna().all():
+            notes.say(
+                f"The totals in {table['place'].iloc[0]} are left out, as daily data overlap."
+            )
+        else:
+            kept.append(table)
+    return kept
+
+
+def _step_minutes(readings: pd.DataFrame) -> int:
+    """The usual time between readings: a day, unless most days have several times."""
+    times = readings[["start", "minute"]].drop_duplicates()
+    gaps = times["minute"].diff()[times["start"].duplicated()]
+    several = times.loc[gaps.index, "start"].nunique()
+    return int(gaps.mode().iloc[0]) if several > times["start"].nunique() / 2 else MINUTES_A_DAY
+
+
+def _without_codes(readings: pd.DataFrame, days: pd.Series, notes: Notes) -> pd.DataFrame:
+    """Void numbers that cannot be rain, and those like 999 that stand out from their neighbours."""
+    rain = readings["rain_mm"]
+    void = rain > (MAX_DAY_MM * (days + readings["days_back"])).clip(upper=MAX_TOTAL_MM)
+    for code in CODE_LIKE:
+        same = rain == code
+        neighbours = (rain.between(0.9 * code, 1.1 * code) & ~rain.isin(CODE_LIKE)).sum()
+        if readings.loc[same, "start"].nunique() > neighbours + (2 if code < 100 else 0):
+            void |= same
+    if void.any():
+        first = readings[void].iloc[0]
+        notes.count(
+            f"Codes or impossible amounts, first {first['rain_mm']:g} mm on "
+            f"{first['start']:%Y-%m-%d}, read as no reading",
+            void.sum(),
+        )
+    return readings[~void]
+
+
+def _once(readings: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """Repeats that agree count once."""
+    distinct = readings.drop_duplicates(["start", "end", "minute", "rain_mm"])
+    notes.count("Repeated dates that agree, counted once", len(readings) - len(distinct))
+    clashing = distinct[distinct.duplicated(["start", "end", "minute"], keep=False)]
+    if len(clashing):
+        one, other = clashing.iloc[0], clashing.iloc[1]
+        raise LunarbookError(
+            f"{one['start']:%Y-%m-%d} has two amounts: {one['rain_mm']:g} mm in {one['place']} "
+            f"and {other['rain_mm']:g} mm in {other['place']}. Remove the wrong one or, if they "
+            f"are from different stations, set {option('gauge')} to one sheet or file."
+        )
+    return distinct
+
+
+def _whole_days(readings: pd.DataFrame, step: int, notes: Notes) -> pd.DataFrame:
+    days = readings.groupby("start")["rain_mm"].agg(["sum", "size"])
+    whole = days["size"] * step == MINUTES_A_DAY
+    if len(days) and not whole.any():
+        raise LunarbookError(
+            f"Readings come about every {step} minutes, but no day has a full set. "
+            "Sum them to days first."
+        )
+    notes.say(f"Readings every {step} minutes are summed by the date written beside them.")
+    notes.count("Days without a full set of readings, left out", (~whole).sum())
+    firsts = readings.drop_duplicates("start")
+    return firsts.assign(rain_mm=days["sum"].round(6).to_numpy())[whole.to_numpy()]

@@ -1,0 +1,146 @@
+"""From CF NetCDF to the readings of one point."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.errors import LunarbookError
+from lunarbook.reading.amounts import MILLIMETRES, rate_in, unit_in
+from lunarbook.reading.dates import with_periods
+from lunarbook.reading.options import Notes, ReadOptions, listed, option
+from lunarbook.reading.sources import key
+
+MAX_VALUES = 30_000_000  # in one coordinate, or at one point
+NOISE_MM = 0.1
+STANDARD_NAME = r"(lwe_)?(thickness_of_)?(precipitation|rainfall)_(amount|flux|rate)"
+SHORT_NAME = r"pr|tp|rr|rf|prcp|prate|precip(itation)?|rain(fall)?|prectot(corr)?"
+
+
+def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    try:
+        import netCDF4  # noqa: F401
+        import xarray
+    except ImportError:
+        raise LunarbookError("NetCDF needs an extra: pip install 'lunarbook[netcdf]'.") from None
+    try:
+        with xarray.open_dataset(
+            path, engine="netcdf4", decode_timedelta=False, create_default_indexes=False
+        ) as data:
+            return _readings(data, options, notes).assign(place=name)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise LunarbookError(f"This is not readable CF NetCDF: {cause}") from error
+
+
+def _readings(data: Any, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    if max(data.sizes.values(), default=0) > MAX_VALUES:
+        raise LunarbookError(f"A dimension is past the limit of {MAX_VALUES:,} values.")
+    rain = _variable(data, options.rain_column)
+    times = [dim for dim in rain.dims if " since " in data[dim].encoding.get("units", "")]
+    if len(times) != 1:
+        raise LunarbookError(f"The variable {rain.name!r} does not have one time axis.")
+    time = data[times[0]]
+    if time.encoding.get("calendar") in ("360_day", "all_leap", "366_day"):
+        raise LunarbookError("The model's calendar has days that the real one lacks.")
+    rain, place = _point(data, rain, times[0], options, notes)
+    # A total is often stamped at the end of its interval, so the bounds are the safer guide.
+    bounds = time.attrs.get("bounds")
+    stamps = data[bounds].to_numpy().min(axis=1) if bounds in data else time.to_numpy()
+    stamps = pd.to_datetime(stamps if stamps.dtype.kind == "M" else stamps.astype(str)).round("min")
+    start = stamps.normalize().as_unit("us")
+    readings = pd.DataFrame({"start": start, "minute": 60 * stamps.hour + stamps.minute})
+    readings = with_periods(readings.assign(end=pd.Series(dtype="M8[us]")), notes)
+
+    units = re.sub(r"[*^]", "", str(rain.attrs.get("units", "")))
+    unit = options.rain_unit or ("m" if re.match(r"m\b", units) else unit_in(units))
+    if not unit:
+        raise LunarbookError(f"The unit {units!r} is not known. Set {option('rain_unit')}.")
+    # ERA5's monthly means are in metres a day, but say only metres.
+    per_day = rate_in(units) or int(
+        rain.name == "tp" and unit == "m" and readings["end"].count() > 0
+    )
+    values = rain.to_numpy().astype(float) * MILLIMETRES[unit] * (per_day or 1)
+    if (values < -NOISE_MM).any():
+        day = start[np.argmax(values < -NOISE_MM)]
+        raise LunarbookError(f"The amount for {day:%Y-%m-%d} is negative, and rain cannot be.")
+    changes = np.diff(values)
+    if start.has_duplicates and (changes > 0.01).sum() > 3 * (changes < -0.01).sum() + 24:
+        raise LunarbookError("The amounts are running totals. Take their differences first.")
+    notes.say(f"Read as NetCDF, with rain in {rain.name!r} ({units}). It may not be from a gauge.")
+    notes.count("Tiny negative amounts, read as 0 mm", (values < 0).sum())
+    notes.count("Fill values, read as no reading", np.isnan(values).sum())
+    return readings.assign(rain_mm=values.clip(min=0), is_rate=bool(per_day), **place)
+
+
+def _variable(data: Any, wanted: str | None) -> Any:
+    names = [str(name) for name in data.data_vars]
+    standard = [
+        n for n in names if re.fullmatch(STANDARD_NAME, data[n].attrs.get("standard_name", ""))
+    ]
+    found = standard or [name for name in names if re.fullmatch(SHORT_NAME, name, re.I)]
+    found = [name for name in names if name == wanted] if wanted else found
+    if len(found) != 1:
+        raise LunarbookError(f"Set {option('rain_column')} to one of {listed(found or names)}.")
+    return data[found[0]]
+
+
+def _point(
+    data: Any, rain: Any, time: str, options: ReadOptions, notes: Notes
+) -> tuple[Any, dict[str, str]]:
+    """The series of the only point, the named one or the nearest one, and where that is."""
+    across = [dim for dim in rain.dims if dim != time]
+    lat, lon = _coordinate(data, "lat", "latitude"), _coordinate(data, "lon", "longitude")
+    labels = [
+        v for v in data.variables.values() if list(v.dims) == across and v.dtype.kind in "OSU"
+    ]
+    names = [str(name) for name in labels[0].to_numpy().astype(str).flat] if labels else []
+    chosen = {dim: 0 for dim in across if rain.sizes[dim] == 1}
+    if options.gauge and key(options.gauge) in map(key, names):
+        chosen[across[0]] = [key(name) for name in names].index(key(options.gauge))
+    elif len(chosen) < len(across):
+        if lat is None or lon is None or options.lat is None or options.lon is None:
+            named = f", or {option('gauge')} to one of {listed(names)}" if names else ""
+            raise LunarbookError(
+                f"There are several points here. Set {option('lat')} and {option('lon')}{named}."
+            )
+        chosen |= _nearest(lat, lon, options.lat, options.lon)
+    if left := [str(dim) for dim in across if dim not in chosen]:
+        raise LunarbookError(f"The rain also varies along {listed(left)}. Keep one series.")
+    place = {"name": names[chosen[across[0]]]} if names and len(across) == 1 else {}
+    if lat is not None and lon is not None:
+        north, east = (v.isel(chosen, missing_dims="ignore").to_numpy().flat[0] for v in (lat, lon))
+        place |= {"lat": f"{north:.4f}", "lon": f"{east:.4f}"}
+        notes.say(f"The point is at latitude {north:.3f}, longitude {east:.3f}.")
+    return rain.isel(chosen, missing_dims="ignore"), place
+
+
+def _coordinate(data: Any, short: str, standard: str) -> Any:
+    for name, variable in data.variables.items():
+        if (
+            str(name).lower() in (short, standard)
+            or variable.attrs.get("standard_name") == standard
+        ):
+            return variable
+    return None
+
+
+def _nearest(lat: Any, lon: Any, north: float, east: float) -> dict[str, int]:
+    if np.prod(list((dict(lat.sizes) | dict(lon.sizes)).values())) > MAX_VALUES:
+        raise LunarbookError(f"The grid is past the limit of {MAX_VALUES:,} cells. Cut out a part.")
+
+    def degrees_from(north: float, east: float, squeeze: float = 1) -> Any:
+        return np.hypot(lat - north, ((lon - east + 180) % 360 - 180) * squeeze)
+
+    distance = degrees_from(north, east, np.cos(np.radians(north)))
+    cell = {dim: int(at) for dim, at in distance.argmin(...).items()}
+    there = [float(v.isel(cell, missing_dims="ignore")) for v in (lat, lon)]
+    spacing = degrees_from(*there)
+    if distance.min() > min(float(spacing.where(spacing > 0).min()), 3):
+        raise LunarbookError(
+            f"Latitude {north:g}, longitude {east:g} lies outside the file, whose nearest point "
+            f"is {there[0]:g}, {there[1]:g}. Check {option('lat')} and {option('lon')}."
+        )
+    return cell
