@@ -1,0 +1,15 @@
+"""Does the lunar calendar forecast rain better? The helpers behind the book."""
+
+from lunarbook.api import build_book, convert, hindcast, rain_outlook, run_study
+from lunarbook.errors import LunarbookError
+from lunarbook.reading import read_station
+
+__all__ = [
+    "LunarbookError",
+    "build_book",
+    "convert",
+    "hindcast",
+    "rain_outlook",
+    "read_station",
+    "run_study",
+]

@@ -5,27 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
-from pydantic import Field
 
 from lunarbook.display import literal, say
 from lunarbook.figures.style import use_style
 from lunarbook.paper.protocol import is_papers_gauge
 from lunarbook.records import Station
-from lunarbook.settings import Settings
-
-
-class Parameters(Settings):
-    """What papermill may pass to a chapter."""
-
-    station: str = Field(description="A bundled name, a file, a folder, ghcn:ID or power:LAT,LON.")
-    calendar: str = Field("gregorian", description="The calendar of the outlook.")
-    indices: str = Field(
-        "none", description="Climate indices for the outlook: noaa, none or a file."
-    )
-    threshold: float | None = Field(
-        None, ge=0, description="Give the chance of passing this, in mm."
-    )
-    study: str | None = Field(None, description="A folder written by `lunarbook study`.")
+from lunarbook.settings import Parameters
 
 
 class Chapter:

@@ -3,30 +3,144 @@
 import argparse
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
+from lunarbook import api
 from lunarbook.errors import LunarbookError
-from lunarbook.files import write_csv
-from lunarbook.months import CSV_COLUMNS, to_months
-from lunarbook.reading import ReadOptions, read_station
+from lunarbook.files import spare_inputs, write_csv
+from lunarbook.months import CSV_COLUMNS, to_months, to_spans
+from lunarbook.quality import suspects
+from lunarbook.reading import ReadOptions
+from lunarbook.settings import Parameters, Settings
+
+READING, SETTINGS = list(ReadOptions.model_fields), list(Settings.model_fields)
+CALENDARS = "gregorian, hijri or hijri-tabular; hijri+1 starts each month a day later"
+INDICES = "climate indices for the outlook: noaa (a download), none, or a file"
+log = logging.getLogger("lunarbook")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="lunarbook")
-    convert = parser.add_subparsers(required=True).add_parser("convert")
-    convert.add_argument("station")
-    convert.add_argument("--calendar", default="hijri")
-    convert.add_argument("-o", "--output", required=True)
-    for name in ReadOptions.model_fields:
-        convert.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS)
-    given = vars(parser.parse_args(argv))
-    calendar, output = given.pop("calendar"), given.pop("output")
+    """Run a command, and return its exit status."""
+    given = vars(_parser().parse_args(argv))
+    command = given.pop("command")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
     try:
-        station = read_station(given.pop("station"), **ReadOptions.from_text(given))
-        for note in station.notes:
-            logging.getLogger("lunarbook").warning(note)
-        write_csv(to_months(station.record, calendar)[CSV_COLUMNS], output)
+        typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
+        if "output" in given:
+            sources = [given[name] for name in ("station", "indices") if name in given]
+            spare_inputs([given["output"]], sources)
+        command(**given | Parameters.from_text(typed))
     except LunarbookError as error:
         print(f"lunarbook: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("lunarbook: Interrupted. Run it again to resume.", file=sys.stderr)
+        return 130
     return 0
+
+
+def convert(
+    station: str, output: Path, calendar: str = "hijri", spans: bool = False, **options: Any
+) -> None:
+    """Sum a station's rain into the months of a calendar."""
+    record = Settings(**options).read(station).record
+    for check, found in suspects(record).groupby("check", sort=False)["detail"]:
+        more = f" There are {len(found) - 4} more." if len(found) > 4 else ""
+        log.warning(f"Suspect, {check}: {' '.join(found.head(4))}{more}")
+    if spans:
+        write_csv(to_spans(record), output)
+        return
+    months = to_months(record, calendar)
+    write_csv(months[CSV_COLUMNS], output)
+    log.info(
+        f"Wrote {len(months):,} {calendar} months: {months['prorated'].sum():,} prorated, "
+        f"{months['rain_mm'].isna().sum():,} with no usable total."
+    )
+
+
+def hindcast(output: Path, model: Sequence[str] = (), **options: Any) -> None:
+    """Forecast from every month of the last 15 years, beside what fell."""
+    forecasts = api.hindcast(models=model, **options)
+    write_csv(forecasts, output)
+    log.info(f"Wrote {len(forecasts):,} forecasts from {forecasts['origin'].min():%Y-%m-%d} on.")
+
+
+def outlook(output: Path | None = None, **options: Any) -> None:
+    """Forecast the next 12 months, with chances and their track record."""
+    from lunarbook.outlook import outlook_text
+
+    table = api.rain_outlook(**options)
+    if output:
+        write_csv(table, output)
+    print(outlook_text(table))
+
+
+def study(stations: str, output: Path, **options: Any) -> None:
+    """Run the whole study on each station of a list."""
+    if failures := api.run_study(stations, output, **options):
+        causes = "".join(f"\n  {station}: {cause}" for station, cause in failures.items())
+        raise LunarbookError(f"The tables in {output} leave out these stations:{causes}")
+    log.info(f"Wrote the tables to {output}.")
+
+
+def build(output: Path, **options: Any) -> None:
+    """Build the whole book for a station."""
+    print(api.build_book(folder=output, **options))
+
+
+def notebooks(output: Path) -> None:
+    """Copy out the chapters' notebooks, for papermill or Jupyter."""
+    from lunarbook.publishing.station_book import copy_notebooks
+
+    copy_notebooks(output)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lunarbook", description="Study a rain gauge in lunar and Gregorian months."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(command: Callable, output: str, fields: Iterable[str]) -> Callable:
+        own = commands.add_parser(
+            command.__name__,
+            help=command.__doc__,
+            description=command.__doc__,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        own.set_defaults(command=command)
+        needed = command is not outlook
+        own.add_argument("-o", "--output", type=Path, metavar=output, required=needed)
+        groups = {True: "what a file may leave open", False: "settings"}
+        sections = {key: own.add_argument_group(title) for key, title in groups.items()}
+        for name in fields:
+            field, flag = Parameters.model_fields[name], f"--{name.replace('_', '-')}"
+            if name == "station":
+                own.add_argument(name, metavar="STATION", help=field.description)
+            else:
+                action = "store_true" if field.annotation is bool else "store"
+                sections[name in READING].add_argument(flag, action=action, help=field.description)
+        return own.add_argument
+
+    option = add(convert, "FILE.csv", ["station", *READING])
+    option("--calendar", help=f"{CALENDARS} (default: hijri)")
+    option("--spans", action="store_true", help="write totals between both calendars' month starts")
+    option = add(hindcast, "FILE.csv", ["station", *SETTINGS])
+    option("--calendar", help=f"{CALENDARS} (default: gregorian and hijri)")
+    option("--model", action="append", help="such as harmonic, lstm or outlook; may be repeated")
+    option("--indices", help=f"{INDICES} (default: none)")
+    fields = ["station", "name", "threshold", "effort", "scheduler", *READING]
+    option = add(outlook, "FILE.csv", fields)
+    option("--calendar", help=f"{CALENDARS} (default: gregorian)")
+    option("--indices", help=f"{INDICES} (default: noaa)")
+    option = add(study, "DIR", [name for name in SETTINGS if name not in ("name", "lat", "lon")])
+    option("stations", metavar="STATIONS.csv", help="a list with the columns id and file")
+    option("--only", action="append", metavar="ID", help="study just this id; may be repeated")
+    option("--indices", help=f"{INDICES} (default: none)")
+    add(build, "DIR", Parameters.model_fields)
+    add(notebooks, "DIR", [])
+    return parser

@@ -38,17 +38,23 @@ def show(figure: Figure, caption: str) -> None:
 
 def tabulate(table: pd.DataFrame, caption: str, decimals: int | dict[str, int] = 0) -> None:
     """Show a table below its plain-text caption, with decimals for all columns or by name."""
-    cells = table.astype(object)
-    for position, (name, column) in enumerate(table.items()):
-        if column.dtype.kind == "f":
-            places = decimals if isinstance(decimals, int) else decimals.get(str(name), 0)
-            cells.iloc[:, position] = column.map(f"{{:z,.{places}f}}".format, na_action="ignore")
-        elif column.dtype.kind == "M":
-            cells.iloc[:, position] = column.dt.strftime("%Y-%m-%d")
-    has_row_names = any(table.index.names)
-    cells = cells.fillna("–").rename_axis(columns=[None] * table.columns.nlevels)
-    grid = (cells.reset_index() if has_row_names else cells).to_html(index=False, border=0)
-    display(HTML(f'{_caption(caption)}<div class="scrolls" tabindex="0">{grid}</div>'))
+    table = table.reset_index(drop=not any(table.index.names))
+    columns = []
+    for name, column in table.items():
+        places = decimals if isinstance(decimals, int) else decimals.get(str(name), 0)
+        spec = {"f": f"z,.{places}f", "M": "%Y-%m-%d"}.get(column.dtype.kind, "")
+        texts = ("–" if pd.isna(value) else format(value, spec) for value in column)
+        words = column.dtype.kind == "O" and column.astype(str).str.contains("[A-Za-z]{3}").any()
+        side = "left" if words else "right"
+        columns.append([_cell("th", str(name), side), *(_cell("td", text, side) for text in texts)])
+    head, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
+    grid = f'<table class="dataframe"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
+    display(HTML(f'{_caption(caption)}<div class="scrolls tex2jax_ignore">{grid}</div>'))
+
+
+def _cell(tag: str, text: str, side: str) -> str:
+    wrap = "normal" if tag == "th" or len(text) > 30 else "nowrap"
+    return f'<{tag} style="text-align: {side}; white-space: {wrap}">{html.escape(text)}</{tag}>'
 
 
 def _caption(text: str) -> str:

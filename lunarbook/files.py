@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,14 +39,25 @@ def replacing(path: Path) -> Iterator[Path]:
         ) from error
 
 
-def as_csv(table: pd.DataFrame, header: bool = True) -> str:
+def spare_inputs(outputs: Iterable[Path], inputs: Iterable[str | Path]) -> None:
+    """Refuse to write over a file that is being read."""
+    sources = {os.path.realpath(source) for source in inputs}
+    for output in outputs:
+        place = Path(os.path.realpath(output))
+        if place.is_file() and sources & {str(path) for path in (place, *place.parents)}:
+            raise LunarbookError(
+                f"{output} is part of the input, and would be lost. Write elsewhere."
+            )
+
+
+def as_csv(table: pd.DataFrame, header: bool = True, digits: int = 10) -> str:
     """A table as CSV. Text that a spreadsheet would run as a formula gets a leading quote."""
     text = {
         name: column.str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
         for name, column in table.select_dtypes("str").items()
     }
     tidy = table.assign(**text)
-    return tidy.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n")
+    return tidy.to_csv(index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n")
 
 
 def write_csv(table: pd.DataFrame, path: str | Path) -> None:

@@ -59,13 +59,13 @@ def shared_span(record: pd.DataFrame) -> pd.DataFrame:
     hijri = calendar_months("hijri", record["start"].iloc[0], record["end"].iloc[-1])
     if hijri.empty:
         raise LunarbookError("Comparing calendars needs readings from between 1924 and 2077.")
-    inside = record["start"].between(hijri["start"].iloc[0], hijri["end"].iloc[-1])
-    if not inside.all():
+    shared = record[record["start"].between(hijri["start"].iloc[0], hijri["end"].iloc[-1])]
+    if len(shared) < len(record):
         log.warning(
             "The Umm al-Qura tables cover 1924 to 2077, so the calendars are compared from "
-            f"{record['start'][inside].iloc[0]:%Y-%m-%d} to {record['end'][inside].iloc[-1]:%Y-%m-%d}."
+            f"{shared['start'].iloc[0]:%Y-%m-%d} to {shared['end'].iloc[-1]:%Y-%m-%d}."
         )
-    return record[inside].reset_index(drop=True)
+    return shared.reset_index(drop=True)
 
 
 def in_calendars(record: pd.DataFrame, calendars: Iterable[str] = COMPARED) -> pd.DataFrame:

@@ -23,6 +23,7 @@ WORKER_ENVIRONMENT = {
     **dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"),
     "TF_ENABLE_ONEDNN_OPTS": "0",
     "CUDA_VISIBLE_DEVICES": "-1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "3e9",  # or loading TensorFlow would count as a leak
 }
 _inside_job = ContextVar("inside_job", default=False)
 

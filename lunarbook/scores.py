@@ -16,7 +16,7 @@ def point_scores(forecasts: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     MBE is forecast minus actual: negative means forecasts run low. MAPE is undefined for a month
     of 0 mm, so those are left out and counted in `zero_months`.
     """
-    rows = forecasts.dropna(subset="actual_mm")
+    rows = forecasts.dropna(subset=["actual_mm", "forecast_mm"])
     actual = rows["actual_mm"]
     error = rows["forecast_mm"] - actual
     terms = {"mae": error.abs(), "rmse": error**2, "mbe": error}
@@ -32,7 +32,7 @@ def against_reference(forecasts: pd.DataFrame) -> pd.DataFrame:
 
     Dividing by the days stops the Hijri months, 3% shorter, from flattering their errors.
     """
-    rows = forecasts.dropna(subset="actual_mm")
+    rows = forecasts.dropna(subset=["actual_mm", "forecast_mm"])
     days = (rows["end"] - rows["start"]).dt.days + 1
     rows = rows.assign(error=(rows["forecast_mm"] - rows["actual_mm"]) / days)
     reference = rows.loc[rows["model"] == REFERENCE, [*TARGET, "error"]]

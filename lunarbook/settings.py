@@ -1,6 +1,7 @@
 """The settings of a run, and what each level of effort buys."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import Field
@@ -66,4 +67,20 @@ class Settings(ReadOptions):
     def read(self, station: Any) -> Station:
         """The station, read with these options."""
         found = read_station(station, **self.model_dump(include=set(ReadOptions.model_fields)))
-        return Station(**vars(found) | {"name": self.name or found.name})
+        for note in found.notes:
+            logging.getLogger("lunarbook").info(note)
+        return replace(found, name=self.name or found.name)
+
+
+class Parameters(Settings):
+    """What a chapter, or a whole book, may be given."""
+
+    station: str = Field(description="A bundled name, a file, a folder, ghcn:ID or power:LAT,LON.")
+    calendar: str = Field("gregorian", description="The calendar of the outlook.")
+    indices: str = Field(
+        "none", description="Climate indices for the outlook: noaa, none or a file."
+    )
+    threshold: float | None = Field(
+        None, ge=0, description="Give the chance of passing this, in mm."
+    )
+    study: str | None = Field(None, description="A folder written by `lunarbook study`.")

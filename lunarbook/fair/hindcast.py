@@ -8,11 +8,12 @@ import pandas as pd
 
 from lunarbook.backtest import Schedule, backtest, first_test_day
 from lunarbook.calendars import COMPARED
-from lunarbook.fair.models import SEASON, check_names, choose_networks, forecasters
+from lunarbook.fair.models import OUTLOOK, SEASON, check_names, choose_networks, forecasters
 from lunarbook.fair.verdict import errors_by_year, skill_gap
 from lunarbook.forecasters.baselines import BASELINES, REFERENCE
 from lunarbook.months import in_calendars, shared_span, to_months
 from lunarbook.networks.design import NETWORKS
+from lunarbook.outlook import model as outlook
 from lunarbook.records import is_daily
 from lunarbook.scores import TARGET, score_table
 from lunarbook.settings import Settings
@@ -29,11 +30,13 @@ class Hindcast:
         settings: Settings,
         calendars: Sequence[str] = COMPARED,
         models: Sequence[str] = (),
+        indices: pd.DataFrame | None = None,
     ) -> None:
         check_names(models)
-        self.settings = settings
+        self.settings, self.indices = settings, indices
         networks = settings.budget.networks
-        self.models = models or [*BASELINES, *networks, *(name + SEASON for name in networks)]
+        seasonal = [name + SEASON for name in networks]
+        self.models = list(dict.fromkeys(models or [*BASELINES, *networks, *seasonal, OUTLOOK]))
         self.plain_networks = [name for name in self.models if name in NETWORKS]
         self.record = shared_span(record) if len(calendars) > 1 else record
         self.months = in_calendars(self.record, calendars)
@@ -97,7 +100,10 @@ class Hindcast:
         tables = []
         for calendar, own in months.groupby("calendar", sort=False):
             networks = self.networks.get(calendar) or self.networks.get("hijri", {})
-            models = forecasters(names, networks, self.settings.budget.seeds)
+            others = [name for name in names if name != OUTLOOK]
+            models = dict(forecasters(others, networks, self.settings.budget.seeds))
+            if OUTLOOK in names:
+                models[OUTLOOK] = [outlook.forecasters(self.record, own, self.indices)[OUTLOOK]]
             tables.append(backtest(own, models, schedule, self.settings.scheduler))
         return pd.concat(tables, ignore_index=True)
 

@@ -16,8 +16,8 @@ from lunarbook.networks.design import NETWORKS, Network
 from lunarbook.scores import point_scores
 from lunarbook.settings import Settings
 
-SEASON = "+season"
-MODELS = [*BASELINES, *NETWORKS, *(name + SEASON for name in NETWORKS), "outlook"]
+SEASON, OUTLOOK = "+season", "outlook"
+MODELS = [*BASELINES, *NETWORKS, *(name + SEASON for name in NETWORKS), OUTLOOK]
 GRID = [{"units": units, "lags": lags} for units, lags in product((8, 16, 32), (12, 24))]
 VALIDATION_YEARS = 5
 log = logging.getLogger("lunarbook")

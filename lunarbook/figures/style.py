@@ -3,8 +3,11 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
 INK = "0.2"
@@ -38,13 +41,29 @@ def panels(
     return plt.subplots(rows, columns, figsize=(WIDTH_INCHES, height), **options)
 
 
-def legend_on_top(figure: Figure, columns: int = 4) -> Figure:
+def legend_on_top(figure: Figure, columns: int = 4, without: tuple[str, ...] = ()) -> Figure:
     """Replace the panels' legends with one above them all."""
     entries = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
+        entries |= {k: v for k, v in zip(labels, handles, strict=True) if k not in without}
         if legend := axes.get_legend():
             legend.remove()
     figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
     return figure
+
+
+def titled(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with its calendars named as in a legend."""
+    return table.assign(calendar=table["calendar"].str.capitalize())
+
+
+def log_if_wide(axes: Axes, values: pd.Series, side: str = "y") -> None:
+    """Use a log scale where a few huge values would flatten the rest, as MAPE's often do."""
+    positive = values[values > 0]
+    if len(positive) and positive.max() > 15 * positive.min():
+        axes.set(**{f"{side}scale": "log"})
+        axis = getattr(axes, f"{side}axis")
+        if positive.max() < 300 * positive.min():
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+        axis.set(major_formatter="{x:,.10g}", minor_formatter=NullFormatter())

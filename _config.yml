@@ -1,0 +1,26 @@
+title: Lunar months and rain
+author: the lunarbook contributors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [_build]
+bibtex_bibfiles: [references.bib]
+
+execute:
+  execute_notebooks: "off"  # the extension runs the chapters, with papermill
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  extra_extensions: [lunarbook.publishing.extension, sphinx.ext.autodoc]
+  config:
+    # The default study. Any parameter of the chapters may be set here.
+    lunarbook_parameters:
+      station: bogor
+      effort: standard
+    html_math_renderer: mathml
+    bibtex_reference_style: author_year
+    autodoc_typehints: none

@@ -1,0 +1,34 @@
+format: jb-book
+root: index
+parts:
+  - caption: The paper reproduced
+    chapters:
+      - file: chapters/conversion
+      - file: chapters/preprocessing
+      - file: chapters/lstm
+      - file: chapters/gru
+      - file: chapters/comparison
+  - caption: The claim tested
+    chapters:
+      - file: chapters/hindcast
+      - file: chapters/placebo
+      - file: chapters/stations
+  - caption: Use it yourself
+    chapters:
+      - file: chapters/outlook
+  - caption: Manual
+    chapters:
+      - file: manual/your-station
+      - file: manual/formats
+      - file: manual/commands
+      - file: manual/api
+      - file: manual/many-stations
+      - file: manual/outlook-model
+      - file: manual/performance
+      - file: manual/data
+      - file: manual/limits
+  - caption: Reference
+    chapters:
+      - file: glossary
+      - file: references
+      - file: ringkasan

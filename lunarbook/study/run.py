@@ -1,0 +1,112 @@
+"""Run the study over a list of stations, and write its tables."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from lunarbook import cache
+from lunarbook.errors import LunarbookError
+from lunarbook.files import as_csv, replacing, spare_inputs
+from lunarbook.outlook import load_indices
+from lunarbook.reading import ReadOptions
+from lunarbook.runner import run
+from lunarbook.settings import Settings
+from lunarbook.study.one_station import TABLES, analyse, describe
+from lunarbook.study.results import FORMAT
+from lunarbook.study.station_list import Entry, read_list
+
+DIGITS = 4
+GAUGE_COLUMNS = ["name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate", "error"]
+# Whatever an odd record can provoke. A failing machine is not the station's fault, and stops all.
+STATION_FAULTS = (LunarbookError, ValueError, LookupError, ArithmeticError)
+Outcome = tuple[dict[str, object], dict[str, pd.DataFrame]]
+
+
+def write_study(
+    stations: Path, folder: Path, settings: Settings, indices: str, only: Sequence[str] = ()
+) -> dict[str, str]:
+    """Write the tables and the manifest. Returns the cause for each station that failed."""
+    entries = read_list(stations)
+    if unknown := set(only) - {entry.id for entry in entries}:
+        raise LunarbookError(f"{stations.name} has no station with the id {min(unknown)!r}.")
+    paths = {name: folder / f"{name}.csv" for name in ("gauges", *TABLES)}
+    spare_inputs(paths.values(), [stations, indices, *(entry.source for entry in entries)])
+    entries = [entry for entry in entries if entry.id in only or not only]
+    index_table = load_indices(indices)
+    hashes, failures = {}, {}
+    with ExitStack() as stack:
+        manifest = stack.enter_context(replacing(folder / "manifest.json"))
+        drafts = {name: stack.enter_context(replacing(path)) for name, path in paths.items()}
+        outcomes = _outcomes(entries, settings, index_table)
+        for entry, (facts, tables) in zip(entries, outcomes, strict=True):
+            hashes[entry.id] = facts.get("sha256")
+            if "error" in facts:
+                failures[entry.id] = str(facts["error"])
+            gauge = pd.DataFrame([facts]).reindex(columns=GAUGE_COLUMNS)
+            for name, table in (tables | {"gauges": gauge}).items():
+                rows = table.assign(station=entry.id)[["station", *table.columns]]
+                with drafts[name].open("a", encoding="utf-8", newline="") as file:
+                    digits = 10 if name == "gauges" else DIGITS
+                    file.write(as_csv(rows, header=not file.tell(), digits=digits))
+        for draft in drafts.values():
+            if not draft.exists():
+                draft.write_text("station\n", encoding="utf-8")
+        about = {
+            "format": FORMAT,
+            "settings": settings.model_dump(exclude={"scheduler"}, exclude_none=True),
+            "versions": {"lunarbook": version("lunarbook")} | cache.versions(),
+            "indices_sha256": None if index_table is None else _sha256(index_table),
+            "records_sha256": hashes,
+        }
+        manifest.write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+    return failures
+
+
+def _outcomes(
+    entries: list[Entry], settings: Settings, indices: pd.DataFrame | None
+) -> Iterator[Outcome]:
+    """Several stations take a worker each. A single one spreads its fits over the workers."""
+    reading = settings.model_dump(include=set(ReadOptions.model_fields))
+    if len(entries) == 1:
+        return iter([_job(entries[0], reading, settings, indices)()])
+    # How a record was read and where it runs do not change a result, so they are not in its key.
+    essence = Settings(**settings.model_dump(exclude={*reading, "scheduler", "name"}))
+    jobs = (_job(entry, reading, essence, indices) for entry in entries)
+    return run(jobs, settings.scheduler, total=len(entries))
+
+
+def _job(
+    entry: Entry, reading: dict[str, object], settings: Settings, indices: pd.DataFrame | None
+) -> partial[Outcome]:
+    facts: dict[str, object] = {"name": entry.cells.get("name", entry.id)}
+    facts["producer"] = entry.cells.get("producer")
+    try:
+        station = entry.read(reading)
+    except STATION_FAULTS as error:
+        return partial(_failed, facts, str(error))
+    facts |= {"lat": station.lat, "lon": station.lon, "sha256": _sha256(station.record)}
+    return partial(_study, facts, station.record, settings, indices)
+
+
+def _study(
+    facts: dict[str, object], record: pd.DataFrame, settings: Settings, indices: pd.DataFrame | None
+) -> Outcome:
+    try:
+        tables = analyse(record, settings, indices)
+    except STATION_FAULTS as error:
+        return _failed(facts, str(error))
+    return facts | describe(record), tables
+
+
+def _failed(facts: dict[str, object], cause: str) -> Outcome:
+    return facts | {"error": cause}, {}
+
+
+def _sha256(table: pd.DataFrame) -> str:
+    return hashlib.sha256(table.to_csv(lineterminator="\n").encode()).hexdigest()

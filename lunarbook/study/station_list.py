@@ -1,0 +1,66 @@
+"""The list of stations to study."""
+
+import logging
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lunarbook.errors import LunarbookError
+from lunarbook.reading import BUNDLED, ReadOptions, read_station
+from lunarbook.reading.cells import sheets
+from lunarbook.reading.options import Notes
+from lunarbook.records import Station
+
+COLUMNS = {"id", "file", "name", "producer", *ReadOptions.model_fields}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of the list, less its empty cells."""
+
+    cells: dict[str, str]
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.cells["id"]
+
+    @property
+    def source(self) -> str | Path:
+        file = self.cells.get("file", "")
+        named = not file or file.lower() in BUNDLED or re.match("ghcn:|power:", file, re.I)
+        return file if named else self.folder / Path(file).expanduser()
+
+    def read(self, defaults: dict[str, object]) -> Station:
+        """The station, read with the row's options where it has them."""
+        given = {name: self.cells[name] for name in ReadOptions.model_fields if name in self.cells}
+        for name in given.keys() & {"lat", "lon"}:
+            given[name] = given[name].replace(",", ".")
+        station = read_station(self.source, **defaults | ReadOptions.from_text(given))
+        return replace(station, name=self.cells.get("name", self.id))
+
+
+def read_list(path: Path) -> list[Entry]:
+    """The rows below the header that names `id` and `file`, in a CSV or a workbook."""
+    if not path.is_file():
+        raise LunarbookError(f"There is no station list {str(path)!r}. Give a CSV file.")
+    for sheet in sheets(path.name, path, Notes()):
+        rows = ([cell.strip() for cell in row] for row in sheet.rows)
+        headers = ([re.sub("[ -]", "_", cell.lower()) for cell in row] for row in rows)
+        if header := next((row for row in headers if {"id", "file"} <= set(row)), None):
+            break
+    else:
+        raise LunarbookError(f"{path.name} needs a header with the columns id and file.")
+    if unused := [name for name in header if name and name not in COLUMNS]:
+        logging.getLogger("lunarbook").warning(f"Columns not used: {', '.join(unused)}.")
+    entries: dict[str, Entry] = {}
+    for row in filter(any, rows):
+        cells = {name: cell for name, cell in zip(header, row, strict=False) if cell}
+        if any(row[len(header) :]):
+            raise LunarbookError(f"The row {row} of {path.name} has too many cells. Quote commas.")
+        if "id" not in cells or cells["id"] in entries:
+            raise LunarbookError(f"The row {row} of {path.name} needs an id of its own.")
+        entries[cells["id"]] = Entry(cells, path.parent)
+    if not entries:
+        raise LunarbookError(f"{path.name} lists no station. Add a row with an id and a file.")
+    return list(entries.values())
