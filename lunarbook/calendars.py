@@ -14,6 +14,7 @@ YEAR_DAYS = 365.2425
 COMPARED = ("gregorian", "hijri")
 HIJRI_MONTHS = [Hijri(1400, month, 1).month_name() for month in range(1, 13)]
 MAX_SHIFT_DAYS = 30
+SHIFTABLE_FROM = "1924-09-01"  # the Umm al-Qura tables cover this day under every shift
 _NAME = re.compile(r"(gregorian|hijri|hijri-tabular|fixed-(?:2[89]|3[01]))([+-]\d{1,2})?")
 
 

@@ -29,10 +29,9 @@ class Options(BaseModel):
         """Options as typed in a command or a station list, converted to their types."""
         converted = {}
         for name, text in given.items():
+            kind: Any = cls.model_fields[name].annotation
             with _plain_errors(name):
-                converted[name] = TypeAdapter(cls.model_fields[name].annotation).validate_python(
-                    text
-                )
+                converted[name] = TypeAdapter(kind).validate_python(text)
         return converted
 
 

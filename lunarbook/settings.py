@@ -62,7 +62,7 @@ class Settings(ReadOptions):
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
         shape = self.model_dump(include={"units", "lags", "epochs", "depth", "merge"})
-        return Network(name, **shape | {"steps": self.budget.steps} | changes)
+        return replace(Network(name, steps=self.budget.steps, **shape), **changes)
 
     def read(self, station: Any) -> Station:
         """The station, read with these options."""

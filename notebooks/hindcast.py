@@ -76,9 +76,7 @@ mape = mape_by_calendar(paper_scores(constant), ["length"])
 # %% tags=["remove-input"]
 table = mape.T.rename(str.capitalize).rename_axis("Forecast length")
 tabulate(table, "Test MAPE (%) of the training mean, on the paper's splits.")
-say(
-    f"The Hijri calendar wins at {(mape['hijri'] < mape['gregorian']).sum()} of {len(mape)} lengths."
-)
+say(f"Hijri months win at {(mape['hijri'] < mape['gregorian']).sum()} of {len(mape)} lengths.")
 
 # %% [markdown]
 # Now pretend that the record had ended a month earlier, and then a month before that, and repeat

@@ -83,9 +83,7 @@ if len(placed):
 if len(placed) < len(gauges):
     say(f"The list gives no position for {some(gauges.index.difference(placed.index))}.")
 if len(gauges) < len(listed):
-    say(
-        f"Left out, for causes given in `gauges.csv`: {some(listed.index.difference(gauges.index))}."
-    )
+    say(f"Left out, for causes in `gauges.csv`: {some(listed.index.difference(gauges.index))}.")
 if len(gauges) <= MAX_LABELS:
     table = gauges.assign(years=gauges["first"].str[:4] + "–" + gauges["last"].str[:4])
     headings = {"name": "Station", "years": "Years", "yearly_mm": "Rain (mm a year)"}

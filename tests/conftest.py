@@ -1,5 +1,10 @@
+import logging
 import os
+import socket
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -44,3 +49,50 @@ def made_up_rain():
 @pytest.fixture(scope="session")
 def made_up_record(made_up_rain):
     return daily_record(made_up_rain())
+
+
+@pytest.fixture(scope="session")
+def made_up_file(made_up_rain, tmp_path_factory):
+    path = tmp_path_factory.mktemp("gauge") / "gauge.csv"
+    made_up_rain(years=12).to_csv(path)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def notices_reach_caplog():
+    """The command and the chapters take over the package's logger; give it back."""
+    yield
+    log = logging.getLogger("lunarbook")
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real Dask scheduler and two workers on loopback, each in a folder of its own."""
+    from distributed import Client
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, processes = f"tcp://127.0.0.1:{port}", []
+    worker = ["worker", address, "--nthreads", "1", "--no-nanny"]
+    for at, command in enumerate([["scheduler", "--port", str(port)], worker, worker]):
+        (home := tmp_path / f"dask{at}").mkdir()
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        processes.append(
+            subprocess.Popen(
+                [sys.executable, "-m", "dask", *command, *local],
+                cwd=home,
+                env=os.environ | {"LUNARBOOK_CACHE": str(home)},
+                stderr=subprocess.DEVNULL,
+            )
+        )
+    try:
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield SimpleNamespace(address=address, scheduler=processes[0], workers=processes[1:])
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
 from lunarbook.backtest import Schedule, backtest, first_test_day
-from lunarbook.calendars import COMPARED
+from lunarbook.calendars import COMPARED, SHIFTABLE_FROM
 from lunarbook.fair.models import OUTLOOK, SEASON, check_names, choose_networks, forecasters
 from lunarbook.fair.verdict import errors_by_year, skill_gap
 from lunarbook.forecasters.baselines import BASELINES, REFERENCE
@@ -76,23 +76,22 @@ class Hindcast:
     def gaps(self) -> pd.DataFrame:
         """The primary endpoint, then the same under other reasonable choices."""
         months, one_lead = self.months, replace(self.schedule, leads=1)
-        plain = months.assign(rain_mm=months["observed_mm"].where(months["rain_mm"].notna()))
-        hijri = months[months["calendar"] == "hijri"]
-        changes = {"plain sums": (plain if months["prorated"].any() else None, one_lead)}
+        rerun = partial(self._backtest, names=[REFERENCE, *self.plain_networks], schedule=one_lead)
+        gregorian = self.forecasts[self.forecasts["calendar"] == "gregorian"]
+        variants = {"primary": self.forecasts, "plain sums": self.forecasts}
+        if months["prorated"].any():
+            sums = months["observed_mm"].where(months["rain_mm"].notna())
+            variants["plain sums"] = rerun(months.assign(rain_mm=sums))
         if is_daily(self.record):
-            changes["Hijri a day later"] = to_months(self.record, "hijri+1"), one_lead
-        changes["equal lengths"] = hijri, replace(one_lead, equal_lengths=True)
-        gaps = {"primary": skill_gap(self.years)}
-        for variant, (changed, schedule) in changes.items():
-            forecasts = self.forecasts
-            if changed is not None:
-                new = self._backtest(changed, [REFERENCE, *self.plain_networks], schedule)
-                kept = (forecasts["calendar"] == "gregorian") & ~forecasts["calendar"].isin(
-                    new["calendar"].unique()
-                )
-                forecasts = pd.concat([forecasts[kept], new])
-            gaps[variant] = skill_gap(errors_by_year(self._with_mean(forecasts), NETWORK_MEAN))
-        return pd.DataFrame(gaps.values(), pd.Index(list(gaps), name="variant")).reset_index()
+            later = rerun(to_months(self.record[self.record["start"] >= SHIFTABLE_FROM], "hijri+1"))
+            variants["Hijri a day later"] = pd.concat([gregorian, later])
+        hijri = months[months["calendar"] == "hijri"]
+        shorter = rerun(hijri, schedule=replace(one_lead, equal_lengths=True))
+        variants["equal lengths"] = pd.concat([gregorian, shorter])
+        return pd.DataFrame(
+            {"variant": name, **skill_gap(errors_by_year(self._with_mean(rows), NETWORK_MEAN))}
+            for name, rows in variants.items()
+        )
 
     def _backtest(
         self, months: pd.DataFrame, names: Sequence[str], schedule: Schedule

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from lunarbook.backtest import Schedule, backtest, first_test_day
-from lunarbook.calendars import COMPARED
+from lunarbook.calendars import COMPARED, SHIFTABLE_FROM
 from lunarbook.fair.models import forecasters
 from lunarbook.forecasters.baselines import BASELINES
 from lunarbook.months import in_calendars, shared_span
@@ -16,7 +16,6 @@ PLACEBOS = [
     *(f"fixed-{days}" for days in (28, 30, 31)),
     *(f"gregorian+{days}" for days in range(5, 26, 5)),
 ]
-FIRST_DAY = "1924-09-01"  # from here on, every late Hijri calendar has months
 
 
 def placebo_table(record: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -27,7 +26,7 @@ def placebo_table(record: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """
     budget = settings.budget
     calendars = [*COMPARED, *PLACEBOS[:: budget.every_nth_placebo]]
-    record = shared_span(record[record["start"] >= FIRST_DAY])
+    record = shared_span(record).query(f"start >= {SHIFTABLE_FROM!r}")
 
     months = in_calendars(record, calendars)
     schedule = Schedule(first_test_day(months), budget.refit_years, leads=1)

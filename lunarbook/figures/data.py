@@ -81,7 +81,7 @@ def held_out(splits: Sequence[Split]) -> Figure:
     last = max(split.months["end"].iloc[-1] for split in splits)
     left = last - pd.DateOffset(months=36)
     for split in splits:
-        calendar = split.months["calendar"].iloc[0].capitalize()
+        calendar = split.calendar.capitalize()
         row = lengths.index(split.length) + (0.2 if calendar == "Hijri" else -0.2)
         test = split.months.tail(split.tested)
         axes.hlines(row, left, test["start"].iloc[0], color="0.8", linewidth=7, label="Training")

@@ -43,13 +43,13 @@ def panels(
 
 def legend_on_top(figure: Figure, columns: int = 4, without: tuple[str, ...] = ()) -> Figure:
     """Replace the panels' legends with one above them all."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= {k: v for k, v in zip(labels, handles, strict=True) if k not in without}
         if legend := axes.get_legend():
             legend.remove()
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
+    figure.legend(entries.values(), list(entries), loc="outside upper center", ncols=columns)
     return figure
 
 

@@ -5,7 +5,7 @@ It flatters any forecast, so it is never a default. `lunarbook.backtest` is the 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -38,11 +38,26 @@ class Split:
     tested: int
     scale_on_everything: bool = True
 
-    @property
+    @cached_property
+    def calendar(self) -> str:
+        return self.months["calendar"].iloc[0]
+
+    @cached_property
     def fold(self) -> Fold:
         """The paper models monthly totals, so here they stand in for rates."""
         totals = self.months["rain_mm"].to_numpy()
         return Fold(totals, edges_of(self.months), len(totals) - self.tested, leads=0)
+
+    def columns(self, one_step: np.ndarray, recursive: np.ndarray) -> dict[str, np.ndarray]:
+        """Two runs of forecasts, both up to the last month, beside their dates and totals."""
+        month = np.r_[-len(one_step) : 0, -self.tested : 0]
+        counts = [len(one_step) - self.tested, self.tested, self.tested]
+        return {
+            "mode": np.repeat(["training", "one-step", "recursive"], counts),
+            **{name: self.months[name].to_numpy()[month] for name in ("start", "end")},
+            "actual_mm": self.fold.rate[month],
+            "forecast_mm": np.r_[one_step, recursive],
+        }
 
 
 def is_papers_gauge(record: pd.DataFrame) -> bool:
@@ -91,36 +106,30 @@ def reproduce(
     """Fit every network, and the training `mean`, on every split: forecasts and learning curves.
 
     A forecast's `mode` is `training`, `one-step` (from observed months) or `recursive` (from
-    the network's own forecasts). `split` is its position in `splits`.
+    the network's own forecasts).
     """
-    folds = [split.fold for split in splits]
-    fits = [(network, at) for network in networks[::-1] for at in range(len(splits))]
-    jobs = [partial(_fit, net, folds[at], splits[at].scale_on_everything) for net, at in fits]
-    results = [
-        (network.name, network.seed, at, *result)
-        for (network, at), result in zip(fits, list(run(jobs, scheduler)), strict=True)
-    ][::-1]
-    for at, fold in enumerate(folds):
-        constant = np.full(len(fold.rate), np.nanmean(fold.rate[: fold.trained]))
-        results.append(("mean", 0, at, constant, constant[fold.trained :], np.empty(0)))
+    jobs = [
+        partial(_fit, network, split.fold, split.scale_on_everything)
+        for split in splits
+        for network in networks
+    ]
+    results = iter(list(run(jobs, scheduler)))
     forecasts, curves = [], []
-    for model, seed, at, one_step, recursive, losses in sorted(results, key=lambda fit: fit[2]):
-        split, size = splits[at], len(folds[at].rate)
-        key = {"calendar": split.months["calendar"].iloc[0], "model": model}
-        key |= {"length": split.length, "seed": seed, "split": at}
-        month = np.r_[size - len(one_step) : size, size - split.tested : size]
-        counts = [len(one_step) - split.tested, split.tested, split.tested]
-        rows = {name: split.months[name].to_numpy()[month] for name in ("start", "end")}
-        rows["mode"] = np.repeat(["training", "one-step", "recursive"], counts)
-        rows |= {"actual_mm": folds[at].rate[month], "forecast_mm": np.r_[one_step, recursive]}
-        forecasts.append(pd.DataFrame(key | rows))
-        curves.append(pd.DataFrame(key | {"epoch": np.arange(len(losses)) + 1, "loss": losses}))
+    for split in splits:
+        fold = split.fold
+        constant = np.full(len(fold.rate), np.nanmean(fold.rate[: fold.trained]))
+        fits = {(network.name, network.seed): next(results) for network in networks}
+        fits["mean", 0] = constant, constant[fold.trained :], np.empty(0)
+        for (model, seed), (one_step, recursive, losses) in fits.items():
+            key = dict(zip(FIT, (split.calendar, model, split.length, seed), strict=True))
+            forecasts.append(pd.DataFrame(key | split.columns(one_step, recursive)))
+            curves.append(pd.DataFrame(key | {"epoch": np.arange(len(losses)) + 1, "loss": losses}))
     return pd.concat(forecasts, ignore_index=True), pd.concat(curves, ignore_index=True)
 
 
 def paper_scores(forecasts: pd.DataFrame) -> pd.DataFrame:
     """The scores of each fit in each mode."""
-    return point_scores(forecasts, [*FIT, "split", "mode"])
+    return point_scores(forecasts, [*FIT, "mode"])
 
 
 def mape_by_calendar(scores: pd.DataFrame, by: list[str], mode: str = "one-step") -> pd.DataFrame:

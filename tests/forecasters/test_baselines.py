@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from lunarbook.calendars import YEAR_DAYS, calendar_months, edges_of
+from lunarbook.forecasters import baselines
+from lunarbook.forecasters.fold import Fold
+
+
+def seasonal(calendar, trained=400, leads=24):
+    """A fold whose rain is an exact annual cycle, and the truth for its targets."""
+    edges = edges_of(calendar_months(calendar, pd.Timestamp("1970"), pd.Timestamp("2010")))
+    days = np.arange(edges[0], edges[-1]) + 0.5
+    daily = 6 + 4 * np.cos(2 * np.pi * days / YEAR_DAYS) + np.sin(4 * np.pi * days / YEAR_DAYS)
+    rate = np.add.reduceat(daily, edges[:-1] - edges[0]) / np.diff(edges)
+    fold = Fold(rate[: trained + 20], edges[: trained + 21 + leads], trained, leads)
+    return fold, rate[fold.targets]
+
+
+@pytest.mark.parametrize("calendar", ["gregorian", "hijri", "fixed-28"])
+def test_baselines_by_date_follow_the_sun_in_any_calendar(calendar):
+    fold, truth = seasonal(calendar)
+    np.testing.assert_allclose(baselines.harmonic(fold), truth, atol=0.001)
+    assert np.abs(baselines.seasonal_naive(fold) - truth).mean() < 0.7
+
+
+def test_month_names_work_only_in_the_gregorian_calendar():
+    errors = {}
+    for calendar in ("gregorian", "hijri"):
+        fold, truth = seasonal(calendar)
+        errors[calendar] = np.abs(baselines.climatology(fold) - truth).mean()
+    assert errors["gregorian"] < 0.05 < 2 < errors["hijri"]
+
+
+def test_arima_finds_planted_persistence():
+    fold, normal = seasonal("gregorian")
+    anomaly = lfilter([0.3], [1, -0.7], np.random.default_rng(0).normal(size=len(fold.rate)))
+    noisy = Fold(fold.rate + anomaly, fold.edges, fold.trained, fold.leads)
+    best = normal + np.outer(anomaly[fold.origins], 0.7 ** np.arange(1, 25))
+    assert np.abs(baselines.arima(noisy) - best).mean() < 0.08
+    assert np.corrcoef((baselines.arima(noisy) - normal)[:, 0], anomaly[fold.origins])[0, 1] > 0.9
+
+
+def test_ets_follows_a_lasting_shift():
+    fold, normal = seasonal("gregorian")
+    shift = 2.0 * (np.arange(len(fold.rate)) > 300)
+    forecasts = baselines.ets(Fold(fold.rate + shift, fold.edges, fold.trained, fold.leads))
+    np.testing.assert_allclose(forecasts, normal + 2, atol=0.1)
+
+
+@pytest.mark.parametrize("name", baselines.BASELINES)
+def test_a_desert_with_gaps_is_forecast_dry(name):
+    fold, _ = seasonal("hijri")
+    rate = np.where(np.arange(len(fold.rate)) % 7 == 0, np.nan, 0)
+    assert not baselines.BASELINES[name](Fold(rate, fold.edges, fold.trained, fold.leads)).any()

@@ -1,0 +1,73 @@
+import errno
+import json
+import shutil
+
+import pytest
+
+from lunarbook.errors import LunarbookError
+from lunarbook.publishing import station_book
+from lunarbook.publishing.chapters import _portable
+
+
+def site(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(folder.name)
+    return folder
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+@pytest.fixture
+def book(tmp_path):
+    folder = site(tmp_path / "mine", "notes.txt", "pages/notes.txt")
+    station_book._install(site(tmp_path / "old", "index.html", "pages/a.html"), folder)
+    return folder
+
+
+def test_a_rebuild_replaces_only_its_own_files(book, tmp_path):
+    station_book._install(site(tmp_path / "new", "index.html", "pages/b.html"), book)
+    mine = {"notes.txt": "mine", "pages/notes.txt": "mine"}
+    assert contents(book) == mine | {"index.html": "new", "pages/b.html": "new"}
+
+
+def test_a_file_in_the_way_is_not_replaced(book, tmp_path):
+    before = contents(book)
+    with pytest.raises(LunarbookError, match="not written by lunarbook"):
+        station_book._install(site(tmp_path / "new", "index.html", "notes.txt"), book)
+    assert contents(book) == before
+
+
+def test_a_full_disk_leaves_the_last_book(book, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before, new = contents(book), site(tmp_path / "new", "index.html")
+    monkeypatch.setattr(shutil, "copytree", fail)
+    with pytest.raises(OSError):
+        station_book._install(new, book)
+    assert contents(book) == before
+
+
+def test_a_list_that_points_outside_the_book_deletes_nothing(book, tmp_path):
+    (book / station_book.WRITTEN).write_text(json.dumps(["index.html", "../old/index.html"]))
+    station_book._install(site(tmp_path / "new", "index.html"), book)
+    assert (tmp_path / "old" / "index.html").exists()
+
+
+@pytest.mark.slow
+def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(book, made_up_file):
+    before = contents(book)
+    parameters = {"station": str(made_up_file), "effort": "quick", "epochs": 1, "study": "nowhere"}
+    with pytest.raises(LunarbookError, match="chapter stations stopped.*not a study"):
+        station_book.write_book(parameters, book)
+    assert contents(book) == before
+
+
+def test_published_parameters_hold_no_folder_or_scheduler():
+    given = {"station": "/home/me/rain.csv", "scheduler": "tcp://host:1", "study": None}
+    source = 'station = "/home/me/rain.csv"\nscheduler = "tcp://host:1"\nstudy = None'
+    assert _portable(source, given) == "station = 'rain.csv'\nstudy = None"

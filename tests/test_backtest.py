@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lunarbook.backtest import Schedule, _extended, _folds, backtest, first_test_day
+from lunarbook.errors import TooShortError
+from lunarbook.forecasters.baselines import mean
+from lunarbook.months import in_calendars, to_months
+from lunarbook.records import daily_record
+
+
+def test_each_origin_has_every_lead_and_each_refit_only_its_past(made_up_record):
+    months = to_months(made_up_record, "gregorian")
+    rows = backtest(months, {"mean": [mean]}, Schedule(pd.Timestamp("2000"), 3))
+    assert rows["origin"].unique().tolist() == list(pd.date_range("1999-12", "2010", freq="ME"))
+    assert (
+        rows.groupby("origin")["lead"].agg(list) == pd.Series([[*range(1, 25)]] * 121).values
+    ).all()
+    assert rows.loc[rows["start"] >= "2010", "actual_mm"].isna().all()
+    rate = months["rain_mm"] / months["days"]
+    first = rows[rows["lead"] == 1].set_index("origin")["forecast_mm"]
+    assert first["2002-11-30"] == pytest.approx(31 * rate[:120].mean())
+    assert first["2002-12-31"] == pytest.approx(31 * rate[:156].mean())
+
+
+def test_copied_and_missing_months_are_not_scored(made_up_record):
+    record = made_up_record[~made_up_record["start"].between("2003-05-01", "2003-05-20")]
+    record = record.assign(copied=record["start"].between("2004-02-01", "2004-02-29"))
+    months = to_months(record, "gregorian")
+    rows = backtest(months, {"mean": [mean]}, Schedule(pd.Timestamp("2000"), 5, leads=1))
+    unscored = rows.loc[rows["actual_mm"].isna(), "start"].dt.strftime("%Y-%m")
+    assert unscored.tolist() == ["2003-05", "2004-02", "2010-01"]
+
+
+def test_equal_lengths_gives_hijri_fits_as_many_months_as_gregorian_ones(made_up_record):
+    def trained(calendar, equal):
+        schedule = Schedule(pd.Timestamp("2005"), 2, 1, equal)
+        table = _extended(to_months(made_up_record, calendar), 1)
+        return np.array([fold.trained for _, fold in _folds(table, schedule)])
+
+    assert (trained("hijri", False) - trained("gregorian", False) >= 4).all()
+    assert (abs(trained("hijri", True) - trained("gregorian", False)) <= 1).all()
+
+
+@pytest.mark.parametrize(("years", "first_year"), [(30, 2005), (10, 1995)])
+def test_the_test_takes_15_years_if_five_remain_to_train(made_up_rain, years, first_year):
+    day = first_test_day(in_calendars(daily_record(made_up_rain(years))))
+    assert abs(day - pd.Timestamp(first_year, 1, 1)).days < 62
+
+
+def test_a_short_record_is_told_how_much_it_needs(made_up_rain):
+    with pytest.raises(TooShortError, match="needs 8 years.* has 6"):
+        first_test_day(in_calendars(daily_record(made_up_rain(7).iloc[:-200])))

@@ -1,0 +1,143 @@
+import errno
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lunarbook import cache, runner
+from lunarbook.errors import LunarbookError
+from lunarbook.files import PACKAGE
+from lunarbook.forecasters.fold import Fold
+from lunarbook.forecasters.recurrent import recurrent
+from lunarbook.networks.design import Network
+from lunarbook.runner import run
+
+FOLD = Fold(np.random.default_rng(0).gamma(2, 3, 90), np.arange(94) * 30, 80, 3)
+FITS = [
+    partial(recurrent, Network(name, units=4, steps=150, seed=seed), FOLD)
+    for name in ("lstm", "bigru")
+    for seed in range(8)
+]
+# Each run of these gives a new value, so an equal result can only come from the cache.
+UNREPEATABLE = [partial(os.urandom, size) for size in range(16, 24)]
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    def empty():
+        monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path / uuid.uuid4().hex))
+
+    empty()
+    return empty
+
+
+def test_results_do_not_depend_on_workers_or_order(empty_cache, monkeypatch):
+    together = list(run(FITS))
+    empty_cache()
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    np.testing.assert_array_equal(together, list(run(FITS[::-1]))[::-1])
+
+
+def test_an_interrupted_run_resumes():
+    results = run(UNREPEATABLE)
+    first = [next(results), next(results)]
+    results.close()
+    again = list(run(UNREPEATABLE))
+    assert again[:2] == first
+    assert list(run(UNREPEATABLE)) == again
+
+
+def test_jobs_are_drawn_only_as_workers_need_them():
+    jobs = (partial(abs, number) for number in range(100_000))
+    assert next(run(jobs)) == 0
+    assert len(list(jobs)) > 90_000
+
+
+def test_data_and_settings_are_in_the_key():
+    network = Network("lstm")
+    wetter = Fold(FOLD.rate + (np.arange(90) == 45), FOLD.edges, FOLD.trained, FOLD.leads)
+    cases = [(network, FOLD), (network, wetter), (Network("lstm", seed=1), FOLD), (network, FOLD)]
+    assert len({cache.entry_for(partial(recurrent, *case)) for case in cases}) == 3
+
+
+def test_code_is_in_the_key(tmp_path, monkeypatch):
+    copy = shutil.copytree(PACKAGE, tmp_path / "package")
+    monkeypatch.setattr(cache, "PACKAGE", copy)
+    assert cache.code_fingerprint.__wrapped__() == cache.code_fingerprint()
+    with (copy / "networks" / "training.py").open("a") as source:
+        source.write("BETA_1 = 0.8\n")
+    assert cache.code_fingerprint.__wrapped__() != cache.code_fingerprint()
+
+
+def test_a_worker_with_other_code_is_refused():
+    with pytest.raises(LunarbookError, match="other code"):
+        runner._work(FITS[0], "another fingerprint")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:30] + b"x" + b[31:]]
+)
+def test_a_damaged_entry_is_computed_again(damage):
+    job = partial(list, range(50))
+    list(run([job]))
+    entry = cache.entry_for(job)
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert list(run([job])) == [list(range(50))] == [cache.load(entry)]
+
+
+def test_a_full_disk_is_a_clear_error_and_leaves_no_entry(monkeypatch):
+    def half_written(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", half_written)
+    with pytest.raises(LunarbookError, match="No space left"):
+        list(run(UNREPEATABLE))
+    assert not [path for path in cache.cache_folder().rglob("*") if path.is_file()]
+
+
+def test_two_runs_at_once_share_a_cache():
+    script = (
+        "from functools import partial; from lunarbook.runner import run;"
+        "print(sum(run([partial(pow, n, 2) for n in range(300)])))"
+    )
+    both = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) for _ in "ab"]
+    assert [int(one.communicate()[0]) for one in both] == [299 * 300 * 599 // 6] * 2
+
+
+def test_a_dead_local_worker_is_a_clear_error():
+    with pytest.raises(LunarbookError, match="worker process died"):
+        list(run([partial(os._exit, 1)]))
+    assert list(run([partial(abs, -2)])) == [2]
+
+
+def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, empty_cache):
+    local = list(run(FITS))
+    empty_cache()
+    results = run(FITS, cluster.address)
+    remote = [next(results)]
+    cluster.workers[0].kill()
+    np.testing.assert_array_equal([*remote, *results], local)
+
+
+def test_a_scheduler_that_dies_is_a_clear_error(cluster):
+    results = run([partial(abs, 1), *(partial(time.sleep, n) for n in (3, 4, 5))], cluster.address)
+    next(results)
+    cluster.scheduler.kill()
+    with pytest.raises(LunarbookError, match="Dask"):
+        list(results)
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(cluster, monkeypatch):
+    monkeypatch.setattr(runner, "CONNECT_SECONDS", 1)
+    cluster.scheduler.kill()
+    cluster.scheduler.wait()
+    with pytest.raises(LunarbookError, match="No Dask scheduler"):
+        list(run(FITS, cluster.address))

@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+from dieboldmariano import dm_test
+
+from lunarbook.backtest import Schedule, backtest
+from lunarbook.forecasters.baselines import BASELINES
+from lunarbook.months import to_months
+from lunarbook.scores import diebold_mariano, point_scores, q_values, score_table
+
+
+def test_scores_worked_by_hand():
+    rows = {"actual_mm": [100, 50, 0, np.nan], "forecast_mm": [90, 30, 6, 99], "model": "m"}
+    (scores,) = point_scores(pd.DataFrame(rows), ["model"]).itertuples()
+    assert (scores.months, scores.zero_months) == (3, 1)
+    assert (scores.mae, scores.mbe, scores.mape) == (12, -8, 25)
+    assert scores.rmse == pytest.approx((536 / 3) ** 0.5)
+
+
+@pytest.mark.parametrize("lead", [6, 12])
+def test_diebold_mariano_agrees_with_another_library(lead):
+    ours, theirs = np.random.default_rng(lead).normal(size=(2, 120)) * [[1], [1.2]]
+    _, expected = dm_test([0] * 120, ours, theirs, h=lead, variance_estimator="bartlett")
+    assert diebold_mariano(ours, theirs, lead) == pytest.approx(expected, rel=1e-6)
+
+
+def test_diebold_mariano_has_about_its_nominal_size_at_lead_one():
+    pairs = np.random.default_rng(0).normal(size=(600, 2, 180))
+    assert 0.03 < np.mean([diebold_mariano(*pair, lead=1) < 0.05 for pair in pairs]) < 0.08
+
+
+def test_q_values_pass_over_missing_tests():
+    q = q_values(pd.Series([0.01, np.nan, 0.5]))
+    np.testing.assert_allclose(q, [0.01 * 2 * 1.5, np.nan, 0.5 * 1.5])
+
+
+def test_the_score_table_against_a_direct_calculation(made_up_record):
+    months = to_months(made_up_record, "gregorian")
+    models = {name: [BASELINES[name]] for name in ("mean", "harmonic")}
+    forecasts = backtest(months, models, Schedule(pd.Timestamp("2000"), 20, leads=2))
+    table = score_table(forecasts, months).set_index(["model", "lead", "season"])
+
+    past, tested = months.iloc[:120], months.iloc[120:]
+    error = (past["rain_mm"] / past["days"]).mean() - tested["rain_mm"] / tested["days"]
+    reference = forecasts.query("model == 'harmonic' and lead == 1")["forecast_mm"].to_numpy()[:120]
+    skill = 1 - (error**2).sum() / (((reference - tested["rain_mm"]) / tested["days"]) ** 2).sum()
+    mase = (error * tested["days"]).abs().mean() / past["rain_mm"].diff(12).abs().mean()
+    mean = table.loc["mean", 1, "all"]
+    assert (mean["skill"], mean["mase"]) == pytest.approx((skill, mase))
+    assert mean["q_value"] < 0.001
+    assert table.loc[("mean", 1, "Jun-Aug"), "months"] == 30
+    assert (table.loc["harmonic", "skill"] == 0).all()
