@@ -45,15 +45,17 @@ def run(
 
     def collect(most_running: int) -> Iterator[Result]:
         nonlocal turn
-        while len(running) > most_running:
+        while True:
+            while turn in finished:
+                yield finished.pop(turn)
+                turn += 1
+            if len(running) <= most_running:
+                return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 position, entry = running.pop(future)
                 finished[position] = future.result()
                 cache.store(entry, finished[position])
                 bar.update()
-        while turn in finished:
-            yield finished.pop(turn)
-            turn += 1
 
     with ExitStack() as stack:
         executor, workers = stack.enter_context(_cluster(scheduler) if scheduler else _local())

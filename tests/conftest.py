@@ -38,7 +38,7 @@ def made_up_rain():
 
     def make(years=20, seed=0, first_year=1990):
         days = pd.date_range(f"{first_year}-01-01", f"{first_year + years - 1}-12-31", name="date")
-        season = 1 + 0.7 * np.cos(2 * np.pi * days.dayofyear.to_numpy() / 365.25)
+        season = 1 + 0.7 * np.cos(2 * np.pi * days.day_of_year.to_numpy() / 365.25)
         random = np.random.default_rng(seed)
         rain = (random.random(len(days)) < 0.4 * season) * random.gamma(0.8, 15, len(days))
         return pd.Series(rain.round(1), days, name="rain_mm")

@@ -38,7 +38,7 @@ def test_the_score_table_against_a_direct_calculation(made_up_record):
     months = to_months(made_up_record, "gregorian")
     models = {name: [BASELINES[name]] for name in ("mean", "harmonic")}
     forecasts = backtest(months, models, Schedule(pd.Timestamp("2000"), 20, leads=2))
-    table = score_table(forecasts, months).set_index(["model", "lead", "season"])
+    table = score_table(forecasts, months).set_index(["model", "lead", "season"]).sort_index()
 
     past, tested = months.iloc[:120], months.iloc[120:]
     error = (past["rain_mm"] / past["days"]).mean() - tested["rain_mm"] / tested["days"]

@@ -29,12 +29,12 @@ def drift(first: pd.Timestamp, last: pd.Timestamp) -> Figure:
     """The day of the solar year on which each Hijri month starts."""
     figure, axes = panels()
     months = calendar_months("hijri", first, last)
-    year, day = months["start"].dt.year, months["start"].dt.dayofyear
+    year, day = months["start"].dt.year, months["start"].dt.day_of_year
     ramadan = months["label"].str.startswith("Ramadan")
     axes.scatter(year[~ramadan], day[~ramadan], s=8, color=GREY, label="Other Hijri months")
     axes.scatter(year[ramadan], day[ramadan], s=30, color=RED, label="Ramadan")
     firsts = pd.date_range("2001", periods=12, freq="MS")
-    axes.set_yticks(firsts.dayofyear, [f"1 {name}" for name in names.month_abbr[1:]])
+    axes.set_yticks(firsts.day_of_year, [f"1 {name}" for name in names.month_abbr[1:]])
     axes.set(xlabel="Year", ylabel="First day of the Hijri month")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return legend_on_top(figure)

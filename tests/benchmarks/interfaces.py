@@ -1,0 +1,45 @@
+"""Each command and chapter, from cold, on made-up records of 15 and 200 years."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import measure
+
+from lunarbook.publishing.chapters import LANES, NOTEBOOKS
+
+BIN = Path(sys.executable).parent
+
+
+def made_up(path, years, seed=0):
+    days = pd.date_range(f"{2025 - years}-01-01", "2024-12-31", name="date")
+    random = np.random.default_rng(seed)
+    season = 1 + 0.7 * np.cos(2 * np.pi * days.day_of_year.to_numpy() / 365.25 + seed)
+    rain = (random.random(len(days)) < 0.4 * season) * random.gamma(0.8, 15, len(days))
+    rain[random.random(len(days)) < 0.02] = np.nan
+    pd.Series(rain.round(1), days, name="rain_mm").to_csv(path)
+    return path
+
+
+def timings(folder, years):
+    station, out = made_up(folder / "rain.csv", years), folder / "out"
+    yield "--help", measure(BIN / "lunarbook", "--help")
+    yield "convert", measure(BIN / "lunarbook", "convert", station, "-o", out)
+    yield "outlook", measure(BIN / "lunarbook", "outlook", station, "--indices", "none")
+    yield "hindcast", measure(BIN / "lunarbook", "hindcast", station, "-o", out)
+    cache = folder / f"cache{years}"  # shared, as in a build: `comparison` reuses earlier fits
+    for name in (name for lane in LANES for name in lane):
+        words = [NOTEBOOKS / f"{name}.ipynb", folder / "out.ipynb", "-p", "station", station]
+        yield f"chapter {name}", measure(BIN / "papermill", *words, cache=cache)
+    book = folder / "book"
+    yield "build, warm", measure(BIN / "lunarbook", "build", station, "-o", book, cache=cache)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for years in (15, 200):
+            for name, cost in timings(Path(scratch), years):
+                print(f"{years:3} years {name:22}{cost.seconds:7.1f} s{cost.total_mb:6.0f} MB")
+                sys.stdout.flush()
