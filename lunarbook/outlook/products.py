@@ -56,15 +56,15 @@ def make_outlook(
 
 def _latest(past: PastOutlooks, threshold: float | None) -> pd.DataFrame:
     """The last origin's rows, with their chances and the past skill at that lead and season."""
-    rows, normal, terciles = past.outlook, distribution(past.smooth).mean(), past.terciles()
+    rows, normal = past.outlook, distribution(past.smooth).mean()
     bounds = {
-        "tercile": terciles,
+        "tercile": past.terciles(),
         "any_rain": np.zeros(1),
         "amount": np.array([100, 300, 500]),  # BMKG's classes, as are the next
         "percent": np.outer(np.where(normal >= 0.1, normal, np.nan), [0.85, 1.15]),
     }
     rows = rows.assign(season=season_of(midpoints(rows)), normal_mm=normal.round(3))
-    rows[["lower_tercile_mm", "upper_tercile_mm"]] = terciles
+    rows[["lower_tercile_mm", "upper_tercile_mm"]] = past.normal_range()
     if threshold is not None:
         bounds["threshold"], rows["threshold_mm"] = np.array([threshold]), threshold
     for name, limits in bounds.items():

@@ -31,7 +31,7 @@ def outlook_text(outlook: pd.DataFrame) -> str:
 def outlook_tables(outlook: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Small tables of text, by title. The last row of each is the first three months together."""
     rows = _periods(outlook)
-    dry = rows["lower_tercile_mm"].isna() & rows["forecast_mm"].notna()
+    dry = rows["lower_tercile_mm"] == 0
 
     def chances(classes: str, *headings: str) -> dict[str, pd.Series]:
         names = CLASSES[classes][-len(headings) :]

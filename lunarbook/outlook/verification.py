@@ -1,6 +1,7 @@
 """How well past outlooks did. A month with no total, or with no forecast, is never scored."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from lunarbook.seasons import SEASONS, season_of
 
 LEADS = 12
 REFERENCE_YEARS = 30
+EVENTS = ("Below normal", "Above normal", "Any rain, where often dry")
+CHANCE_BINS = (0.1, 0.2, 0.3, 0.37, 0.5, 0.7)  # one is centred on the third that no signal gives
 RESAMPLES = 2000
 MIN_RESAMPLED_YEARS = 5
 NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on
@@ -27,9 +30,13 @@ class PastOutlooks:
     outlook: pd.DataFrame
     smooth: pd.DataFrame
 
+    def normal_range(self) -> np.ndarray:
+        """The amounts between which the middle third of the climatology lies."""
+        return distribution(self.smooth).quantiles(np.array([1, 2]) / 3)
+
     def terciles(self) -> np.ndarray:
-        """The bounds of a near-normal month; empty where a third of months or more are dry."""
-        bounds = distribution(self.smooth).quantiles(np.array([1, 2]) / 3)
+        """The normal range, but empty where it starts at 0 mm: no month can be below that."""
+        bounds = self.normal_range()
         return np.where(bounds[:, :1] > 0, bounds, np.nan)
 
     def crps(self) -> tuple[np.ndarray, np.ndarray]:
@@ -45,6 +52,56 @@ class PastOutlooks:
             for rows in (self.outlook, self.smooth)
         )
         return outlook, smooth
+
+    def scores(self, **references: pd.DataFrame) -> pd.DataFrame:
+        """Scores by lead and season, with 95% intervals.
+
+        `skill` (CRPS) and `tercile_skill` (RPS) are against the smooth climatology. Each named
+        reference adds a CRPS skill against its own rows.
+        """
+        rows, (errors, smooth) = self.outlook, self.crps()
+        pairs = {
+            "skill": (errors, smooth),
+            **{name: (errors, crps(reference)) for name, reference in references.items()},
+            "tercile_skill": self.rps(self.terciles()),
+            "coverage": (1 - covered(rows), np.ones(len(rows))),
+        }
+        seasons, years, table = season_of(midpoints(rows)).to_numpy(), year_of(rows), []
+        for lead, season in product(range(1, LEADS + 1), ("all", *SEASONS)):
+            kept = (rows["lead"] == lead).to_numpy() & np.isfinite(errors)
+            kept &= (seasons == season) | (season == "all")
+            row = {"lead": lead, "season": season, "months": kept.sum()}
+            row["crps_mm"] = errors[kept].mean() if kept.any() else np.nan
+            for name, (score, reference) in pairs.items():
+                row |= skill(name, score[kept], reference[kept], years[kept])
+            table.append(row)
+        return pd.DataFrame(table)
+
+    def reliability(self) -> pd.DataFrame:
+        """How often an event came, by the chance that it was given, its lead and its season."""
+        rows, terciles = self.outlook, self.terciles()
+        bounds = np.column_stack([terciles, np.where(np.isnan(terciles[:, 0]), 0, np.nan)])
+        chances, actual = distribution(rows).chance_over(bounds), rows[["actual_mm"]].to_numpy()
+        came = np.where(np.isnan(actual), np.nan, actual > bounds)
+        chances[:, 0], came[:, 0] = 1 - chances[:, 0], 1 - came[:, 0]
+        cases = rows.assign(
+            leads=np.where(rows["lead"] == 1, "Lead 1", f"Leads 2-{LEADS}"),
+            season=season_of(midpoints(rows)),
+            year=year_of(rows),
+        )
+        cases = pd.concat(
+            cases.assign(event=event, chance=chances[:, column], came=came[:, column])
+            for column, event in enumerate(EVENTS)
+        ).dropna(subset=["chance", "came"])
+        cases = pd.concat([cases.assign(season="all"), cases], ignore_index=True)
+        by, table = ["leads", "season", "event"], []
+        for key, own in cases.groupby([*by, np.digitize(cases["chance"], CHANCE_BINS)]):
+            share = skill(
+                "came", 1 - own["came"].to_numpy(), np.ones(len(own)), own["year"].to_numpy()
+            )
+            counts = {"chance": own["chance"].mean(), "months": own["start"].nunique()}
+            table.append(dict(zip(by, key, strict=False)) | counts | share)
+        return pd.DataFrame(table)
 
 
 def past_outlooks(
@@ -71,31 +128,9 @@ def past_outlooks(
 def verify(
     record: pd.DataFrame, indices: pd.DataFrame | None, scheduler: str | None = None
 ) -> pd.DataFrame:
-    """Scores of the Gregorian hindcast by lead and season, with 95% intervals.
-
-    `skill` (CRPS) and `tercile_skill` (RPS) are against the smooth climatology, and
-    `skill_30_years` is against the same month of the 30 years before.
-    """
+    """The Gregorian hindcast's `scores`, with `skill_30_years` against a plain 30-year normal."""
     past = past_outlooks(record, "gregorian", indices, scheduler)
-    rows = past.outlook
-    errors, smooth = past.crps()
-    pairs = {
-        "skill": (errors, smooth),
-        "skill_30_years": (errors, crps(thirty_years(rows, to_months(record, "gregorian")))),
-        "tercile_skill": past.rps(past.terciles()),
-        "coverage": (1 - covered(rows), np.ones(len(rows))),
-    }
-    seasons, years, table = season_of(midpoints(rows)).to_numpy(), year_of(rows), []
-    for lead in range(1, LEADS + 1):
-        for season in ("all", *SEASONS):
-            kept = (rows["lead"] == lead).to_numpy() & np.isfinite(errors)
-            kept &= (seasons == season) | (season == "all")
-            row = {"lead": lead, "season": season, "months": kept.sum()}
-            row["crps_mm"] = errors[kept].mean() if kept.any() else np.nan
-            for name, (score, reference) in pairs.items():
-                row |= skill(name, score[kept], reference[kept], years[kept])
-            table.append(row)
-    return pd.DataFrame(table)
+    return past.scores(skill_30_years=thirty_years(past.outlook, to_months(record, "gregorian")))
 
 
 def skill(
