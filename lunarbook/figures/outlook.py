@@ -3,36 +3,28 @@
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from seaborn import light_palette
 
 from lunarbook.figures.style import BLUE, GREEN, GREY, INK, ORANGE, legend_on_top, panels
 from lunarbook.outlook.verification import EVENTS
 from lunarbook.seasons import SEASONS
 
 TITLES = {"all": "All year"} | {season: season for season in SEASONS}
+MODELS = {"outlook": "Outlook with indices", "outlook-no-indices": "Outlook without indices"}
+MODELS |= {"smooth": "Smooth climatology", "chronos-2": "Chronos-2", "autoets": "AutoETS"}
+MODELS |= {"lstm": "LSTM", "gru": "GRU"}
 MIN_MONTHS_IN_BIN = 8
 
 
 def fan(outlook: pd.DataFrame) -> Figure:
     """The quantiles of the coming months, over the normal range."""
     figure, axes = panels(height=4.2)
-    lead, lower, upper = (
-        outlook[name] for name in ("lead", "lower_tercile_mm", "upper_tercile_mm")
-    )
-    axes.bar(
-        lead,
-        upper - lower,
-        0.5,
-        lower,
-        color="0.8",
-        edgecolor=INK,
-        linewidth=0.5,
-        label="Normal range",
-    )
-    for width, alpha in ((90, 0.1), (80, 0.14), (50, 0.24)):
+    lead, shades = outlook["lead"], light_palette(BLUE, 9)
+    for width, shade in zip((90, 80, 50), shades[1:4], strict=True):
         low, high = outlook[f"q{50 - width // 2:02d}"], outlook[f"q{50 + width // 2}"]
-        axes.fill_between(
-            lead, low, high, color=BLUE, alpha=alpha, linewidth=0, zorder=2, label=f"{width}% range"
-        )
+        axes.fill_between(lead, low, high, color=shade, linewidth=0, label=f"{width}% range")
+    low, high = outlook["lower_tercile_mm"], outlook["upper_tercile_mm"]
+    axes.bar(lead, high - low, 0.4, low, fill=False, edgecolor=INK, label="Normal range")
     axes.plot(lead, outlook["forecast_mm"], "o-", color=BLUE, label="Median", clip_on=False)
     axes.set_xticks(lead, outlook["label"], rotation=35, ha="right", rotation_mode="anchor")
     axes.set(ylabel="Rain (mm a month)", ylim=(0, max(1, 1.05 * outlook["q95"].max())))
@@ -42,9 +34,8 @@ def fan(outlook: pd.DataFrame) -> Figure:
 def scores_by_lead(scores: pd.DataFrame) -> Figure:
     """Skill and coverage by lead, with a column of panels for each season."""
     figure, grid = panels(3, len(TITLES), height=5.6, sharex=True, sharey="row")
-    measures = [("skill", "CRPS skill", 0), ("tercile_skill", "Tercile skill", 0)]
-    measures.append(("coverage", "Inside the 80% range", 0.8))
-    for row, (name, label, neutral) in zip(grid, measures, strict=True):
+    measures = {"skill": "CRPS skill", "tercile_skill": "Tercile skill", "coverage": "Coverage"}
+    for row, (name, label), neutral in zip(grid, measures.items(), (0, 0, 0.8), strict=True):
         row[0].set_ylabel(label)
         for axes, season in zip(row, TITLES, strict=True):
             own = scores[scores["season"] == season]
@@ -61,9 +52,9 @@ def scores_by_lead(scores: pd.DataFrame) -> Figure:
 
 def reliability(table: pd.DataFrame) -> Figure:
     """How often events came, against the chance that they were given."""
-    figure, grid = panels(2, len(TITLES), height=4.4, sharex=True, sharey=True)
+    figure, grid = panels(2, len(TITLES), height=4, sharex=True, sharey=True)
     for row, (leads, at_lead) in zip(grid, table.groupby("leads"), strict=True):
-        row[0].set_ylabel(f"{leads}\nHow often it came (%)")
+        row[0].set_ylabel(leads)
         shown = at_lead[at_lead["months"] >= MIN_MONTHS_IN_BIN].set_index(["season", "event"])
         for axes, season in zip(row, TITLES, strict=True):
             axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
@@ -75,6 +66,7 @@ def reliability(table: pd.DataFrame) -> Figure:
     for axes, title in zip(grid[0], TITLES.values(), strict=True):
         axes.set(title=title, xlim=(-4, 104), ylim=(-4, 104), xticks=[0, 50, 100])
     figure.supxlabel("Chance given (%)", fontsize="medium")
+    figure.supylabel("How often it came (%)", fontsize="medium")
     return legend_on_top(figure)
 
 
@@ -85,17 +77,10 @@ def what_indices_add(skill: pd.DataFrame) -> Figure:
     names = skill.index.str.replace("_", " ").str.title()
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.hlines(names, skill["outlook-no-indices"], skill["outlook"], BLUE, alpha=0.4)
-    axes.plot(skill["chronos-2"], names, "x", color=ORANGE, label="Chronos-2")
-    axes.plot(skill["smooth"], names, "|", color=GREY, ms=10, mew=2, label="Smooth climatology")
-    axes.plot(
-        skill["outlook-no-indices"],
-        names,
-        "o",
-        color=BLUE,
-        mfc="white",
-        label="Outlook, no indices",
-    )
-    axes.plot(skill["outlook"], names, "o", color=BLUE, label="Outlook with indices")
+    axes.plot(skill["chronos-2"], names, "x", color=ORANGE, label=MODELS["chronos-2"])
+    axes.plot(skill["smooth"], names, "|", color=GREY, ms=10, mew=2, label=MODELS["smooth"])
+    for model, fill in (("outlook-no-indices", "white"), ("outlook", BLUE)):
+        axes.plot(skill[model], names, "o", color=BLUE, mfc=fill, label=MODELS[model])
     axes.set(
         xlabel="CRPS skill at lead 1, against the same month of the 30 years before", ymargin=0.03
     )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from lunarbook.calendars import calendar_months, midpoints
 from lunarbook.errors import LunarbookError, TooShortError
+from lunarbook.months import to_months
 from lunarbook.outlook.indices import CARRIED_MONTHS, NAMES, known_on
 from lunarbook.outlook.verification import PastOutlooks, distribution, past_outlooks, skill, year_of
 from lunarbook.records import Station
@@ -39,8 +40,9 @@ def make_outlook(
     """
     if threshold is not None and not 0 <= threshold < np.inf:
         raise LunarbookError(f"Bad threshold {threshold!r}. Give a total of 0 mm or more.")
+    months = to_months(station.record, calendar)
     monthly, total = (
-        _latest(past_outlooks(station.record, calendar, indices, scheduler, together), threshold)
+        _latest(past_outlooks(station.record, months, indices, scheduler, together), threshold)
         for together in (1, TOTAL_MONTHS)
     )
     if monthly["forecast_mm"].isna().any():

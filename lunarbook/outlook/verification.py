@@ -44,7 +44,7 @@ class PastOutlooks:
         return crps(self.outlook), crps(self.smooth)
 
     def rps(self, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Their ranked probability scores (Epstein 1969) for the classes between some bounds."""
+        """Their ranked probability scores for the classes between some bounds."""
         actual = self.outlook[["actual_mm"]].to_numpy()
         passed = np.where(np.isnan(actual), np.nan, actual > bounds)
         outlook, smooth = (
@@ -106,13 +106,12 @@ class PastOutlooks:
 
 def past_outlooks(
     record: pd.DataFrame,
-    calendar: str,
+    months: pd.DataFrame,
     indices: pd.DataFrame | None,
     scheduler: str | None = None,
     together: int = 1,
 ) -> PastOutlooks:
     """Outlooks from each origin of the last 15 years: month by month, or some months together."""
-    months = to_months(record, calendar)
     # The model refits itself at each origin, so one fold is enough.
     schedule = Schedule(first_test_day(months), TEST_YEARS + 1, together if together > 1 else LEADS)
     models = {name: [f] for name, f in forecasters(record, months, indices, together).items()}
@@ -129,8 +128,9 @@ def verify(
     record: pd.DataFrame, indices: pd.DataFrame | None, scheduler: str | None = None
 ) -> pd.DataFrame:
     """The Gregorian hindcast's `scores`, with `skill_30_years` against a plain 30-year normal."""
-    past = past_outlooks(record, "gregorian", indices, scheduler)
-    return past.scores(skill_30_years=thirty_years(past.outlook, to_months(record, "gregorian")))
+    months = to_months(record, "gregorian")
+    past = past_outlooks(record, months, indices, scheduler)
+    return past.scores(skill_30_years=thirty_years(past.outlook, months))
 
 
 def skill(

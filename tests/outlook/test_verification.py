@@ -45,7 +45,9 @@ def test_copied_months_are_not_scored(made_up_record):
 
 
 def test_three_months_together_are_the_sum_of_three_months(made_up_record):
-    total = past_outlooks(made_up_record, "hijri", None, together=3).outlook.dropna()
+    total = past_outlooks(
+        made_up_record, to_months(made_up_record, "hijri"), None, together=3
+    ).outlook.dropna()
     rain = made_up_record.set_index("start")["rain_mm"]
     sums = [rain[start:end].sum() for start, end in zip(total["start"], total["end"], strict=True)]
     assert total["actual_mm"].to_numpy() == pytest.approx(sums)
@@ -77,6 +79,21 @@ def test_a_true_forecast_covers_80_percent_however_dry(centre):
     assert covered(forecasts(centre, 1, actual)).mean() == pytest.approx(0.8, abs=0.025)
 
 
+def test_reliability_counts_how_often_each_event_came():
+    starts = pd.date_range("2001-01-01", periods=100, freq="MS")
+    dates = {"start": starts, "end": starts, "lead": 1}
+    actual = np.tile([1, 100, 100, 400, 400], 20)  # a fifth below normal, and two fifths above
+    past = PastOutlooks(forecasts(12, 2, actual).assign(**dates), forecasts(10, 2, actual))
+    found = past.reliability().query("season == 'all'").set_index("event")
+    lower, upper = stats.norm(10, 2).ppf([1 / 3, 2 / 3])
+    given = {
+        "Below normal": stats.norm(12, 2).cdf(lower),
+        "Above normal": stats.norm(12, 2).sf(upper),
+    }
+    assert found["chance"].to_dict() == pytest.approx(given)
+    assert found["came"].to_dict() == pytest.approx({"Below normal": 0.2, "Above normal": 0.4})
+
+
 def test_the_interval_agrees_with_scipys_bootstrap_of_years():
     reference, noise = np.random.default_rng(0).gamma(4, size=(2, 30))
     score = 0.6 * reference + 0.3 * noise
@@ -95,8 +112,9 @@ def test_the_interval_agrees_with_scipys_bootstrap_of_years():
 
 def test_the_thirty_year_reference_matches_the_published_anchor(real_data):
     record = read_station(real_data / "stations/san_juan.csv").record
-    rows = past_outlooks(record, "gregorian", None).outlook
+    months = to_months(record, "gregorian")
+    rows = past_outlooks(record, months, None).outlook
     rows = rows[rows["lead"] == 1].dropna()
     anchors = pd.read_csv(real_data / "stations/skill_anchors.csv", index_col=["station", "lead"])
-    found = crps(thirty_years(rows, to_months(record, "gregorian"))).mean()
+    found = crps(thirty_years(rows, months)).mean()
     assert found == pytest.approx(anchors.loc[("san_juan", 3), "climatology_crps"], abs=0.005)
