@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -39,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("lunarbook: Interrupted. Run it again to resume.", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 
@@ -75,7 +78,7 @@ def outlook(output: Path | None = None, **options: Any) -> None:
     table = api.rain_outlook(**options)
     if output:
         write_csv(table, output)
-    print(outlook_text(table))
+    print(outlook_text(table), flush=True)
 
 
 def study(stations: str, output: Path, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """The one runner of fits: local processes or a Dask cluster, behind the cache."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
@@ -79,6 +80,7 @@ def _work(job: Callable[[], Result], fingerprint: str) -> Result:
             "Install the same lunarbook and requirements everywhere, and restart the workers."
         )
     os.environ.update(WORKER_ENVIRONMENT)  # Dask starts its own workers, without it
+    logging.getLogger("lunarbook").setLevel(logging.ERROR)  # a worker has no reader to notify
     _inside_job.set(True)
     return job()
 

@@ -8,9 +8,16 @@ import pandas as pd
 
 from lunarbook.backtest import Schedule, backtest, first_test_day
 from lunarbook.calendars import COMPARED, SHIFTABLE_FROM
-from lunarbook.fair.models import OUTLOOK, SEASON, check_names, choose_networks, forecasters
+from lunarbook.fair.models import (
+    OUTLOOK,
+    SEASON,
+    check_names,
+    choose_networks,
+    contenders,
+    forecasters,
+)
 from lunarbook.fair.verdict import errors_by_year, skill_gap
-from lunarbook.forecasters.baselines import BASELINES, REFERENCE
+from lunarbook.forecasters.baselines import REFERENCE
 from lunarbook.months import in_calendars, shared_span, to_months
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
@@ -34,9 +41,7 @@ class Hindcast:
     ) -> None:
         check_names(models)
         self.settings, self.indices = settings, indices
-        networks = settings.budget.networks
-        seasonal = [name + SEASON for name in networks]
-        self.models = list(dict.fromkeys(models or [*BASELINES, *networks, *seasonal, OUTLOOK]))
+        self.models = list(dict.fromkeys(models or [*contenders(settings), OUTLOOK]))
         self.plain_networks = [name for name in self.models if name in NETWORKS]
         self.record = shared_span(record) if len(calendars) > 1 else record
         self.months = in_calendars(self.record, calendars)

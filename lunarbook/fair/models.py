@@ -23,6 +23,12 @@ VALIDATION_YEARS = 5
 log = logging.getLogger("lunarbook")
 
 
+def contenders(settings: Settings) -> list[str]:
+    """The baselines, and the effort's networks without and with the season."""
+    networks = settings.budget.networks
+    return [*BASELINES, *networks, *(name + SEASON for name in networks)]
+
+
 def check_names(names: Iterable[str]) -> None:
     """Refuse a model that does not exist."""
     for name in names:

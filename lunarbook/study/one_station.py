@@ -4,6 +4,7 @@ import pandas as pd
 
 from lunarbook.calendars import YEAR_DAYS
 from lunarbook.fair.hindcast import Hindcast
+from lunarbook.fair.models import contenders
 from lunarbook.fair.phase import phase_profile, phase_test
 from lunarbook.fair.placebo import placebo_table
 from lunarbook.fair.simulation import calibration
@@ -24,7 +25,7 @@ def analyse(
     record: pd.DataFrame, settings: Settings, indices: pd.DataFrame | None
 ) -> dict[str, pd.DataFrame]:
     """The station's share of each table. Some need daily readings, and one needs full effort."""
-    hindcast = Hindcast(record, settings, indices=indices)
+    hindcast = Hindcast(record, settings, models=contenders(settings))
     tables = {"outlook": verify(record, indices, settings.scheduler)}
     splits = protocol.paper_splits(protocol.paper_months(protocol.paper_record(record)))
     networks = protocol.seeded(settings, settings.budget.networks)

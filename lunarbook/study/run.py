@@ -14,6 +14,7 @@ from lunarbook import cache
 from lunarbook.errors import LunarbookError
 from lunarbook.files import as_csv, replacing, spare_inputs
 from lunarbook.outlook import load_indices
+from lunarbook.quality import suspects
 from lunarbook.reading import ReadOptions
 from lunarbook.runner import run
 from lunarbook.settings import Settings
@@ -22,7 +23,8 @@ from lunarbook.study.results import FORMAT
 from lunarbook.study.station_list import Entry, read_list
 
 DIGITS = 4
-GAUGE_COLUMNS = ["name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate", "error"]
+GAUGE_COLUMNS = ["name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate"]
+GAUGE_COLUMNS += ["notes", "error"]
 # Whatever an odd record can provoke. A failing machine is not the station's fault, and stops all.
 STATION_FAULTS = (LunarbookError, ValueError, LookupError, ArithmeticError)
 Outcome = tuple[dict[str, object], dict[str, pd.DataFrame]]
@@ -91,6 +93,9 @@ def _job(
     except STATION_FAULTS as error:
         return partial(_failed, facts, str(error))
     facts |= {"lat": station.lat, "lon": station.lon, "sha256": _sha256(station.record)}
+    doubts = suspects(station.record)["check"].value_counts()
+    flags = [f"Suspect, {check}: {count}." for check, count in doubts.items()]
+    facts["notes"] = " ".join([*station.notes, *flags])
     return partial(_study, facts, station.record, settings, indices)
 
 

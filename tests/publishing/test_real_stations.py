@@ -20,9 +20,18 @@ CASES |= dict.fromkeys(["jakarta", "eilat", "ketapang"], FAIR)
 @pytest.mark.parametrize("station", CASES)
 def test_chapters_run_and_speak_of_their_own_station(real_data, station, tmp_path):
     def shown(chapter):
-        given = ["-p", "station", real_data / "stations" / f"{station}.csv", "-p", "effort", "quick"]
+        given = [
+            "-p",
+            "station",
+            real_data / "stations" / f"{station}.csv",
+            "-p",
+            "effort",
+            "quick",
+        ]
         files = [NOTEBOOKS / f"{chapter}.ipynb", tmp_path / f"{chapter}.ipynb"]
-        subprocess.run([sys.executable, "-m", "papermill", *files, *given], cwd=tmp_path, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "papermill", *files, *given], cwd=tmp_path, check=True
+        )
         cells = json.loads(files[1].read_text("utf-8"))["cells"]
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         assert "Warning" not in str([output.get("text") for output in outputs])
