@@ -5,7 +5,7 @@ PEERS := .venv-peers
 STATIONS = $(LUNARBOOK_TEST_DATA)/stations/stations.csv
 INDICES = $(LUNARBOOK_TEST_DATA)/indices/indices.csv
 
-.PHONY: book test test-slow lint sync benchmark results
+.PHONY: book test test-slow lint sync benchmark benchmark-outlook results
 
 book: $(READY)
 	$(BIN)/jupyter-book build book -W
@@ -27,6 +27,9 @@ sync: $(READY)
 
 benchmark: $(READY) $(PEERS)/ready
 	@$(BIN)/python tests/benchmarks/training.py $(PEERS)/bin/python
+
+benchmark-outlook: $(READY) $(PEERS)/ready
+	$(BIN)/python tests/benchmarks/outlook.py "$(LUNARBOOK_TEST_DATA)" $(PEERS)/bin/python
 
 results: $(READY)
 	$(BIN)/lunarbook study "$(STATIONS)" --indices "$(INDICES)" -o data/results
