@@ -1,7 +1,7 @@
 """Checks that point to doubtful stretches of a record. They never change an amount."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -40,21 +40,21 @@ def suspects(record: pd.DataFrame) -> pd.DataFrame:
 
 def mark_copies(record: pd.DataFrame) -> pd.DataFrame:
     """The record with `copied` set wherever it repeats earlier readings."""
-    copied = record["copied"].to_numpy(copy=True)
-    for start, end, _ in _copies(record):
-        copied[record["start"].searchsorted(start) : record["start"].searchsorted(end, "right")] = (
-            True
-        )
-    return record.assign(copied=copied)
+    return record.assign(copied=record["copied"] | _inside(record, _copies(record)))
+
+
+def _inside(record: pd.DataFrame, findings: Iterable[Finding]) -> np.ndarray:
+    inside, starts = np.zeros(len(record), bool), record["start"]
+    for start, end, _ in findings:
+        inside[starts.searchsorted(start) : starts.searchsorted(end, "right")] = True
+    return inside
 
 
 def _copied(record: pd.DataFrame) -> Iterator[Finding]:
     """Copies that can be seen, and those marked before the days were summed."""
     seen = list(_copies(record))
     yield from seen
-    marked = record[record["copied"]]
-    for start, end, _ in seen:
-        marked = marked[~marked["start"].between(start, end)]
+    marked = record[record["copied"] & ~_inside(record, seen)]
     for month, spans in marked.groupby(marked["start"].dt.to_period("M")):
         detail = (
             f"The daily readings of {month.strftime('%B %Y')} repeat those of an earlier month."
@@ -181,7 +181,7 @@ def _dry_blanks(record: pd.DataFrame) -> Iterator[Finding]:
             part.index[0],
             part.index[-1],
             (
-                f"From {part.index[0]:%Y-%m-%d} to {part.index[-1]:%Y-%m-%d}, {part.isna().sum():,} "
+                f"From {run.index[0]} to {run.index[-1]}, {part.isna().sum():,} "
                 f"days are blank and {run['zeros'].sum():,} are zero. If blanks mean no rain, "
                 "set dry_codes (--dry-codes) to blank."
             ),

@@ -83,7 +83,8 @@ def _read(path: Path, name: str, options: ReadOptions) -> Station:
                         new = [read_netcdf(inner, file, options, notes)]
                     else:
                         new = [
-                            to_readings(t, sheet, options, notes) for t in tables(sheet, options)
+                            to_readings(t, sheet, options, notes)
+                            for t in tables(sheet, options, notes)
                         ]
                 except LunarbookError as error:
                     raise LunarbookError(f"{sheet}: {error}") from error
@@ -95,7 +96,7 @@ def _read(path: Path, name: str, options: ReadOptions) -> Station:
     if unread:
         notes.say(f"No readings were taken from {listed([s.name or s.file for s in unread])}.")
     notes.count("Tables joined", len(found) if len(found) > 1 else 0)
-    gauge = one_gauge(found)
+    gauge = one_gauge(found, options.gauge)
     record = to_record(found, notes)
     if record.empty:
         raise LunarbookError(f"{name} has dates but no readings. {' '.join(notes.sentences())}")

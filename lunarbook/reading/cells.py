@@ -125,6 +125,8 @@ def sheets(name: str, path: Path, notes: Notes) -> list[Sheet]:
     """The cells of a workbook or text file, told apart by content and not by name."""
     if _starts(path, b"PK", b"\xd0\xcf\x11\xe0"):
         return _workbook(name, path)
+    if not path.stat().st_size:
+        return []
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
@@ -152,7 +154,7 @@ def _separator(lines: list[str]) -> str:
     def numbers(separator: str) -> float:
         rows = [row for row in _split(lines, separator) if len(row) > 1]
         found = sum(bool(NUMERIC.fullmatch(cell)) for row in rows for cell in row)
-        return found * {",": 0.9, " ": 0.2}.get(separator, 1)
+        return (found + len(rows) / 2) * {",": 0.9, " ": 0.15}.get(separator, 1)
 
     return max(",\t;| ", key=numbers)
 

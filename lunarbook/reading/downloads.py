@@ -27,7 +27,10 @@ def download(station: str, refresh: bool, read: Callable[[Path, str], Station]) 
         body = _fetch(station, url)
         with replacing(path) as draft:
             draft.write_bytes(body)
-            found = read(draft, name)
+            try:
+                found = read(draft, name)
+            except LunarbookError as error:
+                raise LunarbookError(f"The reply has no rain readings to use. {error}") from error
     else:
         found = read(path, name)
     day = date.fromtimestamp(path.stat().st_mtime)

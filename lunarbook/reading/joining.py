@@ -15,14 +15,14 @@ CODE_LIKE = (99, 99.9, 99.99, 888, 888.8, 999, 999.9, 999.99)
 OPTIONAL = {"days_observed": np.nan, "days_back": 0, "copied": False}
 
 
-def one_gauge(tables: list[pd.DataFrame]) -> dict[str, str]:
+def one_gauge(tables: list[pd.DataFrame], chosen: str | None) -> dict[str, str]:
     """The `id`, `name`, `lat` and `lon` that the tables state. Several gauges are an error."""
     found: dict[str, dict[str, str]] = {role: {} for role in ("id", "name", "lat", "lon")}
     for table in tables:
         for role in set(found) & set(table):
             found[role] |= {label(cell): cell for cell in table[role].unique() if label(cell)}
     gauges = list((found["id"] or found["name"]).values())
-    if len(gauges) > 1:
+    if len(gauges) > 1 and not chosen:
         raise LunarbookError(
             f"There are {len(gauges):,} stations here: {listed(gauges)}. "
             f"Set {option('gauge')} to one of them."

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise, zip_longest
 from pathlib import PurePath
 
@@ -12,7 +12,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates
 from lunarbook.reading.amounts import is_number
 from lunarbook.reading.cells import Sheet
-from lunarbook.reading.options import ReadOptions, listed, option
+from lunarbook.reading.options import Notes, ReadOptions, listed, option
 from lunarbook.reading.sources import (
     DETAILS,
     MONTHS,
@@ -38,6 +38,7 @@ class Table:
     label: str  # the rain column's name
     title: list[str]  # the lines above the header
     date_order: str | None = None  # set where the layout itself fixes it
+    opening: list[str] = field(default_factory=list)  # the title of the sheet's first table
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Block:
         return [row[at].strip() for row in rows if at < len(row) and row[at].strip()]
 
 
-def tables(sheet: Sheet, options: ReadOptions) -> Iterator[Table]:
+def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table]:
     """Each table in a sheet. Joined files repeat their header, not always with the same columns."""
     rows = sheet.rows
     if (
@@ -77,15 +78,26 @@ def tables(sheet: Sheet, options: ReadOptions) -> Iterator[Table]:
         }
         likely = (at for at, row in enumerate(rows) if not words.isdisjoint(row))
         heads, offset = [at for at in likely if _is_header(rows[at], options)], 1
-    previous = -1
+    previous, opening = -1, []
     for at, stop in pairwise([*heads, len(rows)]):
         above = rows[max(previous + 1, at - MAX_TITLE_ROWS) : at]
         title = [" ".join(filter(None, map(str.strip, row)))[:300] for row in above]
-        block = Block(sheet, rows[at], rows[at + 1 : stop], at + 1 + offset, title)
+        body = rows[at + 1 : stop]
+        if body and _numbers_the_columns(body[0]):
+            body[0] = []
+        block = Block(sheet, rows[at], body, at + 1 + offset, title)
         table = _grid(block, options) if _month_columns(rows[at]) else _list(block, options)
         if table:
+            opening = title if previous < 0 else opening
             previous = at
-            yield table
+            yield replace(table, opening=opening)
+        elif previous >= 0:
+            notes.count("Rows under a header with no rain, left out", sum(map(any, body)))
+
+
+def _numbers_the_columns(row: list[str]) -> bool:
+    cells = [key(cell) for cell in row if cell.strip()]
+    return len(cells) > 3 and cells == [str(number + 1) for number in range(len(cells))]
 
 
 def _is_heading(name: str) -> bool:
@@ -96,7 +108,10 @@ def _is_header(row: list[str], options: ReadOptions) -> bool:
     keys = [key(cell) for cell in row]
     rain = _named(options.rain_column, keys) if options.rain_column else recognise(keys)[1]
     times = {at for found in _time_columns(keys, options).values() for at in found}
-    return bool(_month_columns(row) or (rain and times - set(rain)))
+    # A table without rain still ends the one above, or its numbers would be taken for rain.
+    names = [cell.strip().lower() for cell in row if cell.strip()]
+    other_table = {"date", "tanggal"} & set(names) and not any(name[0].isdigit() for name in names)
+    return bool(_month_columns(row) or (rain and times - set(rain)) or (other_table and names[1:]))
 
 
 def _named(name: str, keys: list[str]) -> list[int]:
@@ -132,6 +147,8 @@ def _list(block: Block, options: ReadOptions) -> Table | None:
             f"Several columns may hold the rain: {listed([names[at] for at in filled])} (numbers "
             f"{', '.join(str(at + 1) for at in filled[:12])}). Set {option('rain_column')} to one."
         )
+    if not filled and (not rain or any(":" in cell for cell in block.sample(rain[0]))):
+        return None  # a table of something else, or a title that reads like a header
     at = (filled or rain)[0]
     times = {
         role: sorted(set(columns) - {at}, key=lambda other: (other > at, abs(other - at)))
@@ -232,8 +249,11 @@ def _when(block: Block, times: dict[str, list[int]]) -> dict[str, pd.Series]:
     clock = part("hour", "date", shape=r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]m)?")
     if clock is not None:
         cells["date"] += (" " + clock.str.replace(".", ":")).where(clock != "", "")
-    elif (hour := part("hour", shape=small)) is not None:
-        cells["date"] += (" " + hour + ":00").where(hour != "", "")
+    elif (hour := part("hour", shape=r"\d{1,4}(\.0)?")) is not None:
+        clock = hour.str.replace(
+            r"^(\d\d??)(\d\d)?$", lambda m: f" {m[1]}:{m[2] or '00'}", regex=True
+        )
+        cells["date"] += clock
     return cells
 
 
@@ -253,7 +273,11 @@ def _check_widths(block: Block, date: pd.Series) -> None:
 
 
 def _month_columns(row: list[str]) -> dict[int, int]:
-    found = {at: MONTHS[key(cell)] for at, cell in enumerate(row) if key(cell) in MONTHS}
+    keys = [key(cell).lstrip("0") for cell in row]
+    numbers = {at: int(name) for at, name in enumerate(keys) if name.isdecimal()}
+    if list(numbers.values()) == list(range(1, 13)):
+        return numbers
+    found = {at: MONTHS[name] for at, name in enumerate(keys) if name in MONTHS}
     return found if len(set(found.values())) >= 3 else {}
 
 

@@ -15,6 +15,7 @@ from lunarbook.reading.options import Notes, ReadOptions, option
 from lunarbook.reading.sources import DETAILS, RAIN, key
 
 SUMMARY = re.compile(r"total|sum|jumlah|jml|rata|rerata|mean|average|ma[xk]|\bmin\b|annual", re.I)
+A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\(m\)|\bmet(er|re)|\d ?(cm|inch)", re.I)
 DASH_MEANS = r"(?:^|[\s(\"'])-[\s)\"']*[=:]\s*(?:{})"
 IN_TITLE = {
     "id": r"\b(?:id wmo|wmo id|staid)\W+(\d+)",
@@ -27,11 +28,11 @@ IN_TITLE = {
 
 def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """A table's readings, with what it says of their gauge."""
-    cells = _of_gauge(table, sheet, options.gauge)
+    cells = _of_gauge(table, sheet, options.gauge, notes)
     order, usual = table.date_order or options.date_order, table.source.date_order
     when = read_dates(cells["date"], order, usual, notes)
     dated = when["start"].notna().to_numpy()
-    _account_for(cells[~dated], notes)
+    _account_for(cells[~dated], max(5, dated.sum() // 10), notes)
     cells, when = cells[dated], when[dated]
     if cells.empty:
         return pd.DataFrame()
@@ -58,20 +59,23 @@ def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) 
     return with_periods(readings, notes).assign(place=str(sheet))
 
 
-def _of_gauge(table: Table, sheet: Sheet, wanted: str | None) -> pd.DataFrame:
+def _of_gauge(table: Table, sheet: Sheet, wanted: str | None, notes: Notes) -> pd.DataFrame:
     """The rows of the chosen gauge, with its details from the columns or else from the title."""
     cells = table.cells.copy()
     for role, pattern in IN_TITLE.items():
         found = [match[1] for line in table.title if (match := re.search(pattern, line, re.I))]
         if found and role not in cells:
             cells[role] = found[-1]
-    places = (sheet.name, sheet.file, PurePath(sheet.file).name, PurePath(sheet.file).stem)
-    if not wanted or key(wanted) in map(key, places):
+    if not wanted:
         return cells
     chosen = pd.Series(False, cells.index)
     for role in {"id", "name"} & set(cells):
         names = [name for name in cells[role].unique() if label(name) == label(wanted)]
         chosen |= cells[role].isin(names)
+    places = (sheet.name, sheet.file, PurePath(sheet.file).name, PurePath(sheet.file).stem)
+    if not chosen.any() and key(wanted) in map(key, places):
+        return cells
+    notes.count("Rows of other stations, left out", (~chosen).sum())
     return cells[chosen]
 
 
@@ -80,7 +84,7 @@ def label(gauge: str) -> str:
     return key(gauge.removesuffix(".0")).lstrip("0") or key(gauge)
 
 
-def _account_for(undated: pd.DataFrame, notes: Notes) -> None:
+def _account_for(undated: pd.DataFrame, spare: int, notes: Notes) -> None:
     """Count the rows that have no date, and stop at one that looks like a reading."""
     for row, date, rain in zip(undated.index, undated["date"], undated["rain"], strict=True):
         no_such_day = re.fullmatch(r"\d{4}-\w+-(29|30|31)|(29|30|31)\W\w+\W\d+", date)
@@ -93,6 +97,10 @@ def _account_for(undated: pd.DataFrame, notes: Notes) -> None:
             )
         elif is_number(rain) and not SUMMARY.search(date):
             notes.count("Amounts with no date, left out")
+            if (spare := spare - 1) < 0:  # too many to be subtotals
+                raise LunarbookError(
+                    f"Row {row} is one of many amounts with no date. Date each row."
+                )
         elif date or rain:
             notes.count("Rows of notes or summaries, left out")
 
@@ -102,9 +110,12 @@ def _unit_text(table: Table) -> str:
     if unit_in(table.label) or table.source.unit:
         return table.label
     about = re.compile(rf"{RAIN.pattern}|\b(units?|satuan)\b|^(dalam |in )?(mm|inch|inches)$")
-    lines = [line for line in table.title if about.search(key(line)) and unit_in(line)]
-    own = [line for line in lines if table.label and key(line).startswith(key(table.label) + " ")]
-    return " ".join(own or lines)
+    for title in (table.title, table.opening):
+        lines = [line for line in title if about.search(key(line)) and not A_LENGTH.search(line)]
+        if lines := [line for line in lines if unit_in(line)]:
+            own = [line for line in lines if key(line).startswith(key(table.label) + " ")]
+            return " ".join(own or lines)
+    return ""
 
 
 def _legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:

@@ -1,0 +1,51 @@
+"""Real files, read in place from the folder that LUNARBOOK_TEST_DATA names."""
+
+import pandas as pd
+import pytest
+
+from lunarbook.cli import main
+from lunarbook.months import to_spans
+from lunarbook.reading import read_station
+
+ANSWERS = {
+    "2006 HUJAN": ["--dry-codes", "dash"],
+    "cancities": ["--gauge", "Halifax"],
+    "rr_0.25deg": ["--lat", "49.1", "--lon", "6.1"],
+    "Front_Royal": ["--rain-unit", "0.1mm"],
+    "sitka": ["--rain-unit", "inch"],
+    "hko": ["--date-column", "1,2,3", "--rain-column", "4"],
+    "inmet": ["--date-column", "Data Medicao", "--rain-column", "3"],
+}
+
+
+def test_every_expected_answer_holds_through_convert(real_data, tmp_path, capsys):
+    for row in pd.read_csv(real_data / "formats/expected.csv").itertuples():
+        path, output = real_data / "formats" / row.file, tmp_path / f"{row.Index}.csv"
+        command = ["convert", str(path), "--calendar", "gregorian", "-o", str(output)]
+        answer = next((flags for name, flags in ANSWERS.items() if name in row.file), [])
+        if main(command):
+            assert row.must != "read" and not output.exists(), row.file
+            if row.must == "read or refuse" and not answer:
+                continue
+            assert answer[0] in capsys.readouterr().err, row.file
+            assert not main(command + answer), row.file
+        capsys.readouterr()
+        months = pd.read_csv(output)
+        assert months["days_observed"].sum() == row.days_with_value, row.file
+        assert months["observed_mm"].sum() == pytest.approx(row.total_mm, abs=0.06), row.file
+        assert months["start"].iloc[0][:7] == row.first_date[:7], row.file
+        assert months["end"].iloc[-1][:7] == row.last_date[:7], row.file
+
+
+def test_every_station_reads_as_pandas_reads_it(real_data):
+    listed = pd.read_csv(real_data / "stations/stations.csv")["file"]
+    for path in [*(real_data / "stations" / name for name in listed), *real_data.glob("suspect/*")]:
+        plain, record = pd.read_csv(path, parse_dates=["date"]).dropna(), read_station(path).record
+        assert record["start"].tolist() == plain["date"].tolist(), path.name
+        assert (record["rain_mm"] - plain["rain_mm"].to_numpy()).abs().max() < 1e-6, path.name
+
+
+@pytest.mark.parametrize("name", ["bogor", "jakarta"])
+def test_bundled_totals_are_those_of_the_daily_readings(real_data, name):
+    spans = to_spans(read_station(real_data / f"stations/{name}.csv").record)
+    pd.testing.assert_frame_equal(read_station(name).record, spans.reset_index(drop=True))

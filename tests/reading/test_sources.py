@@ -1,0 +1,181 @@
+"""Each producer's layout, with invented amounts."""
+
+import calendar
+import zipfile
+
+import pytest
+
+from lunarbook.errors import LunarbookError
+from lunarbook.reading import read_station
+
+DLY_DAYS = ["  254  7", "    0T 7", "  100 X7", "    0P 7", *["-9999   "] * 27]
+INCH_THEN_DRY = {
+    "NOAA GHCN-Daily": [
+        f"XX000000001202001TMAX{'  300  7' * 31}\nXX000000001202001PRCP{''.join(DLY_DAYS)}\n",
+        "XX000000001,20200101,TMAX,300,,,7,\nXX000000001,20200101,PRCP,254,,,7,0700\n"
+        "XX000000001,20200102,PRCP,0,T,,7,\nXX000000001,20200103,PRCP,100,,X,7,\n",
+        'STATION,DATE,NAME,PRCP,PRCP_ATTRIBUTES\nX1,2020-01-01,A,"  254",",,7"\n'
+        'X1,2020-01-02,A,"    0","T,,7"\nX1,2020-01-03,A,"  100",",X,7"\n',
+    ],
+    "NOAA GSOD": [
+        "STATION,DATE,PRCP,PRCP_ATTRIBUTES,FRSHTT\n1,2020-01-01,1.00,G,0\n1,2020-01-02,0.00,D,0\n"
+        "1,2020-01-03,0.00,I,0\n1,2020-01-04,99.99, ,0\n"
+    ],
+    "ECA&D": [
+        "17-21 RR : precipitation amount in 0.1 mm\n\n SOUID, DATE, RR, Q_RR\n7,20200101, 254, 0\n"
+        "8,20200102, 0, 0\n8,20200103, 50, 1\n8,20200104,-9999, 9\n"
+    ],
+    "KNMI": [
+        "# STN,YYYYMMDD, RH, RHX\n\n 1,20200101, 254, 9\n 1,20200102, -1, -1\n 1,20200103,  ,\n",
+        "# STN,YYYYMMDD,HH,RH\n"
+        + "".join(
+            f"1,2020010{d},{h},{254 * (d * h == 23)}\n" for d in (1, 2) for h in range(1, 25)
+        ),
+    ],
+    "DWD": [
+        "STATIONS_ID;MESS_DATUM;QN_4; RSK;RSKF;eor\n1;20200101;3;25.4;6;eor\n"
+        "1;20200102;3;0.0;0;eor\n1;20200103;3;-999;0;eor\n"
+    ],
+    "modelled": [
+        "-BEGIN HEADER-\nPRECTOTCORR MERRA-2 Precipitation Corrected (mm/day)\n-END HEADER-\n"
+        "YEAR,DOY,PRECTOTCORR\n2020,1,25.4\n2020,2,0.0\n2020,3,-999.0\n",
+        "latitude,longitude\n1.5,2.5\n\ntime,rain_sum (inch),precipitation_sum (inch)\n"
+        "2020-01-01,0.5,1.0\n2020-01-02,0,0\n2020-01-03,NaN,NaN\n",
+    ],
+    "Meteostat": ["date,prcp,wspd\n2020-01-01 00:00:00,25.4,3\n2020-01-02 00:00:00,0,3\n"],
+    "BMKG": [
+        'TANGGAL,RH_AVG,RR,,ID WMO,90001\n01-01-2020,80,"25,4",,Nama Stasiun,Contoh\n'
+        "02-01-2020,80,8888,,Lintang,-6.5\n03-01-2020,80,-,,,\n04-01-2020,80,9999,,,\n",
+        "Nama Stasiun,WMO ID,Tanggal,Curah Hujan (mm)\nContoh,90001,01/01/2020,25.4\n"
+        "Contoh,90001,02/01/2020,8888\n",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "text"), [(name, text) for name, texts in INCH_THEN_DRY.items() for text in texts]
+)
+def test_units_codes_and_flags(read, amounts, source, text):
+    station = read(text)
+    assert amounts(station) == {"2020-01-01": 25.4, "2020-01-02": 0}
+    assert source in " ".join(station.notes)
+
+
+def test_ghcn_columns_in_other_units_are_not_taken_for_tenths(read):
+    with pytest.raises(LunarbookError, match="rain_unit"):
+        read('STATION,DATE,PRCP,PRCP_ATTRIBUTES\nX1,2020-01-01,25.4,",,7"\n')
+
+
+def test_bom_zip_with_totals_of_several_days(tmp_path, amounts):
+    rows = ["1,0.0,", "2,,", "3,,", "4,9.0,3", "5,0.0,", "6,,", "7,4.0,3"]
+    with zipfile.ZipFile(tmp_path / "bom.zip", "w") as archive:
+        archive.writestr("IDCJAC0009_Note.txt", "Notes on daily rainfall\nYear\nMonth\n")
+        archive.writestr(
+            "IDCJAC0009_Data.csv",
+            "Year,Month,Day,Rainfall amount (millimetres),"
+            "Period over which rainfall was measured (days)\n"
+            + "".join(f"2020,01,{row}\n" for row in rows),
+        )
+    assert amounts(read_station(tmp_path / "bom.zip")) == {
+        "2020-01-01": 0,
+        "2020-01-02/01-04": 9,
+        "2020-01-05": 0,
+        "2020-01-06/01-07": 4,
+    }
+
+
+def bmkg_month(month, wmo=90001):
+    details = {"ID WMO": wmo, "Nama Stasiun": f"Pos {wmo}", "Lintang": -6.5, "Bujur": 106.5}
+    return [
+        *([None, name, f":  {value}"] for name, value in details.items()),
+        [],
+        ["Tanggal", "Tn", "RR"],
+        *([f"{day:02}-{month:02}-2021", 24, month] for day in range(1, 29)),
+        ["Keterangan :"],
+        ["RR: Curah hujan (mm)"],
+    ]
+
+
+def test_bmkg_folder_tree_with_joined_and_repeated_sheets(tmp_path, workbook):
+    workbook({"a": bmkg_month(1) + bmkg_month(2), "b": bmkg_month(2)}, "2021/early.xlsx")
+    workbook({"a": bmkg_month(3)}, "2021/more/march.XLSX")
+    (tmp_path / "2021/~$early.xlsx").write_bytes(b"PK lock file")
+    (tmp_path / "map.png").write_bytes(b"")
+    station = read_station(tmp_path)
+    assert station.record["rain_mm"].tolist() == [1] * 28 + [2] * 28 + [3] * 28
+    assert (station.name, station.lat, station.lon) == ("Pos 90001", -6.5, 106.5)
+    assert "Repeated dates that agree, counted once: 28." in station.notes
+    assert str(tmp_path) not in " ".join(station.notes)
+
+
+def test_two_bmkg_stations_are_never_joined(workbook):
+    path = workbook({"a": bmkg_month(1) + bmkg_month(2, wmo=90002)})
+    with pytest.raises(LunarbookError, match="2 stations here: '90001', '90002'"):
+        read_station(path)
+    assert read_station(path, gauge="90002").record["rain_mm"].tolist() == [2] * 28
+
+
+def test_one_sheet_for_each_gauge(workbook, amounts):
+    path = workbook(
+        {name: [["date", "rain"], ["2020-01-01", len(name)]] for name in ("Up", "Down")}
+    )
+    with pytest.raises(LunarbookError, match="2020-01-01 has two amounts.*gauge"):
+        read_station(path)
+    assert amounts(read_station(path, gauge="down")) == {"2020-01-01": 4}
+
+
+def grid(year, *title, filler="-"):
+    """Each day holds its month plus a hundredth of its number."""
+    return [
+        *title,
+        ["Tgl.", "Bulan"],
+        [None, *["Jan", "Peb", "Mar", "Apr", "Mei", "Juni", "Juli", "Agt", "Sept", "Okt", "Nop", "Des"], "Tahunan"],
+        *(
+            [
+                day,
+                *(
+                    10 * m + day / 10 if day <= calendar.monthrange(year, m)[1] else filler
+                    for m in range(1, 13)
+                ),
+            ]
+            for day in range(1, 32)
+        ),
+        ["Jumlah", *[500] * 12],
+    ]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"2003": grid(2003, filler=0), "2004": grid(2004, filler=None)},
+        {
+            "a": grid(2003, ["Tahun pendirian", 1975], ["TAHUN", ":", 2003])
+            + grid(2004, ["Tahun 2004"])
+        },
+        {
+            "a": grid(2003, ["Curah hujan 2003"]),
+            "b": grid(2004, [2004]),
+            "Rekap": [["Tahun", "Jan", "Feb", "Mar"], [2003, 1, 2, 3]],
+        },
+    ],
+)
+def test_day_by_month_sheets(workbook, sheets):
+    record = read_station(workbook(sheets)).record
+    days = record["start"].dt
+    assert (len(record), days.year.min(), days.year.max()) == (731, 2003, 2004)
+    assert record["rain_mm"].tolist() == pytest.approx((10 * days.month + days.day / 10).tolist())
+
+
+def test_the_year_of_a_day_by_month_sheet(workbook):
+    assert len(read_station(workbook({"a": grid(2004)}, "hujan 2004.xlsx")).record) == 366
+    path = workbook({"a": grid(2004)})
+    with pytest.raises(LunarbookError, match=r"year \(--year\)"):
+        read_station(path)
+    assert len(read_station(path, year=2004).record) == 366
+    with pytest.raises(LunarbookError, match="2003-2-29"):
+        read_station(path, year=2003)
+
+
+def test_a_water_year_is_not_taken_for_a_calendar_year(read):
+    with pytest.raises(LunarbookError, match="run past December"):
+        read("Year,Nov,Dec,Jan\n2020,1,2,3\n")
