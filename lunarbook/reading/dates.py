@@ -16,7 +16,9 @@ from lunarbook.reading.sources import MONTHS
 FIRST_YEAR, LAST_YEAR = 1700, 2300
 ORDERS = {"dmy": [2, 1, 0], "mdy": [2, 0, 1], "ymd": [0, 1, 2]}  # where year, month and day are
 ORDER_NAMES = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
-CLOCK = re.compile(r"[ T](\d\d?):(\d\d)(?::[\d.]+)? ?([ap]m)?[-+ :\w]{0,8}$", re.I)
+CLOCK = re.compile(
+    r"[ T](\d\d?)[:.](\d\d)(?:[:.][\d.]+)? ?([ap]m)?(?:([-+]\d\d):?\d*|[a-z ]*)$", re.I
+)
 WEEKDAY = re.compile(r"^\W*(mon|tue|wed|thu|fri|sat|sun|sen|sel|rab|kam|jum'?at|sab|min)[a-z]*")
 # A date's three fields are known to be year, month and day, or wait for the column's order.
 UNREADABLE, KNOWN, WHOLE_MONTH, OPEN = range(4)
@@ -25,9 +27,10 @@ Fields = tuple[int, int, int, int, int]  # kind, three fields, minute of the day
 
 def fields(cell: str) -> Fields:
     """The numbers in a date, before the order of day and month is settled."""
-    if ":" not in cell or not (clock := CLOCK.search(cell[:60])):
+    if len(cell) <= 10 or not (clock := CLOCK.search(cell[:60])):
         return _day_fields(cell[:60])
     hour = int(clock[1]) % 12 + 12 * (clock[3].lower() == "pm") if clock[3] else int(clock[1])
+    hour -= int(clock[4] or 0)  # tells apart the two hours of the night when clocks go back
     return (*_day_fields(cell[: clock.start()])[:4], 60 * hour + int(clock[2]))
 
 
@@ -82,9 +85,11 @@ def read_dates(
         order = order or _order(numbers[is_open], cells[is_open].iloc[0], usual)
         notes.say(f"Dates are read as {ORDER_NAMES[order]}.")
         numbers[is_open] = numbers[is_open][:, ORDERS[order]]
-    if (numbers[kind != UNREADABLE, 0] < 100).any():
-        notes.say("Two-digit years are read as the latest run of years that is not in the future.")
     start = _dates(numbers)
+    if (numbers[kind != UNREADABLE, 0] < 100).any():
+        if (kind == WHOLE_MONTH).any() and _jumps(start, 62) > start.count() / 2:
+            raise LunarbookError("The dates seem to be a month and a day. Add the year to each.")
+        notes.say("Two-digit years are read as the latest run of years that is not in the future.")
     if is_open.any() and (kind == KNOWN).any():
         # A spreadsheet set to another country turns 02-01-2024 into 1 February, and leaves
         # 13-01-2024 as text. Turning them back puts the rows in order again.
@@ -105,7 +110,13 @@ def with_periods(readings: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     start = readings["start"]
     days = start.drop_duplicates().sort_values()
     gaps = days.diff().dt.days.dropna()
-    if readings["end"].notna().any() or gaps.empty or gaps.min() < 5:
+    if readings["end"].notna().any() or gaps.empty:
+        return readings
+    if gaps.min() < 5:
+        if gaps.between(28, 31).rolling(6).sum().max() == 6:
+            raise LunarbookError(
+                "Monthly totals are mixed with days. Give each kind its own sheet."
+            )
         return readings
     first = start - (start.dt.day - 1) * DAY
     numbers, last_numbers = set(days.dt.day), set(days[~days.dt.is_month_end].dt.day)
@@ -114,7 +125,8 @@ def with_periods(readings: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         return readings.assign(start=first, end=month_end(start))
     for name, length, parts in (("ten-day", 10, 3), ("half-month", 15, 2)):
         edges = range(length, length * parts, length)
-        if numbers <= {1, *(edge + 1 for edge in edges)} or last_numbers <= set(edges):
+        on_edges = numbers <= {1, *(edge + 1 for edge in edges)} or last_numbers <= set(edges)
+        if on_edges and gaps.median() < 2 * length:
             notes.say(f"The dates mark {name} periods, so each amount is read as a {name} total.")
             part = ((start.dt.day - 1) // length).clip(upper=parts - 1)
             start = first + part * length * DAY

@@ -78,7 +78,8 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table]:
         }
         likely = (at for at, row in enumerate(rows) if not words.isdisjoint(row))
         heads, offset = [at for at in likely if _is_header(rows[at], options)], 1
-    previous, opening = -1, []
+    previous = -1
+    opening: list[str] = []
     for at, stop in pairwise([*heads, len(rows)]):
         above = rows[max(previous + 1, at - MAX_TITLE_ROWS) : at]
         title = [" ".join(filter(None, map(str.strip, row)))[:300] for row in above]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 TIME_NAMES = {
     "start": r"start( date)?|from|mulai|mess datum beginn",
     "end": r"end( date)?|to|sampai|mess datum ende",
-    "year": r"years?|yr|yyyy|tahun|thn",
+    "year": r"years?|yr|yy|yyyy|tahun|thn",
     "month": r"months?|mon?|mm|bulan|bln",
     "day": r"days?|dy|dd|hari|day of month",
     "day of year": r"doy|day of year",
@@ -26,7 +26,7 @@ RAIN = re.compile(
 NOT_AN_AMOUNT = re.compile(
     r"\b(highest|max\w*|maks\w*|(?<!24 )hours|days|hari hujan|duration|durasi|lama|period|flag"
     r"|attributes|source|quality|qc?|status|type|prob\w*|chance|[ck]umul\w*|akumul\w*|normal"
-    r"|anomal\w*|intensit\w*|cover|station|stasiun)\b"
+    r"|anomal\w*|intensit\w*|cover|id|number|nomor)\b|\bstation$|^(stasiun|pos) hujan$"
 )
 DETAILS = {
     "id": r"(id )?wmo( id)?|stations? ?(id|code|number)|staid|stn|location id|id stasiun"

@@ -125,18 +125,31 @@ def test_one_sheet_for_each_gauge(workbook, amounts):
 
 
 def grid(year, *title, filler="-"):
-    """Each day holds its month plus a hundredth of its number."""
+    """Each day holds ten times its month, plus a tenth of its number."""
+    lengths = {month: calendar.monthrange(year, month)[1] for month in range(1, 13)}
     return [
         *title,
         ["Tgl.", "Bulan"],
-        [None, *["Jan", "Peb", "Mar", "Apr", "Mei", "Juni", "Juli", "Agt", "Sept", "Okt", "Nop", "Des"], "Tahunan"],
+        [
+            None,
+            "Jan",
+            "Peb",
+            "Mar",
+            "Apr",
+            "Mei",
+            "Juni",
+            "Juli",
+            "Agt",
+            "Sept",
+            "Okt",
+            "Nop",
+            "Des",
+            "Tahunan",
+        ],
         *(
             [
                 day,
-                *(
-                    10 * m + day / 10 if day <= calendar.monthrange(year, m)[1] else filler
-                    for m in range(1, 13)
-                ),
+                *(10 * m + day / 10 if day <= last else filler for m, last in lengths.items()),
             ]
             for day in range(1, 32)
         ),

@@ -53,8 +53,9 @@ def column(*cells, name="rain_mm"):
         "Date,Rainfall,RainToday\n2020-01-13,1.5,Yes\n2020-01-14,0,No\n",
         "date,rain\n2020-01-13,1.5\n2020-01-14,0\ndate,tmax\n2020-01-15,31\n",
         "Rain in cm\ndate,rain\n2020-01-14,0\ndate,rain\n2020-01-13,0.15\n",
-        "Rain gauge at 920 meter\nRain gauge rim: 120 cm\ndate,rain\n2020-01-13,1.5\n2020-01-14,0\n",
+        "Rain gauge, 920 meter\nRain rim: 120 cm\ndate,rain\n2020-01-13,1.5\n2020-01-14,0\n",
         "No,Date,Tmax,Rain\n(1),(2),(3),(4)\n1,2020-01-13,30,1.5\n2,2020-01-14,31,0\n",
+        "Pos Hujan,Tanggal,Hujan Stasiun Contoh\n7,2020-01-13,1.5\n7,2020-01-14,0\n",
         "Legend: - = no rain\ndate,rain\n2020-01-13,1.5\n2020-01-14,–\n",
     ],
 )
@@ -97,7 +98,8 @@ def test_any_saving_gives_the_same_days(
     }
 
 
-CELLS = "date rain year month day hour start end Jan Feb Mar 1 15 28 2020 2020-01-13 1/2/20 - 1,5 é 99999 0:00"
+CELLS = "date rain year month day hour start end Jan Feb Mar é - "
+CELLS += "1 15 28 2020 2020-01-13 1/2/20 1,5 99999 0:00"
 
 
 @settings(reuses_folder, max_examples=150)
@@ -195,6 +197,12 @@ def test_what_is_open_is_asked_and_then_settled(read, amounts, text, asks, optio
         ),
         ("start,end,rain\n2020-01-10,2020-01-01,5\n", "do not fit"),
         ("date,rain\n2020-01-13,1\n" + ",2\n" * 23, "many amounts with no date"),
+        ("date,rain\n" + "".join(f"{y}-01-01,900\n" for y in range(2001, 2008)), "365 days apart"),
+        (
+            "date,rain\n" + "".join(f"2020-0{m}-01,90\n" for m in range(1, 9)) + "2020-08-02,0",
+            "mixed",
+        ),
+        ("date,rain\nJan-13,1\nJan-14,0\nJan-15,0\n", "Add the year"),
         ("PK\x03\x04 not a zip", "Cannot read"),
         (b"\xd0\xcf\x11\xe0 not a workbook", "as a workbook"),
         (bytes(range(256)) * 9, "gauge.csv"),
@@ -275,6 +283,7 @@ def test_first_of_the_month_dates_need_no_order_after_a_year(read):
         ("date,time,rain", "{0:%d/%m/%Y,%I:%M %p},0.5", 12),
         ("year,month,day,hour,rain", "{0:%Y,%m,%d},{1},0.5", 12),
         ("date,hour,rain", "{0:%Y-%m-%d},{1}00,0.5", 12),
+        ("waktu,hujan", "{0:%d/%m/%Y %H.%M},0.5", 12),
         ("time,rain (mm/day)", "{0},6", 6),
     ],
 )
@@ -283,6 +292,12 @@ def test_hours_are_summed_to_whole_days(read, amounts, header, row, total):
     station = read("\n".join([header, *(row.format(hour, hour.hour + 1) for hour in hours)]))
     assert amounts(station) == {"2020-01-13": total, "2020-01-14": total}
     assert "Days without a full set of readings, left out: 1." in station.notes
+
+
+def test_the_day_when_clocks_go_back_is_left_out(read, amounts):
+    hours = pd.date_range("2020-10-24", periods=49, freq="h", tz="Europe/Berlin")
+    rows = "".join(f"{hour.isoformat()},{n % 2}\n" for n, hour in enumerate(hours))
+    assert amounts(read("time,rain\n" + rows)) == {"2020-10-24": 12}
 
 
 @pytest.mark.parametrize("calendar", ["gregorian", "hijri", "fixed-30"])
