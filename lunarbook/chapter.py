@@ -62,7 +62,8 @@ class Chapter:
 
 def _is_parameter(name: str, value: object) -> bool:
     plain = isinstance(value, str | int | float | list | dict | None)
-    return plain and name not in ("In", "Out") and not name.startswith(("_", "PAPERMILL_"))
+    constant = name.isupper() and name.lower() not in Parameters.model_fields
+    return plain and not (constant or name in ("In", "Out") or name.startswith("_"))
 
 
 class _Notes(logging.Handler):

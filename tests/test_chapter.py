@@ -38,6 +38,7 @@ def test_papermill_sees_the_parameters_with_the_packages_defaults(name):
     [
         ({"staton": "kupang.csv"}, "Did you mean 'station'"),
         ({"Station": "kupang.csv"}, "Did you mean 'station'"),
+        ({"STATION": "kupang.csv"}, "Did you mean 'station'"),
         ({"station": 123}, "-r station"),
         ({"refresh": "false"}, "Bad value 'false' for refresh"),
         ({"lags": 1.5}, "Bad value 1.5 for lags"),

@@ -57,7 +57,7 @@ def test_outlook_prints_a_table_and_writes_twelve_leads(tmp_path, capsys):
         (["hindcast", "bogor", "--effort", "fast"], "'quick', 'standard' or 'full'"),
         (["hindcast", "bogor", "--units", "0"], "Bad value 0 for units"),
         (["hindcast", "bogor", "--model", "prophet"], "Unknown model 'prophet'"),
-        (["study", "nowhere.csv"], "no station list"),
+        (["study", "nowhere.csv"], "No such file"),
         (["build", "nowhere.csv"], "no file or folder"),
     ],
 )

@@ -9,7 +9,8 @@ import pandas as pd
 from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError
 from lunarbook.files import cache_folder, replacing
-from lunarbook.reading.downloads import _fetch
+from lunarbook.reading.downloads import fetch
+from lunarbook.reading.named_columns import rows_by_name
 
 NOAA_URL = "https://psl.noaa.gov/data/timeseries/month/data"
 NOAA_FILES = {"nino34": "nino34.long.anom.csv", "dmi": "dmi.had.long.csv"}
@@ -26,8 +27,9 @@ def load_indices(source: str) -> pd.DataFrame | None:
     try:
         if source == "noaa":
             return pd.concat(map(_from_noaa, NOAA_FILES), axis=1).sort_index()
-        with Path(source).open("rb") as file:  # given a URL, pandas would download it
-            return _checked(pd.read_csv(file, skipinitialspace=True))
+        columns = ("month", *NAMES)
+        cells = pd.DataFrame(rows_by_name(Path(source), columns), columns=columns)
+        return _checked(cells.replace(",", ".", regex=True), list(NAMES))
     except (LunarbookError, OSError, ValueError) as error:
         reason = str(getattr(error, "strerror", None) or error).split(". ")[0].strip(".\n")
         raise LunarbookError(
@@ -55,23 +57,26 @@ def _from_noaa(name: str) -> pd.DataFrame:
 
     path = cache_folder() / "downloads" / NOAA_FILES[name]
     if not path.is_file() or time.time() - path.stat().st_mtime > FRESH_SECONDS:
-        body = _fetch(path.name, f"{NOAA_URL}/{path.name}")
+        body = fetch(path.name, f"{NOAA_URL}/{path.name}")
         with replacing(path) as draft:
             draft.write_bytes(body)
             read(draft)
     return read(path)
 
 
-def _checked(table: pd.DataFrame, names: list[str] | None = None) -> pd.DataFrame:
-    names = names or list(NAMES)
-    if missing := [name for name in ("month", *names) if name not in table]:
-        raise ValueError(f"it has no column {missing[0]}")
+def _checked(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     months = pd.to_datetime(table["month"].astype(str), format="ISO8601", errors="coerce")
     if (bad := months.isna() | months.dt.to_period("M").duplicated()).any():
         raise ValueError(
             f"{table['month'][bad].iloc[0]!r} is repeated, or not a month like 2020-01"
         )
-    values = table[names].astype(float).set_index(months.dt.to_period("M")).sort_index()
+    values = (
+        table[names]
+        .replace(["NA", "N/A", "null"], np.nan)
+        .astype(float)
+        .set_index(months.dt.to_period("M"))
+        .sort_index()
+    )
     values = values.mask(values <= -99)  # NOAA writes -99.99 or -9999 for a month not yet published
     if values.isna().all(axis=None) or (values.abs() > MAX_ANOMALY).any(axis=None):
         raise ValueError(f"it must hold anomalies in °C, between -{MAX_ANOMALY} and {MAX_ANOMALY}")

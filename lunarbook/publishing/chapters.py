@@ -13,6 +13,7 @@ from typing import Any
 
 import nbformat
 import papermill
+from traitlets.config import Config
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import RESOURCES, replacing
@@ -60,6 +61,7 @@ def _execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
                 given,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
+                config=Config({"KernelManager": {"transport_encryption": "auto"}}),
             )
         except papermill.PapermillExecutionError as error:
             raise LunarbookError(f"The chapter {name} stopped. {error.evalue}") from error

@@ -121,7 +121,7 @@ def is_netcdf(path: Path) -> bool:
     return _starts(path, b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
-def sheets(name: str, path: Path, notes: Notes) -> list[Sheet]:
+def sheets(name: str, path: Path, notes: Notes, separator: str = "") -> list[Sheet]:
     """The cells of a workbook or text file, told apart by content and not by name."""
     if _starts(path, b"PK", b"\xd0\xcf\x11\xe0"):
         return _workbook(name, path)
@@ -134,7 +134,7 @@ def sheets(name: str, path: Path, notes: Notes) -> list[Sheet]:
     if ghcn.DLY.match(text.lstrip()):
         return [Sheet(name, "", ghcn.as_table(ghcn.dly_rows(lines), notes))]
     try:
-        separator = _separator([line[:2000] for line in lines[:300]])
+        separator = separator or _separator([line[:2000] for line in lines[:300]])
         rows = _split(lines, separator)
     except csv.Error as error:
         raise LunarbookError(f"{name} is not a table, or has an unclosed quote: {error}") from None

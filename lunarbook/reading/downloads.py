@@ -24,7 +24,7 @@ def download(station: str, refresh: bool, read: Callable[[Path, str], Station]) 
     name, url = _address(station)
     path = cache_folder() / "downloads" / f"{re.sub(r'[ ,]+', '_', name)}.csv"
     if refresh or not path.is_file():
-        body = _fetch(station, url)
+        body = fetch(station, url)
         with replacing(path) as draft:
             draft.write_bytes(body)
             try:
@@ -56,7 +56,8 @@ def _address(station: str) -> tuple[str, str]:
     )
 
 
-def _fetch(station: str, url: str) -> bytes:
+def fetch(station: str, url: str) -> bytes:
+    """The body of a reply, with time-outs, retries and a limit on its size."""
     import requests
     from requests.adapters import HTTPAdapter, Retry
 

@@ -24,7 +24,7 @@ def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> pd
         import netCDF4  # noqa: F401
         import xarray
     except ImportError:
-        raise LunarbookError("NetCDF needs an extra: pip install 'lunarbook[netcdf]'.") from None
+        raise LunarbookError("NetCDF needs an extra: pip install '.[netcdf]'.") from None
     try:
         with xarray.open_dataset(
             path, engine="netcdf4", decode_timedelta=False, create_default_indexes=False

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import BUNDLED, ReadOptions, read_station
-from lunarbook.reading.cells import sheets
-from lunarbook.reading.options import Notes
+from lunarbook.reading.named_columns import rows_by_name
 from lunarbook.records import Station
 
 COLUMNS = {"id", "file", "name", "producer", *ReadOptions.model_fields}
@@ -42,25 +41,14 @@ class Entry:
 
 def read_list(path: Path) -> list[Entry]:
     """The rows below the header that names `id` and `file`, in a CSV or a workbook."""
-    if not path.is_file():
-        raise LunarbookError(f"There is no station list {str(path)!r}. Give a CSV file.")
-    for sheet in sheets(path.name, path, Notes()):
-        rows = ([cell.strip() for cell in row] for row in sheet.rows)
-        headers = ([re.sub("[ -]", "_", cell.lower()) for cell in row] for row in rows)
-        if header := next((row for row in headers if {"id", "file"} <= set(row)), None):
-            break
-    else:
-        raise LunarbookError(f"{path.name} needs a header with the columns id and file.")
-    if unused := [name for name in header if name and name not in COLUMNS]:
-        logging.getLogger("lunarbook").warning(f"Columns not used: {', '.join(unused)}.")
     entries: dict[str, Entry] = {}
-    for row in filter(any, rows):
-        cells = {name: cell for name, cell in zip(header, row, strict=False) if cell}
-        if any(row[len(header) :]):
-            raise LunarbookError(f"The row {row} of {path.name} has too many cells. Quote commas.")
+    for cells in rows_by_name(path, ("id", "file")):
         if "id" not in cells or cells["id"] in entries:
+            row = list(cells.values())
             raise LunarbookError(f"The row {row} of {path.name} needs an id of its own.")
         entries[cells["id"]] = Entry(cells, path.parent)
+    if unused := {name for entry in entries.values() for name in entry.cells} - COLUMNS:
+        logging.getLogger("lunarbook").warning(f"Columns not used: {', '.join(sorted(unused))}.")
     if not entries:
         raise LunarbookError(f"{path.name} lists no station. Add a row with an id and a file.")
     return list(entries.values())

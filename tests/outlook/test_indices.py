@@ -63,7 +63,7 @@ def test_noaas_own_files_match_the_joined_table(noaa, real_data):
     ("text", "reason"),
     [
         (None, "No such file"),
-        ("month,nino34\n2001-01,1\n", "no column dmi"),
+        ("month,nino34\n2001-01,1\n", "columns month, nino34, dmi"),
         ("month,nino34,dmi\nJanuary,1,0\n", "'January'"),
         ("month,nino34,dmi\n2001-01,1,0\n2001-01-15,1,0\n", "'2001-01-15' is repeated"),
         ("month,nino34,dmi\n2001-01,27.1,0\n", "anomalies"),
@@ -76,6 +76,15 @@ def test_a_bad_file_is_refused_with_its_fault(tmp_path, text, reason):
         (tmp_path / "indices.csv").write_text(text)
     with pytest.raises(LunarbookError, match=reason):
         load_indices(str(tmp_path / "indices.csv"))
+
+
+def test_a_file_saved_by_a_spreadsheet_reads_the_same(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Indices\n\nMonth;NINO34;DMI\n2001-01;1,5;\n;;\n2001-02;NA;-0,2\n"
+    )
+    np.testing.assert_equal(
+        load_indices(str(tmp_path / "a.csv")).to_numpy(), [[1.5, np.nan], [np.nan, -0.2]]
+    )
 
 
 def test_a_month_is_known_once_it_has_ended_and_for_three_more():

@@ -80,7 +80,7 @@ def test_a_page_is_clean_and_fits_the_screen(visit, name, screen):
     for table in article.locator("table").all():
         assert table.evaluate(
             """table => table.getBoundingClientRect().right <= innerWidth
-            || [table, table.parentElement].some(box => getComputedStyle(box).overflowX == 'auto')"""
+            || [table, table.parentNode].some(box => getComputedStyle(box).overflowX == 'auto')"""
         )
     text = article.inner_text()
     assert not [word for word in [*NOISE, " nan ", "&#", "**", str(RESOURCES)] if word in text]

@@ -68,7 +68,7 @@ def test_the_list_is_never_overwritten(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("station,path\na,a.csv\n", "columns id and file"),
+        ("station,path\na,a.csv\n", "columns id, file"),
         ("id,file\na,a.csv\na,b.csv\n", "an id of its own"),
         ("id,file\n", "lists no station"),
         ("id,file,name\na,a.csv,Bogor, Java\n", "too many cells"),
