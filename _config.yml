@@ -16,6 +16,7 @@ launch_buttons:
 
 sphinx:
   extra_extensions: [lunarbook.publishing.extension, sphinx.ext.autodoc]
+  recursive_update: true
   config:
     # The default study. Any parameter of the chapters may be set here.
     lunarbook_parameters:
@@ -24,3 +25,5 @@ sphinx:
     html_math_renderer: mathml
     bibtex_reference_style: author_year
     autodoc_typehints: none
+    html_theme_options:
+      navbar_persistent: []  # or the theme adds a second search box and a dead menu button

@@ -53,7 +53,7 @@ def tabulate(table: pd.DataFrame, caption: str, decimals: int | dict[str, int] =
 
 
 def _cell(tag: str, text: str, side: str) -> str:
-    wrap = "normal" if tag == "th" or len(text) > 30 else "nowrap"
+    wrap = "normal" if tag == "th" or len(text) > 30 else "pre"
     return f'<{tag} style="text-align: {side}; white-space: {wrap}">{html.escape(text)}</{tag}>'
 
 

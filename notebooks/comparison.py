@@ -78,12 +78,12 @@ scores = paper_scores(forecasts)
 
 # %% tags=["remove-input"]
 def by_network(rows, index, values):
-    """One column for each network. With the paper's gauge, a cell reads "ours (the paper's)"."""
+    """One column for each network. With the paper's gauge, the paper's value is below ours."""
     grid = titled(rows).pivot_table(values, ["source", *index], "model", dropna=False)[NETWORKS]
     text = grid.map(lambda value: "–" if pd.isna(value) else f"{value:z,.0f}")
     cells = text.loc["one-step"]
     if chapter.is_bogor:
-        cells = cells + " (" + text.loc["the paper"] + ")"
+        cells = cells + "\n(" + text.loc["the paper"] + ")"
     cells = cells.rename(columns=lambda model: title(model, depth))
     return cells.rename_axis([level.capitalize() for level in index])
 

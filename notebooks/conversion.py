@@ -109,7 +109,7 @@ show(
 #
 # The first five chapters follow **the paper's protocol**, which is less cautious. It takes plain
 # sums, so a missing day counts as dry, and it keeps the cut *stub* months at both ends. The paper
-# does not state these choices; they are the ones that best reproduce its Table 1.
+# does not state these choices; we infer them from its Table 1.
 
 # %%
 record = paper_record(chapter.record)

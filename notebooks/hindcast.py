@@ -80,7 +80,8 @@ say(f"Hijri months win at {(mape['hijri'] < mape['gregorian']).sum()} of {len(ma
 
 # %% [markdown]
 # Now pretend that the record had ended a month earlier, and then a month before that, and repeat
-# the comparison at length 4, where the paper's lunar forecasts are best.
+# the comparison at length 4, where the paper's lunar forecasts are best. Each end leaves a Hijri
+# stub month. When that holds only a little rain, its percentage error is enormous.
 
 # %%
 gaps = sliding_end(record, length=4)
@@ -140,7 +141,7 @@ if lstm.ngroups == steps["step"].nunique():
 # | `ets`, `arima` | That cycle, plus exponential smoothing or ARIMA(1,0,1) of its anomalies |
 # | `lstm`, `gru`, ... | The paper's networks, averaged over seeds |
 # | `lstm+season`, ... | The same, also told the date |
-# | `outlook` | The median of our own {doc}`outlook`, which squared error does not favour |
+# | `outlook` | The median of our own {doc}`outlook <outlook>`, which squared error does not favour |
 # | `network-mean` | The mean forecast of the paper's networks |
 #
 # **Skill** is one minus the ratio of a model's mean squared error to that of `harmonic`: 0 is no

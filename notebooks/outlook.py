@@ -58,7 +58,7 @@ chapter.introduce()
 # included, fitted by date so that it serves any calendar. It then shifts that spread, using the
 # recent months, the last two days of a daily record and, if given, two ocean indices: Niño 3.4
 # and the Indian Ocean's Dipole Mode Index. Where these have said little in the past, the shift is
-# small. The manual's page on the outlook model has the details.
+# small. {doc}`../manual/outlook-model` has the details.
 
 # %%
 oceans = load_indices(indices)
@@ -87,7 +87,8 @@ for title, table in text.outlook_tables(outlook).items():
 # tables above and the next two figures measure skill against the smooth climatology.
 
 # %%
-next_month = verify(chapter.record, oceans, scheduler).query("lead == 1").set_index("season")
+verified = verify(chapter.record, oceans, scheduler)
+next_month = verified.query("lead == 1").set_index("season")
 
 # %% tags=["remove-input"]
 headings = {"months": "Months", "crps_mm": "CRPS (mm)", "skill_30_years": "Skill over 30 years"}
@@ -114,7 +115,8 @@ if whole_year[["skill", "skill_30_years"]].notna().all():
 # intervals come from resampling whole years; with so many of them, a few will miss by chance.
 
 # %%
-past = past_outlooks(chapter.record, to_months(chapter.record, calendar), oceans, scheduler)
+months = to_months(chapter.record, calendar)
+past = past_outlooks(chapter.record, months, oceans, scheduler)
 scores = past.scores()
 
 # %% tags=["remove-input"]

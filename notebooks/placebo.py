@@ -60,11 +60,12 @@ chapter.introduce()
 # %%
 record, found = chapter.record, None
 if is_daily(record):
+    rain, runs = daily_rain(record), chapter.settings.budget.simulations
     found = {
         "placebo": placebo_table(record, chapter.settings),
-        "phase": phase_test(daily_rain(record)),
-        "phase_profile": phase_profile(daily_rain(record)),
-        "calibration": calibration(record, chapter.settings.budget.simulations, scheduler),
+        "phase": phase_test(rain),
+        "phase_profile": phase_profile(rain),
+        "calibration": calibration(record, runs, scheduler),
     }
 elif chapter.is_bogor:
     found = Results(BOGOR_IN_FULL)
@@ -91,7 +92,8 @@ else:
     ranks = ranks.xs("hijri", level="calendar").drop("harmonic")
     tabulate(
         ranks.set_axis(["The paper's protocol", "The fair protocol"], axis=1).rename_axis("Model"),
-        f"The Hijri calendar's rank among {len(lstm)} calendars, where 1 is best.{stored}",
+        f"The Hijri calendar's rank among {len(lstm)} calendars, where 1 is best. Only the "
+        f"mean and the LSTM are run under the paper's protocol.{stored}",
     )
     shams = lstm.drop(["gregorian", "hijri"])
     if shams["paper_mape"].notna().all():

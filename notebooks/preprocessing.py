@@ -119,7 +119,8 @@ splits = paper_splits(months)
 # %% tags=["remove-input"]
 show(
     data.held_out(splits),
-    "The last three years of each split. Training reaches back to the start of the series.",
+    "The last three years of each split; training reaches back to the start of the series. A "
+    "stub month is drawn whole, though the record ends inside it.",
 )
 
 # %% [markdown]

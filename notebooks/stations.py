@@ -59,7 +59,7 @@ if gauges.empty:
 say(
     f"**Stations:** {len(gauges):,}. **Effort:** {results.effort}.",
     "This is a smoke test: its networks are undertrained." * (results.effort == "quick"),
-    f"The rest of the book is about {chapter.name}; this page is not changed by that.",
+    f"This page does not depend on the rest of the book, which is about {chapter.name}.",
 )
 
 
@@ -122,11 +122,12 @@ say(
     "one in forty on each. With false discoveries held to 5%, a real difference",
     f"shows at {some(found['station'])}." if len(found) else "shows at no station.",
     f"The spread of the true differences between stations is put at {pooled['spread']:.3f}",
-    "(a standard deviation).",
+    "(a standard deviation). With equal weights in place of the pooled ones, the mean difference",
+    f"is {gaps['gap'].mean():+z.3f} and the median {gaps['gap'].median():+z.3f}.",
 )
 
 # %% [markdown]
-# ## What the paper's protocol would have said
+# ## By the paper's protocol
 #
 # Each station, network and forecast length is one comparison of MAPE on a single split.
 
@@ -156,9 +157,8 @@ else:
     say(
         f"With one LSTM, the Hijri calendar beats the Gregorian {wins['hijri']:.0f}% of the time,",
         f"and a placebo does so {wins.drop('hijri').mean():.0f}% of the time. The phase test on",
-        f"daily rain gives p ≤ 0.05 at {(phase <= 0.05).sum()} of {len(phase):,} stations. With",
-        "false discoveries controlled, it finds a lunar cycle at",
-        f"{some(lunar)}." if len(lunar) else "none.",
+        f"daily rain gives p ≤ 0.05 at {(phase <= 0.05).sum()} of {len(phase):,} stations. Those",
+        f"with a lunar cycle once false discoveries are controlled: {some(lunar)}.",
     )
 
 # %% [markdown]
@@ -189,7 +189,7 @@ tabulate(
 clear = networks.loc[networks["clear"], "station"].unique()
 best = networks.dropna(subset="skill").nlargest(1, "skill")
 say(
-    f"A network clearly beats climatology at {some(clear) if len(clear) else 'no station'}.",
+    f"Stations at which a network clearly beats climatology: {some(clear)}.",
     *(
         f"The highest skill is {row.skill:+z.2f}, for `{row.model}` at {some([row.station])}."
         for row in best.itertuples()
@@ -199,7 +199,7 @@ say(
 # %% [markdown]
 # ## Where the outlook has skill
 #
-# The {doc}`outlook` forecasts a range, so it is scored by the continuous ranked probability score
+# The {doc}`outlook <outlook>` forecasts a range, so it is scored by the continuous ranked probability score
 # (CRPS), here as skill over a smooth climatology in Gregorian months.
 
 # %% tags=["remove-input"]

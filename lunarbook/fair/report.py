@@ -10,6 +10,7 @@ from lunarbook.figures.style import titled
 from lunarbook.seasons import SEASONS
 
 FALSE_DISCOVERY_RATE = 0.05
+DETECTABLE_ERRORS = 3.0  # for 80% power at the 5% level, with about 15 years
 HEADINGS = {"calendar": "Calendar", "model": "Model"}
 
 
@@ -70,6 +71,7 @@ class HindcastReport:
         table = self.gaps[list(columns)].rename(columns=columns).rename(str.capitalize)
         tabulate(table.rename_axis("Variant"), "The endpoint and its 95% interval.", 3)
         verdicts, gap = self.gaps["verdict"], self.gaps["gap"]
+        detectable = DETECTABLE_ERRORS * float(self.gaps["standard_error"]["primary"])
         changed = verdicts.index[verdicts != verdicts["primary"]]
         say(
             f"The verdict changes with {listing(changed)}." if len(changed) else "",
@@ -77,4 +79,6 @@ class HindcastReport:
             "" if "Hijri a day later" in gap else "The one-day shift needs daily readings.",
             "Taking away the Hijri series' extra length moves the difference by",
             f"{gap['equal lengths'] - gap['primary']:+z.3f}.",
+            f"These years could have shown a difference of about {detectable:.2f}, four times in"
+            " five." * (detectable > 0),
         )

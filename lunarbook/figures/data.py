@@ -53,7 +53,7 @@ def series(months: pd.DataFrame) -> Figure:
 def spectrum(table: pd.DataFrame) -> Figure:
     """The variance that a wave explains, over all periods and then close to a year."""
     figure, grid = panels(1, 2, sharey=True, width_ratios=(3, 2))
-    for axes, periods in zip(grid, [(2, 24), (11, 13.4)], strict=True):
+    for axes, periods in zip(grid, [(2, 24), (11.2, 13.3)], strict=True):
         for calendar, own in titled(table).groupby("calendar"):
             axes.plot(own["period"], own["explained"], c=CALENDAR_COLOURS[calendar], label=calendar)
         axes.set(xlim=periods, xlabel="Period (months of each calendar)")

@@ -15,21 +15,21 @@ from lunarbook.records import Station
 
 def locator(station: Station) -> Figure:
     """One station on the globe and in its region."""
-    figure, (world, region) = panels(1, 2, height=2.6, width_ratios=(3, 2))
+    figure, (world, region) = panels(1, 2, height=2.5, width_ratios=(5, 4))
     lat, lon = station.lat or 0, _east(station.lon or 0)
     _land(world, (-180, 180), (-60, 85))
     _land(region, (lon - 10, lon + 10), (lat - 6, lat + 6))
     for axes in (world, region):
         axes.plot(lon, lat, "o", color=RED, markeredgecolor="white", markersize=8)
     region.annotate(
-        station.name[:30], (lon, lat), (0, -16), textcoords="offset points", ha="center"
+        station.name[:30], (lon, lat), (0, -24), textcoords="offset points", ha="center"
     )
     return figure
 
 
 def network_map(gauges: pd.DataFrame) -> Figure:
     """The stations of a study, by climate."""
-    figure, axes = panels(height=3.8)
+    figure, axes = panels(height=3.3)
     gauges = gauges.assign(lon=_east(gauges["lon"])).sort_values("climate")
     lon, lat = gauges["lon"], gauges["lat"]
     _land(axes, (lon.min() - 14, lon.max() + 14), (lat.min() - 8, lat.max() + 8))

@@ -76,13 +76,12 @@ def _publish(
     for number, cell in enumerate(notebook.cells):
         tags = cell.metadata.get("tags", [])
         cell.id, cell.metadata = f"cell-{number}", {"tags": tags}
+        if "parameters" in tags:
+            cell.metadata["tags"] = ["parameters", "remove-cell"]
         if "injected-parameters" in tags:
             cell.source = _portable(cell.source, parameters)
-            tags.append("hide-cell")
-        if {"parameters", "injected-parameters"} & set(tags):
-            label = "default parameters" if "parameters" in tags else "parameters of this run"
-            prompts = {"code_prompt_show": f"Show the {label}", "code_prompt_hide": "Hide them"}
-            cell.metadata["mystnb"] = prompts
+            cell.metadata["tags"] = [*tags, "hide-cell"]
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show the parameters of this run"}
         if "outputs" not in cell:
             continue
         # Progress bars and libraries' warnings are on stderr.

@@ -1,5 +1,6 @@
 """The Sphinx extension: it runs the chapters, and writes equations that need no network."""
 
+from pathlib import Path
 from typing import Any
 
 from docutils import nodes
@@ -24,7 +25,7 @@ def _run_chapters(app: Sphinx, config: Config) -> None:
     if config.lunarbook_parameters:
         try:
             Parameters(**config.lunarbook_parameters)
-            run_chapters(app.srcdir, config.lunarbook_parameters)
+            run_chapters(Path(app.srcdir), config.lunarbook_parameters)
         except LunarbookError as error:
             raise SystemExit(f"lunarbook: {error}") from None
 

@@ -107,6 +107,13 @@ def test_equations_are_typeset(visit):
     assert "\\" not in page.locator(".equation").first.inner_text()
 
 
+def test_the_menu_opens_on_a_phone(visit):
+    page = visit("index.html", "phone")
+    page.locator("button.primary-toggle:visible").click()
+    page.locator("a:visible", has_text="Placebo calendars").click(timeout=5000)
+    expect(page.locator("article.bd-article h1")).to_contain_text("Placebo")
+
+
 def test_search_finds_mape(visit):
     expect(visit("search.html?q=MAPE").locator("#search-results")).to_contain_text("LSTM networks")
 
