@@ -9,6 +9,7 @@ import pandas as pd
 from lunarbook.display import literal, say
 from lunarbook.figures.style import use_style
 from lunarbook.paper.protocol import is_papers_gauge
+from lunarbook.progress import report_to
 from lunarbook.records import Station
 from lunarbook.settings import Parameters
 
@@ -28,7 +29,7 @@ class Chapter:
             }
         )
         use_style()
-        logging.getLogger("lunarbook").handlers = [_Notes()]
+        report_to(_Notes(), logging.WARNING)
 
     @cached_property
     def station(self) -> Station:
@@ -67,13 +68,7 @@ def _is_parameter(name: str, value: object) -> bool:
 
 
 class _Notes(logging.Handler):
-    """Shows each of the package's notices once, as a sentence of the page."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.shown: set[str] = set()
+    """Shows a notice as a sentence of the page."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self.shown:
-            self.shown.add(message)
-            say(f"*Note.* {literal(message)}")
+        say(f"*Note.* {literal(record.getMessage())}")

@@ -12,6 +12,7 @@ from lunarbook import api
 from lunarbook.errors import LunarbookError
 from lunarbook.files import spare_inputs, write_csv
 from lunarbook.months import CSV_COLUMNS, to_months, to_spans
+from lunarbook.progress import report_to
 from lunarbook.quality import suspects
 from lunarbook.reading import ReadOptions
 from lunarbook.settings import Parameters, Settings
@@ -26,22 +27,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     given = vars(_parser().parse_args(argv))
     command = given.pop("command")
-    log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
+    report_to(logging.StreamHandler())
     try:
         typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
         if "output" in given:
             sources = [given[name] for name in ("station", "indices") if name in given]
             spare_inputs([given["output"]], sources)
         command(**given | Parameters.from_text(typed))
-    except LunarbookError as error:
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LunarbookError, OSError) as error:
         print(f"lunarbook: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("lunarbook: Interrupted. Run it again to resume.", file=sys.stderr)
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 

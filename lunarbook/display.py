@@ -58,4 +58,5 @@ def _cell(tag: str, text: str, side: str) -> str:
 
 
 def _caption(text: str) -> str:
-    return f'<p class="caption-text tex2jax_ignore"><em>{html.escape(text)}</em></p>'
+    one_line = html.escape(" ".join(text.split()))
+    return f'<p class="caption-text tex2jax_ignore"><em>{one_line}</em></p>'

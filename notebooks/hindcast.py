@@ -141,7 +141,7 @@ if lstm.ngroups == steps["step"].nunique():
 # | `ets`, `arima` | That cycle, plus exponential smoothing or ARIMA(1,0,1) of its anomalies |
 # | `lstm`, `gru`, ... | The paper's networks, averaged over seeds |
 # | `lstm+season`, ... | The same, also told the date |
-# | `outlook` | The median of our own {doc}`outlook <outlook>`, which squared error does not favour |
+# | `outlook` | The median of our {doc}`outlook <outlook>`; squared error favours means |
 # | `network-mean` | The mean forecast of the paper's networks |
 #
 # **Skill** is one minus the ratio of a model's mean squared error to that of `harmonic`: 0 is no

@@ -199,8 +199,8 @@ say(
 # %% [markdown]
 # ## Where the outlook has skill
 #
-# The {doc}`outlook <outlook>` forecasts a range, so it is scored by the continuous ranked probability score
-# (CRPS), here as skill over a smooth climatology in Gregorian months.
+# The {doc}`outlook <outlook>` forecasts a range, so it is scored by the continuous ranked
+# probability score (CRPS), here as skill over a smooth climatology in Gregorian months.
 
 # %% tags=["remove-input"]
 skills = results["outlook"].query("lead == 1").join(gauges["climate"], on="station")

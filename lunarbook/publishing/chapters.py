@@ -25,7 +25,7 @@ LANES = (
     ("conversion", "preprocessing", "stations", "outlook", "placebo"),
 )
 PATHS = ("station", "indices", "study")
-log = logging.getLogger("lunarbook.progress")
+log = logging.getLogger("lunarbook")
 
 
 def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
@@ -36,7 +36,7 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
         for name in names:
             if not failed.is_set():
                 try:
-                    _publish(name, _execute(name, parameters), parameters, book / "chapters")
+                    _publish(name, _execute(name, parameters), book / "chapters")
                 except BaseException:
                     failed.set()
                     raise
@@ -67,10 +67,9 @@ def _execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
             raise LunarbookError(f"The chapter {name} stopped. {error.evalue}") from error
 
 
-def _publish(
-    name: str, notebook: nbformat.NotebookNode, parameters: Mapping[str, Any], folder: Path
-) -> None:
+def _publish(name: str, notebook: nbformat.NotebookNode, folder: Path) -> None:
     """Write the page, and what its `front-...` cells show as Markdown for the front page."""
+    given = notebook.metadata["papermill"]["parameters"]
     notebook.metadata = {"kernelspec": notebook.metadata["kernelspec"]}
     notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
     for number, cell in enumerate(notebook.cells):
@@ -79,7 +78,7 @@ def _publish(
         if "parameters" in tags:
             cell.metadata["tags"] = ["parameters", "remove-cell"]
         if "injected-parameters" in tags:
-            cell.source = _portable(cell.source, parameters)
+            cell.source = _portable(given)
             cell.metadata["tags"] = [*tags, "hide-cell"]
             cell.metadata["mystnb"] = {"code_prompt_show": "Show the parameters of this run"}
         if "outputs" not in cell:
@@ -104,16 +103,11 @@ def _publish(
     _write(folder / f"{name}.ipynb", nbformat.writes(nbformat.from_dict(notebook)).encode())
 
 
-def _portable(source: str, parameters: Mapping[str, Any]) -> str:
-    """The injected parameters, less the scheduler and the folders of the builder's machine."""
-    lines = []
-    for line in source.split("\n"):
-        key = line.partition(" = ")[0]
-        if key in PATHS and isinstance(parameters[key], str):
-            line = f"{key} = {Path(parameters[key]).name!r}"
-        if key != "scheduler":
-            lines.append(line)
-    return "\n".join(lines)
+def _portable(parameters: Mapping[str, Any]) -> str:
+    """The parameters as code, less the scheduler and the folders of the builder's machine."""
+    files = {key: Path(parameters[key]).name for key in PATHS if parameters.get(key)}
+    shown = {**parameters, **files}.items()
+    return "\n".join(f"{key} = {value!r}" for key, value in shown if key != "scheduler")
 
 
 def _write(path: Path, content: bytes) -> None:

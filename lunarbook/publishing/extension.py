@@ -1,5 +1,6 @@
 """The Sphinx extension: it runs the chapters, and writes equations that need no network."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from lunarbook.errors import LunarbookError
+from lunarbook.progress import report_to
 from lunarbook.publishing.chapters import run_chapters
 from lunarbook.settings import Parameters
 
@@ -23,6 +25,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def _run_chapters(app: Sphinx, config: Config) -> None:
     """`lunarbook build` runs the chapters itself, and leaves no parameters."""
     if config.lunarbook_parameters:
+        report_to(logging.StreamHandler())
         try:
             Parameters(**config.lunarbook_parameters)
             run_chapters(Path(app.srcdir), config.lunarbook_parameters)

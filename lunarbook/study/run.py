@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -22,7 +24,7 @@ from lunarbook.study.one_station import TABLES, analyse, describe
 from lunarbook.study.results import FORMAT
 from lunarbook.study.station_list import Entry, read_list
 
-DIGITS = 4
+SCORE_DIGITS = 4
 GAUGE_COLUMNS = ["name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate"]
 GAUGE_COLUMNS += ["notes", "error"]
 # Whatever an odd record can provoke. A failing machine is not the station's fault, and stops all.
@@ -37,28 +39,23 @@ def write_study(
     entries = read_list(stations)
     if unknown := set(only) - {entry.id for entry in entries}:
         raise LunarbookError(f"{stations.name} has no station with the id {min(unknown)!r}.")
-    paths = {name: folder / f"{name}.csv" for name in ("gauges", *TABLES)}
-    spare_inputs(paths.values(), [stations, indices, *(entry.source for entry in entries)])
+    names = [*(f"{name}.csv" for name in ("gauges", *TABLES)), "manifest.json"]
+    sources = [stations, indices, *(entry.source for entry in entries)]
+    spare_inputs([folder / name for name in names], sources)
     entries = [entry for entry in entries if entry.id in only or not only]
     index_table = load_indices(indices)
     hashes, failures = {}, {}
-    with ExitStack() as stack:
-        manifest = stack.enter_context(replacing(folder / "manifest.json"))
-        drafts = {name: stack.enter_context(replacing(path)) for name, path in paths.items()}
+    # Rows go to disk as they come, so that memory does not grow with the stations.
+    with tempfile.TemporaryDirectory() as scratch:
         outcomes = _outcomes(entries, settings, index_table)
         for entry, (facts, tables) in zip(entries, outcomes, strict=True):
             hashes[entry.id] = facts.get("sha256")
             if "error" in facts:
                 failures[entry.id] = str(facts["error"])
             gauge = pd.DataFrame([facts]).reindex(columns=GAUGE_COLUMNS)
-            for name, table in (tables | {"gauges": gauge}).items():
-                rows = table.assign(station=entry.id)[["station", *table.columns]]
-                with drafts[name].open("a", encoding="utf-8", newline="") as file:
-                    digits = 10 if name == "gauges" else DIGITS
-                    file.write(as_csv(rows, header=not file.tell(), digits=digits))
-        for draft in drafts.values():
-            if not draft.exists():
-                draft.write_text("station\n", encoding="utf-8")
+            _append(Path(scratch, "gauges.csv"), entry.id, gauge, digits=10)
+            for name, table in tables.items():
+                _append(Path(scratch, f"{name}.csv"), entry.id, table, SCORE_DIGITS)
         about = {
             "format": FORMAT,
             "settings": settings.model_dump(exclude={"scheduler"}, exclude_none=True),
@@ -66,8 +63,21 @@ def write_study(
             "indices_sha256": None if index_table is None else _sha256(index_table),
             "records_sha256": hashes,
         }
-        manifest.write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+        Path(scratch, "manifest.json").write_text(json.dumps(about, indent=2) + "\n")
+        with ExitStack() as all_or_none:
+            for name in names:
+                draft = all_or_none.enter_context(replacing(folder / name))
+                if Path(scratch, name).exists():
+                    shutil.copyfile(Path(scratch, name), draft)
+                else:
+                    draft.write_text("station\n")
     return failures
+
+
+def _append(path: Path, station: str, table: pd.DataFrame, digits: int) -> None:
+    rows = table.assign(station=station)[["station", *table.columns]]
+    with path.open("a", encoding="utf-8", newline="") as file:
+        file.write(as_csv(rows, header=not file.tell(), digits=digits))
 
 
 def _outcomes(

@@ -69,5 +69,4 @@ def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(book, made_u
 
 def test_published_parameters_hold_no_folder_or_scheduler():
     given = {"station": "/home/me/rain.csv", "scheduler": "tcp://host:1", "study": None}
-    source = 'station = "/home/me/rain.csv"\nscheduler = "tcp://host:1"\nstudy = None'
-    assert _portable(source, given) == "station = 'rain.csv'\nstudy = None"
+    assert _portable(given) == "station = 'rain.csv'\nstudy = None"
