@@ -25,5 +25,7 @@ sphinx:
     html_math_renderer: mathml
     bibtex_reference_style: author_year
     autodoc_typehints: none
+    html_context:
+      default_mode: auto
     html_theme_options:
       navbar_persistent: []  # or the theme adds a second search box and a dead menu button

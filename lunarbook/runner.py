@@ -1,13 +1,16 @@
 """The one runner of fits: local processes or a Dask cluster, behind the cache."""
 
+import functools
 import logging
 import os
+import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import loky
 
@@ -59,13 +62,13 @@ def run(
                 bar.update()
 
     with ExitStack() as stack:
-        executor, workers = stack.enter_context(_cluster(scheduler) if scheduler else _local())
+        submit, workers = stack.enter_context(_cluster(scheduler) if scheduler else _local())
         stack.callback(lambda: [future.cancel() for future in running])
         bar = stack.enter_context(progress_bar(len(jobs) if isinstance(jobs, list) else total))
         for position, job in enumerate(jobs):
             entry = cache.entry_for(job)
             if (stored := cache.load(entry)) is None:
-                running[executor.submit(_work, job, cache.code_fingerprint())] = position, entry
+                running[submit(_work, job, cache.code_fingerprint())] = position, entry
             else:
                 finished[position] = stored
                 bar.update()
@@ -86,12 +89,14 @@ def _work(job: Callable[[], Result], fingerprint: str) -> Result:
 
 
 @contextmanager
-def _local() -> Iterator[tuple[Executor, int]]:
-    """One single-threaded process per usable core, kept between runs with its traces."""
+def _local() -> Iterator[tuple[Callable[..., Future], int]]:
+    """One single-threaded process per usable core, started only when a job is not cached."""
     workers = loky.cpu_count()
     try:
-        pool = loky.get_reusable_executor(workers, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT)
-        yield pool, workers
+        yield lambda *call: _pool(workers).submit(*call), workers
+    except KeyboardInterrupt:
+        _pool(workers).shutdown(kill_workers=True)
+        raise
     except loky.BrokenProcessPool as error:
         raise LunarbookError(
             "A worker process died, perhaps for lack of memory. Finished fits are kept: "
@@ -99,8 +104,28 @@ def _local() -> Iterator[tuple[Executor, int]]:
         ) from error
 
 
+def _pool(workers: int) -> Any:
+    """The processes are kept between runs, and their traces with them."""
+    pool = loky.get_reusable_executor(
+        workers,
+        timeout=IDLE_SECONDS,
+        env=WORKER_ENVIRONMENT,
+        initializer=signal.signal,  # on Ctrl-C the driver stops them, without a traceback each
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
+    _stop_with_kernel(pool)
+    return pool
+
+
+@functools.cache
+def _stop_with_kernel(pool: Any) -> None:
+    """A notebook's kernel is killed before Python's own clean-up, which would leak semaphores."""
+    if "ipykernel" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        shell.observe(lambda _: pool.shutdown(kill_workers=True), "exit_now")
+
+
 @contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+def _cluster(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
     try:
         import distributed
     except ImportError:
@@ -117,7 +142,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
                 "and `dask worker ADDRESS`, or leave out the scheduler to run on this machine."
             ) from error
         try:
-            yield client.get_executor(pure=False), sum(client.nthreads().values())
+            yield client.get_executor(pure=False).submit, sum(client.nthreads().values())
         except (CancelledError, distributed.KilledWorker) as error:
             raise LunarbookError(
                 f"The Dask cluster at {address} failed. Finished fits are kept: run again."

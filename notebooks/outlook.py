@@ -164,11 +164,13 @@ show(
     "Next month's skill at each gauge. The blue line is what the ocean indices change.",
 )
 added = (skill["outlook"] - skill["outlook-no-indices"]).unstack("season")
-at_bogor = added.loc["bogor"].drop("all")
+best = added["all"].idxmax()
+by_season = added.loc[best].drop("all")
 say(
     f"The indices add {added['all'].mean():.3f} on average, and help at {(added['all'] > 0).sum()}",
-    f"of {len(added)} gauges. At Bogor they add {added['all']['bogor']:.3f} over the year, and",
-    f"most in {at_bogor.idxmax()}: {at_bogor.max():.3f}.",
+    f"of {len(added)} gauges. They add most at {best.replace('_', ' ').title()}:",
+    f"{added['all'][best]:.3f} over the year, and",
+    f"{by_season.max():.3f} in {by_season.idxmax()}.",
     "To use them, run `lunarbook outlook STATION`, which downloads them." * (oceans is None),
 )
 

@@ -1,5 +1,6 @@
 """TensorFlow, imported quietly."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -12,11 +13,13 @@ with Path(os.devnull).open("w") as _nowhere:
     os.dup2(_nowhere.fileno(), 2)
 # TensorFlow tries to import Keras, which doubles a worker's start-up and is not needed to train.
 _keras = sys.modules.setdefault("keras", None)  # type: ignore[arg-type]
+gc.disable()  # collecting while so many objects are made only wastes time
 try:
     import tensorflow as tf
 
     tf.config.list_physical_devices()
 finally:
+    gc.enable()
     if _keras is None:
         del sys.modules["keras"]
     os.dup2(_stderr, 2)

@@ -61,6 +61,8 @@ def _execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
                 given,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
+                # A kernel may log the interrupt that ends it as an error.
+                extra_arguments=["--log-level=CRITICAL"],
                 config=Config({"KernelManager": {"transport_encryption": "auto"}}),
             )
         except papermill.PapermillExecutionError as error:

@@ -18,6 +18,7 @@ from lunarbook.settings import Parameters
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("lunarbook_parameters", {}, "")
     app.connect("config-inited", _run_chapters)
+    app.connect("html-page-context", _drop_thebe)
     app.add_html_math_renderer("mathml", (_write_mathml, None), (_write_mathml, None))
     return {"parallel_read_safe": True}
 
@@ -31,6 +32,12 @@ def _run_chapters(app: Sphinx, config: Config) -> None:
             run_chapters(Path(app.srcdir), config.lunarbook_parameters)
         except LunarbookError as error:
             raise SystemExit(f"lunarbook: {error}") from None
+
+
+def _drop_thebe(app: Sphinx, page: str, template: str, context: dict, doctree: Any) -> None:
+    """Jupyter Book adds Thebe's scripts even when it is off, and twice, which is an error."""
+    scripts = context["script_files"]
+    scripts[:] = [js for js in scripts if "thebe" not in f"{js.filename}{js.attributes}"]
 
 
 def _write_mathml(writer: Any, node: nodes.Element) -> None:

@@ -41,4 +41,6 @@ def test_chapters_run_and_speak_of_their_own_station(real_data, station, tmp_pat
     with ThreadPoolExecutor(2) as threads:
         for text in threads.map(shown, CASES[station]):
             assert station.title() in text
-            assert not re.search(r"Bogor|\b(nan|inf)\b", text)
+            assert not re.search(r"\b(nan|inf)\b", text)
+            # The outlook's comparison of 21 gauges names the one that gains most.
+            assert "Bogor" not in text.replace("add most at Bogor", "")

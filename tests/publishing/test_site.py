@@ -83,7 +83,8 @@ def test_a_page_is_clean_and_fits_the_screen(visit, name, screen):
             || [table, table.parentNode].some(box => getComputedStyle(box).overflowX == 'auto')"""
         )
     text = article.inner_text()
-    assert not [word for word in [*NOISE, " nan ", "&#", "**", str(RESOURCES)] if word in text]
+    markup = [] if name.startswith("manual/") else ["&#", "**"]  # the manual quotes such signs
+    assert not [word for word in [*NOISE, *markup, " nan ", str(RESOURCES)] if word in text]
 
 
 @pytest.mark.parametrize("name", PAGES)
