@@ -1,4 +1,4 @@
-"""Does the lunar calendar forecast rain better? The helpers behind the book."""
+"""Each command of lunarbook is also one of these functions."""
 
 from lunarbook.api import build_book, convert, hindcast, rain_outlook, run_study
 from lunarbook.errors import LunarbookError

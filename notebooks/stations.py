@@ -154,11 +154,19 @@ else:
     )
     phase = results["phase"].groupby("station")["p_value"].min()
     lunar = phase.index[q_values(phase) <= FALSE_DISCOVERY_RATE]
+    fair = placebo.query("model == 'lstm'").groupby("calendar")["fair_skill"].mean()
+    shams = wins.drop("hijri")
     say(
         f"With one LSTM, the Hijri calendar beats the Gregorian {wins['hijri']:.0f}% of the time,",
-        f"and a placebo does so {wins.drop('hijri').mean():.0f}% of the time. The phase test on",
-        f"daily rain gives p ≤ 0.05 at {(phase <= 0.05).sum()} of {len(phase):,} stations. Those",
-        f"with a lunar cycle once false discoveries are controlled: {some(lunar)}.",
+        f"which ranks it number {wins.rank(ascending=False, method='min')['hijri']:.0f} of",
+        f"{len(wins)}. The placebos do so {shams.mean():.0f}% of the time, and range from",
+        f"{shams.min():.0f}% to {shams.max():.0f}%. Under the fair protocol, by mean skill, it",
+        f"ranks number {fair.rank(ascending=False, method='min')['hijri']:.0f} of {len(fair)}.",
+    )
+    say(
+        f"The phase test on daily rain gives p ≤ 0.05 at {(phase <= 0.05).sum()} of",
+        f"{len(phase):,} stations. Those with a lunar cycle once false discoveries are",
+        f"controlled: {some(lunar)}.",
     )
 
 # %% [markdown]
