@@ -91,7 +91,7 @@ if len(gauges) <= MAX_LABELS:
     table = table[list(headings)].rename(columns=headings).astype({"Rain (mm a year)": float})
     tabulate(table.reset_index(drop=True).dropna(axis=1, how="all"), "The records.")
 elif gauges["producer"].notna().any():
-    say(f"The readings are by {listing(map(literal, gauges['producer'].dropna().unique()))}.")
+    say(f"The readings are by {'; '.join(map(literal, gauges['producer'].dropna().unique()))}.")
 
 # %% [markdown]
 # ## The difference between the calendars

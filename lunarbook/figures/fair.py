@@ -73,7 +73,9 @@ def forest(gaps: pd.DataFrame, main: int = 0) -> Figure:
     axes.axvline(0, color=INK, linewidth=1)
     thin = count > MAX_LABELS
     axes.hlines(rows, gaps["low"], gaps["high"], colours, linewidth=0.5 if thin else 1.8)
-    axes.scatter(gaps["gap"], rows, 5 if thin else 30, colours, zorder=3)
+    axes.scatter(
+        gaps["gap"], rows, [5 if thin and c == INK else 30 for c in colours], colours, zorder=3
+    )
     labelled = rows[[main]] if thin else rows
     axes.set_yticks(labelled, [str(label)[:40] for label in gaps.index[labelled]])
     ends = gaps[["low", "high"]].abs().max(axis=1).fillna(gaps["gap"].abs()).fillna(0)

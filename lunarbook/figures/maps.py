@@ -29,7 +29,7 @@ def locator(station: Station) -> Figure:
 
 def network_map(gauges: pd.DataFrame) -> Figure:
     """The stations of a study, by climate."""
-    figure, axes = panels(height=3.3)
+    figure, axes = panels(height=3.6)
     gauges = gauges.assign(lon=_east(gauges["lon"])).sort_values("climate")
     lon, lat = gauges["lon"], gauges["lat"]
     _land(axes, (lon.min() - 14, lon.max() + 14), (lat.min() - 8, lat.max() + 8))
