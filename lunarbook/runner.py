@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -15,11 +15,11 @@ from typing import Any, TypeVar
 import loky
 
 from lunarbook import cache
+from lunarbook.cluster import cluster
 from lunarbook.errors import LunarbookError
 from lunarbook.progress import progress_bar
 
 Result = TypeVar("Result")
-CONNECT_SECONDS = 10
 IDLE_SECONDS = 60
 # One thread each: thread counts change rounding, and these products are too small to share.
 WORKER_ENVIRONMENT = {
@@ -62,7 +62,7 @@ def run(
                 bar.update()
 
     with ExitStack() as stack:
-        submit, workers = stack.enter_context(_cluster(scheduler) if scheduler else _local())
+        submit, workers = stack.enter_context(cluster(scheduler) if scheduler else _local())
         stack.callback(lambda: [future.cancel() for future in running])
         bar = stack.enter_context(progress_bar(len(jobs) if isinstance(jobs, list) else total))
         for position, job in enumerate(jobs):
@@ -122,28 +122,3 @@ def _stop_with_kernel(pool: Any) -> None:
     """A notebook's kernel is killed before Python's own clean-up, which would leak semaphores."""
     if "ipykernel" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
         shell.observe(lambda _: pool.shutdown(kill_workers=True), "exit_now")
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
-    try:
-        import distributed
-    except ImportError:
-        raise LunarbookError('A scheduler needs the dask extra: pip install ".[dask]".') from None
-    with ExitStack() as stack:
-        try:
-            client = stack.enter_context(
-                distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-            )
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-        except (OSError, ValueError) as error:
-            raise LunarbookError(
-                f"No Dask scheduler with a worker answers at {address}. Start `dask scheduler` "
-                "and `dask worker ADDRESS`, or leave out the scheduler to run on this machine."
-            ) from error
-        try:
-            yield client.get_executor(pure=False).submit, sum(client.nthreads().values())
-        except (CancelledError, distributed.KilledWorker) as error:
-            raise LunarbookError(
-                f"The Dask cluster at {address} failed. Finished fits are kept: run again."
-            ) from error

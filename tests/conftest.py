@@ -1,8 +1,9 @@
+import json
 import logging
 import os
-import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -72,23 +73,27 @@ def cluster(tmp_path):
     """A real Dask scheduler and two workers on loopback, each in a folder of its own."""
     from distributed import Client
 
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address, processes = f"tcp://127.0.0.1:{port}", []
-    worker = ["worker", address, "--nthreads", "1", "--no-nanny"]
-    for at, command in enumerate([["scheduler", "--port", str(port)], worker, worker]):
-        (home := tmp_path / f"dask{at}").mkdir()
+    processes = []
+
+    def start(*command):
+        (home := tmp_path / f"dask{len(processes)}").mkdir()
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        environment = os.environ | {"LUNARBOOK_CACHE": str(home)}
+        words = [sys.executable, "-m", "dask", *command, *local]
         processes.append(
-            subprocess.Popen(
-                [sys.executable, "-m", "dask", *command, *local],
-                cwd=home,
-                env=os.environ | {"LUNARBOOK_CACHE": str(home)},
-                stderr=subprocess.DEVNULL,
-            )
+            subprocess.Popen(words, cwd=home, env=environment, stderr=subprocess.DEVNULL)
         )
+
     try:
+        # The scheduler picks its own port: one chosen here could be taken before it binds.
+        start("scheduler", "--port", "0", "--scheduler-file", found := tmp_path / "scheduler.json")
+        for _ in range(600):
+            if found.exists() and found.read_text().endswith("}"):
+                break
+            time.sleep(0.1)
+        address = json.loads(found.read_text())["address"]
+        for _ in range(2):
+            start("worker", address, "--nthreads", "1", "--no-nanny")
         with Client(address, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
         yield SimpleNamespace(address=address, scheduler=processes[0], workers=processes[1:])

@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -135,9 +136,12 @@ def test_a_scheduler_that_dies_is_a_clear_error(cluster):
         list(results)
 
 
-def test_an_unreachable_scheduler_is_a_clear_error(cluster, monkeypatch):
-    monkeypatch.setattr(runner, "CONNECT_SECONDS", 1)
-    cluster.scheduler.kill()
-    cluster.scheduler.wait()
-    with pytest.raises(LunarbookError, match="No Dask scheduler"):
-        list(run(FITS, cluster.address))
+@pytest.mark.parametrize("listening", [False, True])
+def test_a_closed_or_silent_port_is_a_clear_error(listening, monkeypatch):
+    monkeypatch.setattr("lunarbook.cluster.CONNECT_SECONDS", 1)
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listening:
+            port.listen()
+        with pytest.raises(LunarbookError, match="No Dask scheduler"):
+            list(run(FITS, f"tcp://127.0.0.1:{port.getsockname()[1]}"))
