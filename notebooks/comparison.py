@@ -150,9 +150,9 @@ outcomes = card["Outcome"].value_counts()
 is_constant = (scores["model"] == "mean").rename("constant")
 mape = mape_by_calendar(scores.join(is_constant), ["constant", "length"]).dropna()
 say(
-    f"Of {len(card)} claims checked at {chapter.name}, **{outcomes.get('reproduced', 0)}",
-    f"reproduce**, {outcomes.get('partly', 0)} partly, and {outcomes.get('not reproduced', 0)}",
-    "not.",
+    f"Of {len(card)} claims checked at {chapter.name}, we reproduce",
+    f"**{outcomes.get('reproduced', 0)}**, {outcomes.get('partly', 0)} in part, and",
+    f"{outcomes.get('not reproduced', 0)} not.",
 )
 if not mape.empty:
     trained, constant = mape.loc[False].mean(), mape.loc[True].mean()

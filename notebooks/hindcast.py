@@ -156,8 +156,8 @@ scores = hindcast.scores
 live = HindcastReport(scores, hindcast.gaps, hindcast.sizes)
 say(
     f"Forecasts start on {hindcast.schedule.test_start.day} {hindcast.schedule.test_start:%B %Y}.",
-    f"At {effort} effort the networks are {listing(f'`{n}`' for n in hindcast.plain_networks)},",
-    f"and the refit interval is {12 * hindcast.schedule.refit_years} months.",
+    f"At {effort} effort we train {listing(f'`{n}`' for n in hindcast.plain_networks)}, and refit",
+    f"every {12 * hindcast.schedule.refit_years} months.",
 )
 live.first_lead()
 

@@ -33,12 +33,15 @@ class FamilyReport:
         caption = f"Learning curves at length {max(LENGTHS)}, one line for each calendar and seed."
         show(figures.learning_curves(self.curves), caption)
         runs = self.curves.groupby(["model", "calendar", "seed"])["loss"]
-        late = runs.agg(lambda loss: loss.iloc[3 * len(loss) // 4] - loss.iloc[-1])
-        share = 100 * (late / (runs.first() - runs.last())).median()
+        share = runs.agg(lambda loss: 100 - 100 * loss.iloc[-1] / loss.iloc[3 * len(loss) // 4])
+        outcome = "The curves have flattened."
+        if self.chapter.settings.effort == "quick":
+            outcome = "Training was cut short, so this may be only a first plateau."
+        elif abs(share.median()) >= FLAT_PERCENT:
+            outcome = "The curves have not settled: raise `epochs`."
         say(
-            f"In the median run, the last quarter of training brings {share:z.0f}% of the whole",
-            "fall in loss, so the curves",
-            "have flattened." if abs(share) < FLAT_PERCENT else "have not settled: raise `epochs`.",
+            "In the median run, the last quarter of training lowers the loss by",
+            f"{share.median():z.0f}%. {outcome}",
         )
 
     def against_observed(self) -> None:
