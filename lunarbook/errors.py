@@ -1,4 +1,7 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class LunarbookError(Exception):
@@ -11,3 +14,17 @@ class LunarbookError(Exception):
 
 class TooShortError(LunarbookError):
     """The record is too short for an analysis. The message says how much it needs."""
+
+
+@contextmanager
+def errors_in(place: str) -> Iterator[None]:
+    """Put the place, such as a file's name, before the message of any error raised inside."""
+    try:
+        yield
+    except LunarbookError as error:
+        raise LunarbookError(f"{place}: {error}") from error
+
+
+def cause_of(error: Exception) -> str:
+    """A library's error in words, without the number and path that an `OSError` carries."""
+    return str(getattr(error, "strerror", None) or error)

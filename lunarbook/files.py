@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import platformdirs
 
-from lunarbook.errors import LunarbookError
+from lunarbook.errors import LunarbookError, cause_of
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the book, notebooks and data inside the package; a checkout, beside it.
@@ -35,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise LunarbookError(
-            f"Cannot write {path}: {error.strerror or error}. Free some space or use another place."
+            f"Cannot write {path}: {cause_of(error)}. Free some space or use another place."
         ) from error
 
 

@@ -11,6 +11,9 @@ import pandas as pd
 
 from lunarbook.calendars import DAY, YEAR_DAYS
 
+COLUMNS = dict.fromkeys(("start", "end"), "M8[us]")
+COLUMNS |= {"days_observed": "int", "rain_mm": "float", "copied": "bool"}
+
 
 @dataclass(frozen=True)
 class Station:

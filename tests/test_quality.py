@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lunarbook.copies import mark_copies
 from lunarbook.months import to_months, to_spans
-from lunarbook.quality import mark_copies, suspects
+from lunarbook.quality import suspects
 from lunarbook.reading import read_station
 from lunarbook.records import daily_record
 

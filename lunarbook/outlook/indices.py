@@ -1,15 +1,13 @@
 """Niño 3.4 and the Dipole Mode Index, and what was known of them on a given day."""
 
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.calendars import DAY
-from lunarbook.errors import LunarbookError
-from lunarbook.files import cache_folder, replacing
-from lunarbook.reading.downloads import fetch
+from lunarbook.errors import LunarbookError, cause_of
+from lunarbook.reading.fetching import fetch
 from lunarbook.reading.named_columns import rows_by_name
 
 NOAA_URL = "https://psl.noaa.gov/data/timeseries/month/data"
@@ -31,7 +29,7 @@ def load_indices(source: str) -> pd.DataFrame | None:
         cells = pd.DataFrame(rows_by_name(Path(source), columns), columns=columns)
         return _checked(cells.replace(",", ".", regex=True), list(NAMES))
     except (LunarbookError, OSError, ValueError) as error:
-        reason = str(getattr(error, "strerror", None) or error).split(". ")[0].strip(".\n")
+        reason = cause_of(error).split(". ")[0].strip(".\n")
         raise LunarbookError(
             f"Cannot get the climate indices from {source}: {reason}. Use --indices none to "
             "forecast without them, or --indices FILE with the columns month, nino34 and dmi."
@@ -50,18 +48,11 @@ def known_on(
 
 
 def _from_noaa(name: str) -> pd.DataFrame:
-    """One published file, kept for a day. A reply enters the cache only once it has been read."""
-
     def read(path: Path) -> pd.DataFrame:
         return _checked(pd.read_csv(path, header=0, names=["month", name]), [name])
 
-    path = cache_folder() / "downloads" / NOAA_FILES[name]
-    if not path.is_file() or time.time() - path.stat().st_mtime > FRESH_SECONDS:
-        body = fetch(path.name, f"{NOAA_URL}/{path.name}")
-        with replacing(path) as draft:
-            draft.write_bytes(body)
-            read(draft)
-    return read(path)
+    file = NOAA_FILES[name]
+    return fetch(file, f"{NOAA_URL}/{file}", file, read, FRESH_SECONDS)[0]
 
 
 def _checked(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -7,20 +7,11 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.options import Notes, ReadOptions, option
+from lunarbook.reading.notes import Notes, option
+from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.sources import Source
+from lunarbook.reading.units import MILLIMETRES, unit_in
 
-MILLIMETRES = {"mm": 1.0, "0.1mm": 0.1, "cm": 10.0, "inch": 25.4, "0.01inch": 0.254, "m": 1000.0}
-UNIT_WORDS = {
-    "0.1mm": r"(0[.,]1|1/10|tenths?( of( an?)?)?) ?(mm|mill?imet\w+)|mm ?[x*/] ?10|tenths",
-    "0.01inch": r"(0[.,]01|1/100|hundredths( of( an)?)?) ?in(ch(es)?)?",
-    "mm": r"mm|mill?imet\w+|(kg|l)[ /]m-?2",
-    "cm": r"cm|[cs]entimet\w+",
-    "inch": r"inch(es)?|inci|in(?= ?([])/]|$))",
-    "m": r"(?<=[(\[])m(?=[])])|met(er|re)s?",
-}
-UNIT = re.compile("|".join(rf"(?P<u{i}>\b(?:{w})\b)" for i, w in enumerate(UNIT_WORDS.values())))
-RATES = {r"d(ay)?|hari": 1, r"h(ou)?r?|jam": 24, r"s(ec)?": 86400}  # periods in a day
 NUMBER = re.compile(r"([-+]?[\d.,][\d., ]*(?:e[-+]?\d+)?) ?(mm|cm|in|inch|inches)?")
 TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 TRACE = re.compile(r"t|tr|trace|ttu|< ?0[.,]\d+|8888")
@@ -28,22 +19,6 @@ MISSING = re.compile(
     r"|na|n/a|n\.a\.?|nan|null|none|missing|no data|tad|tidak ada data|rusak|m|x|\?|\.|\*+|#.+"
     r"|9999+(\.9+)?|-(9+|9*\.9+|8888|32768)"
 )
-
-
-def unit_in(text: str) -> str | None:
-    """The unit that some text names, if it names just one."""
-    words = unicodedata.normalize("NFKC", text[:300]).lower().replace("_", " ")
-    words = re.sub(r"(dd|yy)\W?mm|mm\W?(dd|yy)", "", words)
-    found = {list(UNIT_WORDS)[int(str(match.lastgroup)[1:])] for match in UNIT.finditer(words)}
-    return found.pop() if len(found) == 1 else None
-
-
-def rate_in(text: str) -> int:
-    """How often the period of a unit such as mm/hour fits in a day; 0 for a plain amount."""
-    for period, times in RATES.items():
-        if re.search(rf"(mm|in|inch|m|2) ?((/|per )({period})\b|({period})\W*-1)", text.lower()):
-            return times
-    return 0
 
 
 def is_number(cell: str) -> bool:
@@ -72,13 +47,8 @@ def read_amounts(
             values[at] = value
             typed[at] = MILLIMETRES.get(unit_in(text) or "", np.nan) if text[-1] > "9" else np.nan
         else:
-            problem = "is negative, and rain cannot be" if value < 0 else "is not an amount"
-            fault, code = (
-                ("may mean no rain or no reading", "dash") if code == "-" else (problem, code)
-            )
             raise LunarbookError(
-                f"Row {cells.index[codes == at][0]}: {spellings[at][:60]!r} {fault}. Correct it, "
-                f"or set {option('missing_codes')} or {option('dry_codes')} to {code[:60]}."
+                f"Row {cells.index[codes == at][0]}: {_fault(spellings[at], value)}"
             )
     bare = values[codes][np.isnan(typed[codes])]
     if len(units := set(typed[typed > 0])) == 1 and not options.rain_unit:
@@ -87,6 +57,17 @@ def read_amounts(
     if scale != 1:
         notes.say(f"Amounts are multiplied by {scale:g} to give millimetres.")
     return pd.Series((values * np.where(np.isnan(typed), scale, typed))[codes], cells.index)
+
+
+def _fault(cell: str, value: float) -> str:
+    code = _plain(cell) if np.isnan(value) else f"{value:.10g}"
+    fault = "is negative, and rain cannot be" if value < 0 else "is not an amount"
+    if code == "-":
+        code, fault = "dash", "may mean no rain or no reading"
+    return (
+        f"{cell[:60]!r} {fault}. Correct it, or set {option('missing_codes')} or "
+        f"{option('dry_codes')} to {code[:60]}."
+    )
 
 
 def _checked_unit(unit: str | None, wet: np.ndarray, source: Source, notes: Notes) -> str:

@@ -1,4 +1,4 @@
-"""From text to dates, and from dates to the days that each reading covers."""
+"""From text to dates."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ import pandas as pd
 
 from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.options import Notes, option
+from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.sources import MONTHS
 
 FIRST_YEAR, LAST_YEAR = 1700, 2300
@@ -97,47 +97,8 @@ def read_dates(
         if swapped.count() == start.count() and _jumps(swapped, 1) < _jumps(start, 1) / 2:
             notes.say("A spreadsheet had swapped day and month in some dates. They are put back.")
             start = swapped
-    end = month_end(start).where(kind == WHOLE_MONTH)
+    end = (start + pd.offsets.MonthEnd(0)).where(kind == WHOLE_MONTH)
     return pd.DataFrame({"start": start, "end": end, "minute": parts[:, 4]}).set_axis(cells.index)
-
-
-def month_end(days: pd.Series) -> pd.Series:
-    return days + (days.dt.days_in_month - days.dt.day) * DAY
-
-
-def with_periods(readings: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Give `start` and `end` to totals that are dated by one day of their month or part of it."""
-    start = readings["start"]
-    days = start.drop_duplicates().sort_values()
-    gaps = days.diff().dt.days.dropna()
-    if readings["end"].notna().any() or gaps.empty:
-        return readings
-    if gaps.min() < 5:
-        if gaps.between(28, 31).rolling(6).sum().max() == 6:
-            raise LunarbookError(
-                "Monthly totals are mixed with days. Give each kind its own sheet."
-            )
-        return readings
-    first = start - (start.dt.day - 1) * DAY
-    numbers, last_numbers = set(days.dt.day), set(days[~days.dt.is_month_end].dt.day)
-    if gaps.min() >= 27 and gaps.median() < 62 and days.dt.to_period("M").is_unique:
-        notes.say("There is one date a month, so each amount is read as that month's total.")
-        return readings.assign(start=first, end=month_end(start))
-    for name, length, parts in (("ten-day", 10, 3), ("half-month", 15, 2)):
-        edges = range(length, length * parts, length)
-        on_edges = numbers <= {1, *(edge + 1 for edge in edges)} or last_numbers <= set(edges)
-        if on_edges and gaps.median() < 2 * length:
-            notes.say(f"The dates mark {name} periods, so each amount is read as a {name} total.")
-            part = ((start.dt.day - 1) // length).clip(upper=parts - 1)
-            start = first + part * length * DAY
-            end = (start + (length - 1) * DAY).where(part < parts - 1, month_end(start))
-            return readings.assign(start=start, end=end)
-    if len(gaps) > 3:
-        raise LunarbookError(
-            f"The dates are about {gaps.median():.0f} days apart, and it is not clear which days "
-            "each amount covers. Give each row its first and last day, in columns start and end."
-        )
-    return readings
 
 
 def _order(numbers: np.ndarray, example: str, usual: str | None) -> str:

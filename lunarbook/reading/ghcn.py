@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lunarbook.reading.options import Notes
+from lunarbook.reading.notes import Notes
 
 DLY = re.compile(r"[A-Z]{2}[A-Z0-9_-]{9}\d{6}[A-Z][A-Z0-9*]{3}[ \d-]{5}")
 

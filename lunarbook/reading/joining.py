@@ -5,8 +5,9 @@ import pandas as pd
 
 from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.options import Notes, listed, option
+from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.readings import label
+from lunarbook.records import COLUMNS
 
 MINUTES_A_DAY = 1440
 MAX_DAY_MM = 2000  # the world record is 1,825 mm
@@ -57,14 +58,7 @@ def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
         )
     observed = readings["days_observed"].fillna((readings["end"] - start).dt.days + 1)
     record = readings.assign(start=start, days_observed=observed)
-    types = {
-        "start": "M8[us]",
-        "end": "M8[us]",
-        "days_observed": int,
-        "rain_mm": float,
-        "copied": bool,
-    }
-    return record[list(types)].astype(types).reset_index(drop=True)
+    return record[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
 
 
 def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.DataFrame]:
@@ -75,12 +69,10 @@ def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.Data
     first, last = min(days.min() for days in daily), max(days.max() for days in daily)
     kept = []
     for table in tables:
-        if ((table["start"] <= last) & (table["end"] >= first)).any() and table[
-            "end"
-        ].notna().all():
-            notes.say(
-                f"The totals in {table['place'].iloc[0]} are left out, as daily data overlap."
-            )
+        overlaps = (table["start"] <= last) & (table["end"] >= first)
+        if overlaps.any() and table["end"].notna().all():
+            place = table["place"].iloc[0]
+            notes.say(f"The totals in {place} are left out, as daily data overlap.")
         else:
             kept.append(table)
     return kept

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from lunarbook.errors import LunarbookError
+from lunarbook.errors import LunarbookError, cause_of
 from lunarbook.reading.cells import sheets
-from lunarbook.reading.options import Notes
+from lunarbook.reading.notes import Notes
 
 MAX_BYTES = 20_000_000
 
@@ -22,7 +22,7 @@ def rows_by_name(path: Path, needed: tuple[str, ...]) -> list[dict[str, str]]:
             if header := next((row for row in headers if set(needed) <= set(row)), None):
                 return [_by_name(header, row) for row in rows if any(row)]
     except OSError as error:
-        raise LunarbookError(f"Cannot read {path}: {error.strerror}.") from error
+        raise LunarbookError(f"Cannot read {path}: {cause_of(error)}.") from error
     raise LunarbookError(f"{path.name} needs a header with the columns {', '.join(needed)}.")
 
 

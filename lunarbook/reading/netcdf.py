@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lunarbook.errors import LunarbookError
-from lunarbook.reading.amounts import MILLIMETRES, rate_in, unit_in
-from lunarbook.reading.dates import with_periods
-from lunarbook.reading.options import Notes, ReadOptions, listed, option
+from lunarbook.errors import LunarbookError, cause_of
+from lunarbook.reading.notes import Notes, listed, option
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.periods import with_periods
 from lunarbook.reading.sources import key
+from lunarbook.reading.units import MILLIMETRES, rate_in, unit_in
 
 MAX_VALUES = 30_000_000  # in one coordinate, or at one point
 NOISE_MM = 0.1
@@ -31,8 +32,7 @@ def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> pd
         ) as data:
             return _readings(data, options, notes).assign(place=name)
     except (OSError, ValueError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise LunarbookError(f"This is not readable CF NetCDF: {cause}") from error
+        raise LunarbookError(f"This is not readable CF NetCDF: {cause_of(error)}") from error
 
 
 def _readings(data: Any, options: ReadOptions, notes: Notes) -> pd.DataFrame:
@@ -59,9 +59,8 @@ def _readings(data: Any, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     if not unit:
         raise LunarbookError(f"The unit {units!r} is not known. Set {option('rain_unit')}.")
     # ERA5's monthly means are in metres a day, but say only metres.
-    per_day = rate_in(units) or int(
-        rain.name == "tp" and unit == "m" and readings["end"].count() > 0
-    )
+    is_era5_mean = rain.name == "tp" and unit == "m" and readings["end"].count() > 0
+    per_day = rate_in(units) or int(is_era5_mean)
     values = rain.to_numpy().astype(float) * MILLIMETRES[unit] * (per_day or 1)
     if (values < -NOISE_MM).any():
         day = start[np.argmax(values < -NOISE_MM)]
@@ -119,10 +118,8 @@ def _point(
 
 def _coordinate(data: Any, short: str, standard: str) -> Any:
     for name, variable in data.variables.items():
-        if (
-            str(name).lower() in (short, standard)
-            or variable.attrs.get("standard_name") == standard
-        ):
+        stated = variable.attrs.get("standard_name")
+        if stated == standard or str(name).lower() in (short, standard):
             return variable
     return None
 

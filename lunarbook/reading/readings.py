@@ -7,12 +7,15 @@ import pandas as pd
 
 from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.amounts import is_number, rate_in, read_amounts, unit_in
+from lunarbook.reading.amounts import is_number, read_amounts
+from lunarbook.reading.blocks import Table
 from lunarbook.reading.cells import Sheet
-from lunarbook.reading.dates import read_dates, with_periods
-from lunarbook.reading.layouts import Table
-from lunarbook.reading.options import Notes, ReadOptions, option
+from lunarbook.reading.dates import read_dates
+from lunarbook.reading.notes import Notes, option
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.periods import with_periods
 from lunarbook.reading.sources import DETAILS, RAIN, key
+from lunarbook.reading.units import rate_in, unit_in
 
 SUMMARY = re.compile(r"total|sum|jumlah|jml|rata|rerata|mean|average|ma[xk]|\bmin\b|annual", re.I)
 A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\(m\)|\bmet(er|re)|\d ?(cm|inch)", re.I)
@@ -149,10 +152,8 @@ def _with_spans(readings: pd.DataFrame, cells: pd.DataFrame, ends: pd.DataFrame)
     if "usable" in cells:
         # A month cut by the record's end is listed whole. Cut it again, or it would be prorated.
         cut = (cells["usable"] == "") & (observed > 0)
-        first, last = (
-            cut & (spans["start"] == spans["start"].min()),
-            cut & (spans["end"] == spans["end"].max()),
-        )
+        first = cut & (spans["start"] == spans["start"].min())
+        last = cut & (spans["end"] == spans["end"].max()) & ~first
         spans.loc[first, "start"] += (length - observed)[first] * DAY
-        spans.loc[last & ~first, "end"] -= (length - observed)[last & ~first] * DAY
+        spans.loc[last, "end"] -= (length - observed)[last] * DAY
     return spans

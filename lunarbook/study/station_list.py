@@ -1,12 +1,11 @@
 """The list of stations to study."""
 
 import logging
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import BUNDLED, ReadOptions, read_station
+from lunarbook.reading import ReadOptions, is_named, read_station
 from lunarbook.reading.named_columns import rows_by_name
 from lunarbook.records import Station
 
@@ -27,8 +26,7 @@ class Entry:
     @property
     def source(self) -> str | Path:
         file = self.cells.get("file", "")
-        named = not file or file.lower() in BUNDLED or re.match("ghcn:|power:", file, re.I)
-        return file if named else self.folder / Path(file).expanduser()
+        return file if not file or is_named(file) else self.folder / Path(file).expanduser()
 
     def read(self, defaults: dict[str, object]) -> Station:
         """The station, read with the row's options where it has them."""

@@ -10,7 +10,7 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.outlook import indices, load_indices
-from lunarbook.reading import downloads
+from lunarbook.reading import fetching
 
 PUBLISHED = "Date, INDEX  missing value -99.99\n2001-01-01,  {}\n2001-02-01,-9999.000\n"
 
@@ -27,7 +27,7 @@ def noaa(monkeypatch, tmp_path):
     ) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(indices, "NOAA_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(downloads, "BACKOFF_SECONDS", 0)
+        monkeypatch.setattr(fetching, "BACKOFF_SECONDS", 0)
         monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield folder

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import downloads, read_station
+from lunarbook.reading import downloads, fetching, read_station
 
 ID = "ghcn:XX000000001"
 GHCN = (
@@ -43,7 +43,7 @@ def service(monkeypatch, tmp_path):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setattr(downloads, "GHCN_URL", f"http://127.0.0.1:{server.server_port}/ghcn")
     monkeypatch.setattr(downloads, "POWER_URL", f"http://127.0.0.1:{server.server_port}/power")
-    monkeypatch.setattr(downloads, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(fetching, "BACKOFF_SECONDS", 0)
     monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield state
@@ -78,7 +78,7 @@ def test_power_is_labelled_as_modelled(service):
         (reply(b"\n<!DOCTYPE html><p>Down for maintenance"), "a web page"),
         (reply(b'{"messages": ["Bad start date"]}', 422), "HTTP 422.*Bad start date"),
         (reply(b"", 429), "HTTP 429"),
-        (reply(b"STATION,DATE,TMAX\nX,2020-01-01,5\n"), "no rain readings"),
+        (reply(b"STATION,DATE,TMAX\nX,2020-01-01,5\n"), "cannot be used: Found no rows"),
     ],
 )
 def test_a_bad_reply_is_named_and_leaves_the_cache_alone(service, tmp_path, answer, message):
@@ -90,14 +90,14 @@ def test_a_bad_reply_is_named_and_leaves_the_cache_alone(service, tmp_path, answ
 
 
 def test_a_silent_server_times_out(service, monkeypatch):
-    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.05)
     service.replies = [reply(b"", delay=0.2)]
     with pytest.raises(LunarbookError, match="failed"):
         read_station(ID)
 
 
 def test_a_reply_past_the_limit_is_refused(service, monkeypatch):
-    monkeypatch.setattr(downloads, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(fetching, "MAX_FILE_BYTES", 10)
     service.replies = [reply(GHCN)]
     with pytest.raises(LunarbookError, match="past the limit"):
         read_station(ID)

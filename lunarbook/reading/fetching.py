@@ -1,0 +1,73 @@
+"""Download a file into the cache, with time-outs, retries and a limit on its size."""
+
+import time
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import TypeVar
+
+from lunarbook.errors import LunarbookError, errors_in
+from lunarbook.files import cache_folder, replacing
+from lunarbook.reading.unpacking import MAX_FILE_BYTES, MB
+
+TIMEOUT_SECONDS = (10, 120)  # to connect, and between bytes: POWER computes before it replies
+RETRIES = 3
+BACKOFF_SECONDS = 1.0
+Content = TypeVar("Content")
+
+
+def fetch(
+    what: str, url: str, file: str, read: Callable[[Path], Content], keep_seconds: float
+) -> tuple[Content, date]:
+    """What `read` makes of a download, and the day it was fetched. Messages call it `what`.
+
+    A reply enters the cache, as `file`, only once it has been read.
+    """
+    path = cache_folder() / "downloads" / file
+    if path.is_file() and abs(time.time() - path.stat().st_mtime) < keep_seconds:
+        return read(path), date.fromtimestamp(path.stat().st_mtime)
+    body = _body(what, url)
+    with replacing(path) as draft:
+        draft.write_bytes(body)
+        with errors_in(f"The reply for {what} cannot be used"):
+            return read(draft), date.today()
+
+
+def _body(what: str, url: str) -> bytes:
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+
+    retry = Retry(
+        RETRIES,
+        backoff_factor=BACKOFF_SECONDS,
+        status_forcelist=(429, 500, 502, 503, 504),
+        raise_on_status=False,
+        respect_retry_after_header=False,  # it may ask for hours
+    )
+    body = bytearray()
+    try:
+        with requests.Session() as session:
+            session.mount(url, HTTPAdapter(max_retries=retry))
+            with session.get(url, timeout=TIMEOUT_SECONDS, stream=True) as reply:
+                for chunk in reply.iter_content(MB):
+                    body += chunk
+                    if len(body) > MAX_FILE_BYTES:
+                        raise LunarbookError(
+                            f"{what} is past the limit of {MAX_FILE_BYTES // MB} MB."
+                        )
+    except requests.RequestException as error:
+        raise LunarbookError(
+            f"The download of {what} failed or was cut off ({type(error).__name__}). Check "
+            f"the connection and try again, or save {url} and read that file."
+        ) from error
+    if reply.status_code == 404:
+        raise LunarbookError(f"The service has no record {what} (HTTP 404). Check the ID.")
+    is_page = body.lstrip().startswith(b"<")
+    if not reply.ok or is_page:
+        words = " ".join(body[:300].decode(errors="replace").split())
+        said = "a web page" if is_page else repr(words)
+        raise LunarbookError(
+            f"The service answered {what} with HTTP {reply.status_code} and {said}, not with "
+            "data. Try again later."
+        )
+    return bytes(body)
