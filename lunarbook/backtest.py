@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY, YEAR_DAYS, calendar_months, edges_of
+from lunarbook.calendars import DAY, YEAR_DAYS, calendar_months, days_in, edges_of
 from lunarbook.errors import TooShortError
 from lunarbook.forecasters.fold import QUANTILE_COLUMNS, Fold, Forecaster
 from lunarbook.runner import run
@@ -90,7 +90,7 @@ def _extended(months: pd.DataFrame, leads: int) -> pd.DataFrame:
     if len(future) < leads:
         raise TooShortError("Hijri forecasts must end by 2077. Use the calendar hijri-tabular.")
     table = pd.concat([known, future.assign(calendar=calendar, copied=False)], ignore_index=True)
-    return table.assign(days=(table["end"] - table["start"]).dt.days + 1)
+    return table.assign(days=days_in(table))
 
 
 def _folds(table: pd.DataFrame, schedule: Schedule) -> list[tuple[int, Fold]]:

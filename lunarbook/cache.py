@@ -10,7 +10,7 @@ from typing import Any
 
 import joblib
 
-from lunarbook.files import PACKAGE, cache_folder, replacing
+from lunarbook.files import PACKAGE, cache_folder, write_file
 
 NUMERICAL_LIBRARIES = ("tensorflow", "numpy", "scipy", "pandas", "statsmodels", "hijridate")
 
@@ -47,5 +47,4 @@ def load(entry: Path) -> Any:
 
 def store(entry: Path, result: object) -> None:
     """Keep a result."""
-    with replacing(entry) as draft:
-        draft.write_bytes(gzip.compress(pickle.dumps(result), compresslevel=1))
+    write_file(entry, gzip.compress(pickle.dumps(result), compresslevel=1))

@@ -55,6 +55,11 @@ def edges_of(periods: pd.DataFrame) -> np.ndarray:
     return np.append(day_numbers(periods["start"]), day_numbers(periods["end"])[-1] + 1)
 
 
+def days_in(periods: pd.DataFrame) -> pd.Series:
+    """The length of each period, whose `end` is its last day."""
+    return (periods["end"] - periods["start"]).dt.days + 1
+
+
 def midpoints(months: pd.DataFrame) -> pd.Series:
     """The middle of each month: the date that places it in a solar season and year."""
     return months["start"] + (months["end"] - months["start"]) / 2

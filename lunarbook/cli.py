@@ -96,7 +96,7 @@ def build(output: Path, **options: Any) -> None:
 
 def notebooks(output: Path) -> None:
     """Copy out the chapters' notebooks, for papermill or Jupyter."""
-    from lunarbook.publishing.station_book import copy_notebooks
+    from lunarbook.publishing.chapters import copy_notebooks
 
     copy_notebooks(output)
 

@@ -39,6 +39,12 @@ def replacing(path: Path) -> Iterator[Path]:
         ) from error
 
 
+def write_file(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[str | Path]) -> None:
     """Refuse to write over a file that is being read."""
     sources = {os.path.realpath(source) for source in inputs}
@@ -60,7 +66,6 @@ def as_csv(table: pd.DataFrame, header: bool = True, digits: int = 10) -> str:
     return tidy.to_csv(index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n")
 
 
-def write_csv(table: pd.DataFrame, path: str | Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table whole or not at all."""
-    with replacing(Path(path)) as draft:
-        draft.write_text(as_csv(table), encoding="utf-8")
+    write_file(path, as_csv(table).encode())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import COMPARED, DAY, calendar_months, day_numbers, edges_of
+from lunarbook.calendars import COMPARED, DAY, calendar_months, day_numbers, days_in, edges_of
 from lunarbook.errors import LunarbookError
 from lunarbook.records import is_daily
 
@@ -40,7 +40,7 @@ def to_months(record: pd.DataFrame, calendar: str) -> pd.DataFrame:
             "The calendar hijri-tabular covers the whole record."
         )
     sums = _sum_between(record, months, calendar)
-    days = (months["end"] - months["start"]).dt.days + 1
+    days = days_in(months)
     whole = (months["start"] >= first) & (months["end"] <= last)
     usable = whole & (sums["days_observed"] >= MIN_COVERAGE * days)
     return months.assign(

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import midpoints
+from lunarbook.calendars import days_in, midpoints
 from lunarbook.forecasters.baselines import MONTH_NAMES, REFERENCE
 from lunarbook.seasons import season_of
 
 TARGET = ["calendar", "origin", "lead"]
+FALSE_DISCOVERY_RATE = 0.05
+RESAMPLES = 2000
+MIN_RESAMPLED_YEARS = 5
 
 
 def point_scores(forecasts: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -33,8 +36,7 @@ def against_reference(forecasts: pd.DataFrame) -> pd.DataFrame:
     Dividing by the days stops the Hijri months, 3% shorter, from flattering their errors.
     """
     rows = forecasts.dropna(subset=["actual_mm", "forecast_mm"])
-    days = (rows["end"] - rows["start"]).dt.days + 1
-    rows = rows.assign(error=(rows["forecast_mm"] - rows["actual_mm"]) / days)
+    rows = rows.assign(error=(rows["forecast_mm"] - rows["actual_mm"]) / days_in(rows))
     reference = rows.loc[rows["model"] == REFERENCE, [*TARGET, "error"]]
     return rows.merge(reference.rename(columns={"error": "reference_error"}), on=TARGET)
 
@@ -44,6 +46,14 @@ def skill(rows: pd.DataFrame, by: list[str]) -> pd.Series:
     squares = rows[["error", "reference_error"]] ** 2
     sums = squares.groupby([rows[name] for name in by], sort=False).sum()
     return 1 - sums["error"] / sums["reference_error"].where(sums["reference_error"] > 0)
+
+
+def resampled_years(sums: np.ndarray) -> np.ndarray:
+    """Bootstrap totals of a table with a row of sums for each year; NaN if the years are few."""
+    count = len(sums)
+    if count < MIN_RESAMPLED_YEARS:
+        return np.full((1, sums.shape[1]), np.nan)
+    return sums[np.random.default_rng(0).integers(count, size=(RESAMPLES, count))].sum(axis=1)
 
 
 def diebold_mariano(errors: np.ndarray, reference_errors: np.ndarray, lead: int) -> float:
@@ -65,9 +75,8 @@ def q_values(p_values: pd.Series) -> pd.Series:
     from scipy.stats import false_discovery_control
 
     tested = p_values.dropna().astype(float)
-    return pd.Series(false_discovery_control(tested, method="by"), tested.index).reindex_like(
-        p_values
-    )
+    rates = pd.Series(false_discovery_control(tested, method="by"), tested.index)
+    return rates.reindex_like(p_values)
 
 
 def score_table(forecasts: pd.DataFrame, months: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -59,14 +60,19 @@ class Settings(ReadOptions):
     def budget(self) -> Effort:
         return EFFORTS[self.effort]
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options of the reader alone."""
+        return self.model_dump(include=set(ReadOptions.model_fields))
+
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
         shape = self.model_dump(include={"units", "lags", "epochs", "depth", "merge"})
         return replace(Network(name, steps=self.budget.steps, **shape), **changes)
 
-    def read(self, station: Any) -> Station:
+    def read(self, station: str | Path) -> Station:
         """The station, read with these options."""
-        found = read_station(station, **self.model_dump(include=set(ReadOptions.model_fields)))
+        found = read_station(station, **self.reading)
         for note in found.notes:
             logging.getLogger("lunarbook").info(note)
         return replace(found, name=self.name or found.name)

@@ -47,8 +47,8 @@ from lunarbook.chapter import Chapter
 from lunarbook.display import say
 from lunarbook.networks.design import FAMILIES, Network
 from lunarbook.networks.keras_model import keras_model
-from lunarbook.paper.family import FamilyReport
 from lunarbook.paper.protocol import paper_months, paper_record, paper_splits, reproduce, seeded
+from lunarbook.reports.family import FamilyReport
 
 chapter = Chapter(globals())
 chapter.introduce()

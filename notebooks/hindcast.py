@@ -44,7 +44,6 @@ refresh = False
 from lunarbook.chapter import Chapter
 from lunarbook.display import listing, say, show, tabulate
 from lunarbook.fair.hindcast import Hindcast
-from lunarbook.fair.report import HindcastReport
 from lunarbook.fair.verdict import in_words
 from lunarbook.figures import fair as figures
 from lunarbook.paper.ablation import remove_choices, sliding_end
@@ -56,6 +55,7 @@ from lunarbook.paper.protocol import (
     paper_splits,
     reproduce,
 )
+from lunarbook.reports.hindcast import HindcastReport
 from lunarbook.study.results import BOGOR_IN_FULL, Results
 
 chapter = Chapter(globals())

@@ -113,7 +113,6 @@ class Hindcast:
 
     def _with_mean(self, forecasts: pd.DataFrame) -> pd.DataFrame:
         members = forecasts[forecasts["model"].isin(self.plain_networks)]
-        mean = members.groupby([*TARGET, "start", "end"], as_index=False, sort=False)[
-            ["actual_mm", "forecast_mm"]
-        ].mean()
+        targets = members.groupby([*TARGET, "start", "end"], as_index=False, sort=False)
+        mean = targets[["actual_mm", "forecast_mm"]].mean()
         return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)

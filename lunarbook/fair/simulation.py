@@ -65,9 +65,8 @@ def _trial(rain: pd.Series, waves: list[float], seed: int) -> pd.DataFrame:
         months = in_calendars(daily_record(rain * (1 + size / 100 * turns)), COMPARED)
         schedule = Schedule(first_test_day(months), refit_years=5, leads=1)
         forecasts = backtest(months, {REFERENCE: [harmonic], "echo": [_echo]}, schedule)
-        rows.append(
-            ("calendar", size, skill_gap(errors_by_year(forecasts, "echo"))["p_value"] <= 0.05)
-        )
+        gap = skill_gap(errors_by_year(forecasts, "echo"))
+        rows.append(("calendar", size, gap["p_value"] <= 0.05))
     return pd.DataFrame(rows, columns=["test", "planted", "found"])
 
 

@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from lunarbook.calendars import COMPARED, midpoints
-from lunarbook.scores import against_reference
+from lunarbook.calendars import midpoints
+from lunarbook.scores import MIN_RESAMPLED_YEARS, against_reference, resampled_years
 
 MARGIN = 0.05  # of skill: about 2.5% of a typical error
-MIN_YEARS = 5
-RESAMPLES = 2000
 VERDICTS = {
     "better": "Hijri months forecast better than Gregorian months",
     "worse": "Hijri months forecast worse than Gregorian months",
@@ -26,14 +24,9 @@ def errors_by_year(forecasts: pd.DataFrame, model: str) -> pd.DataFrame:
     rows = against_reference(forecasts[forecasts["lead"] == 1])
     rows = rows[rows["model"] == model]
     squares = (rows[["error", "reference_error"]] ** 2).assign(year=midpoints(rows).dt.year)
-    sums = [
-        squares[side].groupby("year").sum().add_prefix(f"{name}_")
-        for name, side in zip(
-            COMPARED,
-            (rows["calendar"] == "gregorian", rows["calendar"] != "gregorian"),
-            strict=True,
-        )
-    ]
+    is_solar = rows["calendar"] == "gregorian"
+    sides = {"gregorian_": squares[is_solar], "hijri_": squares[~is_solar]}
+    sums = [side.groupby("year").sum().add_prefix(name) for name, side in sides.items()]
     return pd.concat(sums, axis=1, join="inner")
 
 
@@ -47,14 +40,11 @@ def skill_gap(years: pd.DataFrame) -> pd.Series:
     """The gap and its 95% interval, from a bootstrap whose blocks are whole years.
 
     Percentiles of so few blocks cover too little, so the bootstrap's standard error is used with
-    Student's t. With fewer than `MIN_YEARS` years there is no interval.
+    Student's t. With fewer than `MIN_RESAMPLED_YEARS` years there is no interval.
     """
     sums, count = years.to_numpy(), len(years)
     gregorian, hijri = skills(sums.sum(axis=0))
-    error = np.nan
-    if count >= MIN_YEARS:
-        draws = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-        error = np.diff(skills(sums[draws].sum(axis=1))).std() * np.sqrt(count / (count - 1))
+    error = np.diff(skills(resampled_years(sums))).std() * np.sqrt(count / max(count - 1, 1))
     both = {"gregorian_skill": gregorian, "hijri_skill": hijri, "years": count}
     return pd.Series(both | judge(hijri - gregorian, error, count - 1))
 
@@ -76,7 +66,7 @@ def in_words(result: pd.Series) -> str:
     """A verdict and its bound, as the end of a sentence."""
     verdict = f"**{VERDICTS[result['verdict']]}**"
     if np.isnan(result["low"]):
-        return f"{verdict}: an interval needs {MIN_YEARS} test years with rain"
+        return f"{verdict}: an interval needs {MIN_RESAMPLED_YEARS} test years with rain"
     return (
         f"{verdict}: Hijri skill minus Gregorian skill is {result['gap']:+z.3f} "
         f"(95% interval {result['low']:+z.3f} to {result['high']:+z.3f})"

@@ -38,17 +38,8 @@ def outlook_by_climate(skills: pd.DataFrame) -> Figure:
         axes.axhline(0, color=INK, linewidth=1)
         style = {"x": "season", "y": "skill", "order": ["all", *SEASONS], "ax": axes}
         sns.stripplot(own, color=GREY, jitter=False, alpha=0.7, **style)
-        sns.pointplot(
-            own,
-            color=RED,
-            estimator="median",
-            errorbar=None,
-            ls="",
-            marker="_",
-            ms=14,
-            zorder=5,
-            **style,
-        )
+        bar = {"color": RED, "ls": "", "marker": "_", "ms": 14, "zorder": 5}
+        sns.pointplot(own, estimator="median", errorbar=None, **bar, **style)
         title = f"{climate.capitalize()}\nn = {own['station'].nunique()}"
         axes.set_title(title, fontsize="medium")
         axes.set(xlabel="", ylabel="Lead-1 CRPS skill")

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
+BLUE, ORANGE, GREEN, RED, PURPLE, _, _, GREY = sns.color_palette("colorblind", 8)
 INK = "0.2"
 CALENDAR_COLOURS = {"Gregorian": BLUE, "Hijri": RED}
 WIDTH_INCHES = 8

@@ -34,11 +34,6 @@ class Fold:
         """The positions of the months to forecast, by origin and lead."""
         return self.origins[:, None] + np.arange(1, self.leads + 1)
 
-    @property
-    def middles(self) -> np.ndarray:
-        """The day number of each month's middle."""
-        return (self.edges[:-1] + self.edges[1:]) / 2
-
 
 # Returns mm a day by origin and lead, with a third axis of QUANTILES if it has a distribution.
 Forecaster = Callable[[Fold], np.ndarray]

@@ -18,6 +18,7 @@ try:
     import tensorflow as tf
 
     tf.config.list_physical_devices()
+    gc.freeze()  # they all stay, so later collections need not look through them
 finally:
     gc.enable()
     if _keras is None:

@@ -61,13 +61,8 @@ def _checked(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         raise ValueError(
             f"{table['month'][bad].iloc[0]!r} is repeated, or not a month like 2020-01"
         )
-    values = (
-        table[names]
-        .replace(["NA", "N/A", "null"], np.nan)
-        .astype(float)
-        .set_index(months.dt.to_period("M"))
-        .sort_index()
-    )
+    values = table[names].replace(["NA", "N/A", "null"], np.nan).astype(float)
+    values = values.set_index(months.dt.to_period("M")).sort_index()
     values = values.mask(values <= -99)  # NOAA writes -99.99 or -9999 for a month not yet published
     if values.isna().all(axis=None) or (values.abs() > MAX_ANOMALY).any(axis=None):
         raise ValueError(f"it must hold anomalies in °C, between -{MAX_ANOMALY} and {MAX_ANOMALY}")

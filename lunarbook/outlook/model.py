@@ -9,10 +9,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.backtest import MAX_TRAINING_YEARS, Schedule, backtest
+from lunarbook.backtest import MAX_TRAINING_YEARS
 from lunarbook.calendars import YEAR_DAYS, day_numbers
 from lunarbook.forecasters.fold import QUANTILES, Fold, Forecaster
-from lunarbook.months import to_months
 from lunarbook.outlook.distribution import HARMONICS, ORDER, Rain, fit_climate
 from lunarbook.outlook.indices import known_on
 from lunarbook.records import daily_rain
@@ -26,19 +25,6 @@ MEMORY = 0.5 ** (np.arange(24) / 2)  # a month's weight among the recent ones ha
 PRIOR_SIZES = np.array([[0.03, 0.03, ocean, ocean / 2] for ocean in (0.01, 0.05, 0.15)])
 PRIOR_BY_WAVE = np.array([1, 1, 0.7, 0.4])[ORDER[:7]]
 PERSISTENCE, FADING = np.array([0.04, 0.06, 0, 0]), np.array([0.8, 0, 0, 0])
-
-
-def outlook_forecasts(
-    record: pd.DataFrame,
-    calendar: str,
-    schedule: Schedule,
-    indices: pd.DataFrame | None,
-    scheduler: str | None = None,
-) -> pd.DataFrame:
-    """The rows of the forecasts table for the model `outlook`."""
-    months = to_months(record, calendar)
-    model = forecasters(record, months, indices)["outlook"]
-    return backtest(months, {"outlook": [model]}, schedule, scheduler)
 
 
 def forecasters(

@@ -9,7 +9,8 @@ from lunarbook.calendars import calendar_months, midpoints
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.months import to_months
 from lunarbook.outlook.indices import CARRIED_MONTHS, NAMES, known_on
-from lunarbook.outlook.verification import PastOutlooks, distribution, past_outlooks, skill, year_of
+from lunarbook.outlook.scoring import distribution, skill, year_of
+from lunarbook.outlook.verification import PastOutlooks, past_outlooks
 from lunarbook.records import Station
 from lunarbook.seasons import season_of
 

@@ -8,19 +8,23 @@ import pandas as pd
 
 from lunarbook.backtest import TEST_YEARS, Schedule, backtest, first_test_day
 from lunarbook.calendars import midpoints
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS, QUANTILES
+from lunarbook.forecasters.fold import QUANTILE_COLUMNS
 from lunarbook.months import to_months
-from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.model import forecasters
+from lunarbook.outlook.scoring import (
+    covered,
+    crps,
+    distribution,
+    share,
+    skill,
+    thirty_years,
+    year_of,
+)
 from lunarbook.seasons import SEASONS, season_of
 
 LEADS = 12
-REFERENCE_YEARS = 30
 EVENTS = ("Below normal", "Above normal", "Any rain, where often dry")
 CHANCE_BINS = (0.1, 0.2, 0.3, 0.37, 0.5, 0.7)  # one is centred on the third that no signal gives
-RESAMPLES = 2000
-MIN_RESAMPLED_YEARS = 5
-NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,8 @@ class PastOutlooks:
             "skill": (errors, smooth),
             **{name: (errors, crps(reference)) for name, reference in references.items()},
             "tercile_skill": self.rps(self.terciles()),
-            "coverage": (1 - covered(rows), np.ones(len(rows))),
         }
+        inside = covered(rows)
         seasons, years, table = season_of(midpoints(rows)).to_numpy(), year_of(rows), []
         for lead, season in product(range(1, LEADS + 1), ("all", *SEASONS)):
             kept = (rows["lead"] == lead).to_numpy() & np.isfinite(errors)
@@ -74,7 +78,7 @@ class PastOutlooks:
             row["crps_mm"] = errors[kept].mean() if kept.any() else np.nan
             for name, (score, reference) in pairs.items():
                 row |= skill(name, score[kept], reference[kept], years[kept])
-            table.append(row)
+            table.append(row | share("coverage", inside[kept], years[kept]))
         return pd.DataFrame(table)
 
     def reliability(self) -> pd.DataFrame:
@@ -96,11 +100,9 @@ class PastOutlooks:
         cases = pd.concat([cases.assign(season="all"), cases], ignore_index=True)
         by, table = ["leads", "season", "event"], []
         for key, own in cases.groupby([*by, np.digitize(cases["chance"], CHANCE_BINS)]):
-            share = skill(
-                "came", 1 - own["came"].to_numpy(), np.ones(len(own)), own["year"].to_numpy()
-            )
+            found = share("came", own["came"].to_numpy(), own["year"].to_numpy())
             counts = {"chance": own["chance"].mean(), "months": own["start"].nunique()}
-            table.append(dict(zip(by, key, strict=False)) | counts | share)
+            table.append(dict(zip(by, key, strict=False)) | counts | found)
         return pd.DataFrame(table)
 
 
@@ -131,63 +133,3 @@ def verify(
     months = to_months(record, "gregorian")
     past = past_outlooks(record, months, indices, scheduler)
     return past.scores(skill_30_years=thirty_years(past.outlook, months))
-
-
-def skill(
-    name: str, score: np.ndarray, reference: np.ndarray, years: np.ndarray
-) -> dict[str, float]:
-    """One minus the ratio of mean scores, and its 95% interval from resampling whole years."""
-    both = np.isfinite(score + reference)
-    value = low = high = np.nan
-    if both.any() and reference[both].mean() > NEGLIGIBLE:
-        year = np.unique(years[both], return_inverse=True)[1]
-        sums = np.stack([np.bincount(year, scores[both]) for scores in (score, reference)])
-        value, count = 1 - sums[0].sum() / sums[1].sum(), sums.shape[1]
-        if count >= MIN_RESAMPLED_YEARS:
-            drawn = sums[:, np.random.default_rng(0).integers(count, size=(count, RESAMPLES))].sum(
-                1
-            )
-            low, high = np.quantile((drawn[1] - drawn[0]) / drawn[1].clip(min=1e-9), [0.025, 0.975])
-    return {name: value, f"{name}_low": low, f"{name}_high": high}
-
-
-def crps(rows: pd.DataFrame) -> np.ndarray:
-    """Each row's continuous ranked probability score in mm, from its 19 quantiles."""
-    from scoringrules import crps_quantile
-
-    actual, quantiles = rows["actual_mm"].to_numpy(), rows[QUANTILE_COLUMNS].to_numpy()
-    return crps_quantile(actual, quantiles, QUANTILES, backend="numpy")
-
-
-def covered(rows: pd.DataFrame) -> np.ndarray:
-    """Whether the 80% interval held each month. A tie at 0 mm counts for its share inside.
-
-    If a forecast is 40% dry, a dry month lies anywhere from its level 0 to its level 0.4, and
-    three quarters of that is above 0.1. Counting it whole would flatter every desert.
-    """
-    dry = ((rows[QUANTILE_COLUMNS] == 0).sum(axis=1) + 0.5) * QUANTILES[0]
-    inside = rows["actual_mm"].between(rows["q10"], rows["q90"]).astype(float)
-    shares = inside.mask(rows["actual_mm"] == 0, (dry.clip(0.1, 0.9) - 0.1) / dry)
-    return shares.where(rows[["actual_mm", "q10"]].notna().all(axis=1)).to_numpy()
-
-
-def thirty_years(rows: pd.DataFrame, months: pd.DataFrame) -> pd.DataFrame:
-    """The same Gregorian rows, forecast by Hazen quantiles of that month in the 30 years before."""
-    rain = months["rain_mm"].to_numpy()
-    quantiles = np.full((len(months), len(QUANTILES)), np.nan)
-    for month in np.flatnonzero(months["start"].isin(rows["start"])):
-        earlier = rain[month % 12 : month : 12][-REFERENCE_YEARS:]
-        if np.isfinite(earlier).any():
-            quantiles[month] = np.nanquantile(earlier, QUANTILES, method="hazen")
-    table = pd.DataFrame(quantiles, months["start"], QUANTILE_COLUMNS)
-    return rows.drop(columns=QUANTILE_COLUMNS).join(table, on="start")
-
-
-def distribution(rows: pd.DataFrame) -> Rain:
-    """The distribution behind each row's quantiles."""
-    return Rain.from_quantiles(rows[QUANTILE_COLUMNS].to_numpy())
-
-
-def year_of(rows: pd.DataFrame) -> np.ndarray:
-    """Each row's year, counted from December so that no season is split."""
-    return (midpoints(rows) + pd.Timedelta(days=31)).dt.year.to_numpy()

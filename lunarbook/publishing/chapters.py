@@ -1,9 +1,6 @@
-"""Run the notebooks with papermill, and lay them out as pages of the book."""
+"""The chapters' notebooks: run them with papermill, or copy them out."""
 
-import base64
-import html
 import logging
-import re
 import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +13,8 @@ import papermill
 from traitlets.config import Config
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import RESOURCES, replacing
+from lunarbook.files import RESOURCES, write_file
+from lunarbook.publishing.pages import write_page
 
 NOTEBOOKS = RESOURCES / "notebooks"
 # Chapters that train run in turn, so that they share fits. The rest run beside them.
@@ -24,7 +22,6 @@ LANES = (
     ("lstm", "gru", "comparison", "hindcast"),
     ("conversion", "preprocessing", "stations", "outlook", "placebo"),
 )
-PATHS = ("station", "indices", "study")
 log = logging.getLogger("lunarbook")
 
 
@@ -36,7 +33,7 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
         for name in names:
             if not failed.is_set():
                 try:
-                    _publish(name, _execute(name, parameters), book / "chapters")
+                    write_page(name, _execute(name, parameters), book / "chapters")
                 except BaseException:
                     failed.set()
                     raise
@@ -46,6 +43,16 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
             list(threads.map(run_lane, LANES))
         finally:
             failed.set()
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Copy out the chapters, for papermill or Jupyter. An edited copy is never replaced."""
+    copies = {folder / path.name: path.read_bytes() for path in NOTEBOOKS.glob("*.*")}
+    for copy, content in copies.items():
+        if copy.exists() and copy.read_bytes() != content:
+            raise LunarbookError(f"{copy} exists and differs. Move it, or choose another folder.")
+    for copy, content in copies.items():
+        write_file(copy, content)
 
 
 def _execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
@@ -67,53 +74,3 @@ def _execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
             )
         except papermill.PapermillExecutionError as error:
             raise LunarbookError(f"The chapter {name} stopped. {error.evalue}") from error
-
-
-def _publish(name: str, notebook: nbformat.NotebookNode, folder: Path) -> None:
-    """Write the page, and what its `front-...` cells show as Markdown for the front page."""
-    given = notebook.metadata["papermill"]["parameters"]
-    notebook.metadata = {"kernelspec": notebook.metadata["kernelspec"]}
-    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
-    for number, cell in enumerate(notebook.cells):
-        tags = cell.metadata.get("tags", [])
-        cell.id, cell.metadata = f"cell-{number}", {"tags": tags}
-        if "parameters" in tags:
-            cell.metadata["tags"] = ["parameters", "remove-cell"]
-        if "injected-parameters" in tags:
-            cell.source = _portable(given)
-            cell.metadata["tags"] = [*tags, "hide-cell"]
-            cell.metadata["mystnb"] = {"code_prompt_show": "Show the parameters of this run"}
-        if "outputs" not in cell:
-            continue
-        # Progress bars and libraries' warnings are on stderr.
-        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        front = next((tag for tag in tags if tag.startswith("front-")), None)
-        excerpt = []
-        for output in cell.outputs:
-            data = output.get("data", {})
-            if "image/png" in data:
-                alt = html.unescape(output.metadata["image/png"]["alt"])
-                cell.metadata["mystnb"] = {"image": {"alt": alt}}
-                if front:
-                    _write(folder / f"{name}.png", base64.b64decode(data["image/png"]))
-                    alt = re.sub(r"[^\w .,%-]", " ", alt)
-                    excerpt.append(f"![{alt}](/chapters/{name}.png)")
-            elif front:
-                excerpt.append(data.get("text/markdown") or data["text/html"])
-        if front:
-            _write(folder / f"{name}-{front}.txt", "\n\n".join(excerpt).encode())
-    _write(folder / f"{name}.ipynb", nbformat.writes(nbformat.from_dict(notebook)).encode())
-
-
-def _portable(parameters: Mapping[str, Any]) -> str:
-    """The parameters as code, less the scheduler and the folders of the builder's machine."""
-    files = {key: Path(parameters[key]).name for key in PATHS if parameters.get(key)}
-    shown = {**parameters, **files}.items()
-    return "\n".join(f"{key} = {value!r}" for key, value in shown if key != "scheduler")
-
-
-def _write(path: Path, content: bytes) -> None:
-    """An unchanged file is left alone, so that Sphinx does not read it again."""
-    if not path.is_file() or path.read_bytes() != content:
-        with replacing(path) as draft:
-            draft.write_bytes(content)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY
+from lunarbook.calendars import DAY, days_in
 from lunarbook.errors import LunarbookError
 from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.readings import label
@@ -41,7 +41,7 @@ def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
     step = _step_minutes(readings)
     if step == MINUTES_A_DAY:
         readings["minute"] = 0
-    days = (readings["end"] - readings["start"]).dt.days + 1
+    days = days_in(readings)
     readings["rain_mm"] *= np.where(readings["is_rate"], days * step / MINUTES_A_DAY, 1)
     readings["rain_mm"] = readings["rain_mm"].round(6)
     readings = _once(_without_codes(readings, days, notes).dropna(subset="rain_mm"), notes)
@@ -56,8 +56,8 @@ def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
             f"Two totals both cover {start.iloc[overlap[0]]:%Y-%m-%d}. Keep one calendar's "
             "totals, and let each end on the day before the next starts."
         )
-    observed = readings["days_observed"].fillna((readings["end"] - start).dt.days + 1)
-    record = readings.assign(start=start, days_observed=observed)
+    record = readings.assign(start=start)
+    record["days_observed"] = record["days_observed"].fillna(days_in(record))
     return record[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
 
 

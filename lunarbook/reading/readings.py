@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from lunarbook.calendars import DAY
+from lunarbook.calendars import DAY, days_in
 from lunarbook.errors import LunarbookError
 from lunarbook.reading.amounts import is_number, read_amounts
 from lunarbook.reading.blocks import Table
@@ -138,14 +138,15 @@ def _legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:
 
 def _with_spans(readings: pd.DataFrame, cells: pd.DataFrame, ends: pd.DataFrame) -> pd.DataFrame:
     """Totals with their own first and last day, as lunarbook writes them."""
-    length = (ends["start"] - readings["start"]).dt.days + 1
+    spans = readings.assign(end=ends["start"])
+    length = days_in(spans)
     observed = pd.to_numeric(cells.get("days_observed", length), errors="coerce")
     wrong = ~(length > 0) | (readings["rain_mm"].notna() & ~observed.between(0, length))
     if wrong.any():
         raise LunarbookError(
             f"Row {cells.index[wrong][0]}: the start, end and days observed do not fit together."
         )
-    spans = readings.assign(end=ends["start"], days_observed=observed)
+    spans["days_observed"] = observed
     spans["rain_mm"] = spans["rain_mm"].where(observed > 0)
     if "copied" in cells:
         spans["copied"] = cells["copied"].str.lower().isin(["true", "1"])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from statsmodels.stats.meta_analysis import combine_effects
 
 from lunarbook.fair.verdict import judge, skills
 
@@ -18,7 +19,9 @@ def pool(gaps: pd.DataFrame, years: pd.DataFrame) -> pd.Series:
     if gaps.empty:
         return pd.Series(judge(np.nan, np.nan, 1) | {"spread": np.nan, "stations": 0})
     gap, variance = gaps["gap"], gaps["standard_error"] ** 2
-    between = _between_stations(gap, 1 / variance)
+    with np.errstate(all="ignore"):  # the estimate is negative where stations agree closely
+        estimate = combine_effects(gap.to_numpy(), variance.to_numpy(), method_re="dl").tau2
+    between = max(0, estimate) if len(gap) > 1 else 0
     weights = 1 / (variance + between) / (1 / (variance + between)).sum()
 
     sums = years[years["station"].isin(gaps.index)].set_index(["station", "year"])
@@ -35,10 +38,3 @@ def pool(gaps: pd.DataFrame, years: pd.DataFrame) -> pd.Series:
         freedom = min(freedom, len(gaps) - 1)
     pooled = judge((weights * gap).sum(), error, freedom)
     return pd.Series(pooled | {"spread": np.sqrt(between), "stations": len(gaps)})
-
-
-def _between_stations(gap: pd.Series, precision: pd.Series) -> float:
-    if len(gap) < 2:
-        return 0.0
-    excess = (precision * (gap - np.average(gap, weights=precision)) ** 2).sum() - (len(gap) - 1)
-    return max(0.0, excess / (precision.sum() - (precision**2).sum() / precision.sum()))

@@ -26,7 +26,8 @@ from lunarbook.months import to_months
 from lunarbook.networks.design import Network
 from lunarbook.outlook import load_indices
 from lunarbook.outlook.model import forecasters
-from lunarbook.outlook.verification import LEADS, covered, crps, thirty_years
+from lunarbook.outlook.scoring import covered, crps, thirty_years
+from lunarbook.outlook.verification import LEADS
 from lunarbook.reading import read_station
 from lunarbook.seasons import season_of
 

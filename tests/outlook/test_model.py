@@ -4,14 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.backtest import Schedule
+from lunarbook.backtest import Schedule, backtest
 from lunarbook.forecasters.fold import QUANTILE_COLUMNS
-from lunarbook.months import to_spans
-from lunarbook.outlook import outlook_forecasts
-from lunarbook.outlook.model import predict
+from lunarbook.months import to_months, to_spans
+from lunarbook.outlook.model import forecasters, predict
 from lunarbook.records import daily_record
 
 SCHEDULE = Schedule(pd.Timestamp("2007-01-01"), refit_years=5)
+
+
+def outlook_forecasts(record, calendar, schedule, indices):
+    months = to_months(record, calendar)
+    model = forecasters(record, months, indices)["outlook"]
+    return backtest(months, {"outlook": [model]}, schedule)
 
 
 @pytest.mark.parametrize("calendar", ["gregorian", "hijri"])

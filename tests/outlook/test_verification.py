@@ -6,14 +6,8 @@ from scipy import stats
 from lunarbook.forecasters.fold import QUANTILE_COLUMNS, QUANTILES
 from lunarbook.months import to_months
 from lunarbook.outlook import verify
-from lunarbook.outlook.verification import (
-    PastOutlooks,
-    covered,
-    crps,
-    past_outlooks,
-    skill,
-    thirty_years,
-)
+from lunarbook.outlook.scoring import covered, crps, skill, thirty_years
+from lunarbook.outlook.verification import PastOutlooks, past_outlooks
 from lunarbook.reading import read_station
 
 

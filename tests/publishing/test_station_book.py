@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.publishing import station_book
-from lunarbook.publishing.chapters import _portable
+from lunarbook.publishing import delivery, station_book
+from lunarbook.publishing.pages import _portable
 
 
 def site(folder, *names):
@@ -24,12 +24,12 @@ def contents(folder):
 @pytest.fixture
 def book(tmp_path):
     folder = site(tmp_path / "mine", "notes.txt", "pages/notes.txt")
-    station_book._install(site(tmp_path / "old", "index.html", "pages/a.html"), folder)
+    delivery.deliver(site(tmp_path / "old", "index.html", "pages/a.html"), folder)
     return folder
 
 
 def test_a_rebuild_replaces_only_its_own_files(book, tmp_path):
-    station_book._install(site(tmp_path / "new", "index.html", "pages/b.html"), book)
+    delivery.deliver(site(tmp_path / "new", "index.html", "pages/b.html"), book)
     mine = {"notes.txt": "mine", "pages/notes.txt": "mine"}
     assert contents(book) == mine | {"index.html": "new", "pages/b.html": "new"}
 
@@ -37,7 +37,7 @@ def test_a_rebuild_replaces_only_its_own_files(book, tmp_path):
 def test_a_file_in_the_way_is_not_replaced(book, tmp_path):
     before = contents(book)
     with pytest.raises(LunarbookError, match="not written by lunarbook"):
-        station_book._install(site(tmp_path / "new", "index.html", "notes.txt"), book)
+        delivery.deliver(site(tmp_path / "new", "index.html", "notes.txt"), book)
     assert contents(book) == before
 
 
@@ -48,13 +48,13 @@ def test_a_full_disk_leaves_the_last_book(book, tmp_path, monkeypatch):
     before, new = contents(book), site(tmp_path / "new", "index.html")
     monkeypatch.setattr(shutil, "copytree", fail)
     with pytest.raises(OSError):
-        station_book._install(new, book)
+        delivery.deliver(new, book)
     assert contents(book) == before
 
 
 def test_a_list_that_points_outside_the_book_deletes_nothing(book, tmp_path):
-    (book / station_book.WRITTEN).write_text(json.dumps(["index.html", "../old/index.html"]))
-    station_book._install(site(tmp_path / "new", "index.html"), book)
+    (book / delivery.WRITTEN).write_text(json.dumps(["index.html", "../old/index.html"]))
+    delivery.deliver(site(tmp_path / "new", "index.html"), book)
     assert (tmp_path / "old" / "index.html").exists()
 
 

@@ -19,14 +19,22 @@ def study_of(noises, true_gaps):
     return gaps.reset_index(), years.reset_index()
 
 
-def test_the_estimate_and_spread_agree_with_statsmodels():
+def test_the_estimate_agrees_with_statsmodels():
     random = np.random.default_rng(0)
     gaps, years = study_of(random.normal(0, 0.1, (12, 15)), random.normal(0.1, 0.08, 12))
-    theirs = combine_effects(gaps["gap"], gaps["standard_error"] ** 2, method_re="dl")
+    theirs = combine_effects(
+        gaps["gap"].to_numpy(), gaps["standard_error"].to_numpy() ** 2, method_re="dl"
+    )
     ours = pool(gaps, years)
     assert ours["gap"] == pytest.approx(theirs.mean_effect_re)
-    assert ours["spread"] ** 2 == pytest.approx(theirs.tau2)
     assert ours["standard_error"] == pytest.approx(theirs.sd_eff_w_re, rel=0.1)
+
+
+def test_the_spread_of_equally_precise_stations_is_their_variance_less_their_noise():
+    noise = np.random.default_rng(0).normal(0, 0.1, 15)
+    gaps, years = study_of([noise - noise.mean()] * 3, [-0.1, 0.1, 0.3])
+    expected = 0.04 - gaps["standard_error"][0] ** 2
+    assert pool(gaps, years)[["gap", "spread"]].tolist() == pytest.approx([0.1, expected**0.5])
 
 
 def test_twenty_gauges_under_one_cloud_count_as_one():

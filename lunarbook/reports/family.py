@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from lunarbook.calendars import COMPARED
 from lunarbook.chapter import Chapter
 from lunarbook.display import listing, say, show
 from lunarbook.figures import paper as figures
@@ -74,9 +75,7 @@ class FamilyReport:
 
     def answer(self) -> None:
         def lunar_wins(scores: pd.DataFrame, mode: str) -> str:
-            mape = mape_by_calendar(scores, ["length"], mode).reindex(
-                columns=["gregorian", "hijri"]
-            )
+            mape = mape_by_calendar(scores, ["length"], mode).reindex(columns=COMPARED)
             lengths = mape.index[mape["hijri"] < mape["gregorian"]]
             if len(lengths) in (0, len(LENGTHS)):
                 return "every length" if len(lengths) else "no length"

@@ -7,9 +7,9 @@ from lunarbook.fair.hindcast import NETWORK_MEAN
 from lunarbook.fair.models import SEASON
 from lunarbook.figures.fair import skill_by_lead
 from lunarbook.figures.style import titled
+from lunarbook.scores import FALSE_DISCOVERY_RATE
 from lunarbook.seasons import SEASONS
 
-FALSE_DISCOVERY_RATE = 0.05
 DETECTABLE_ERRORS = 3.0  # for 80% power at the 5% level, with about 15 years
 HEADINGS = {"calendar": "Calendar", "model": "Model"}
 
