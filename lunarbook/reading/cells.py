@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lunarbook.errors import LunarbookError
@@ -30,15 +30,28 @@ class Sheet:
 def sheets(name: str, path: Path, notes: Notes, separator: str = "") -> list[Sheet]:
     """The cells of a workbook or text file, told apart by content and not by name."""
     if starts_with(path, b"PK", b"\xd0\xcf\x11\xe0"):
-        return _workbook(name, path)
+        return [_in_columns(sheet, notes, separator) for sheet in _workbook(name, path)]
     if not path.stat().st_size:
         return []
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return [_from_text(name, text, notes, separator)]
+
+
+def _in_columns(sheet: Sheet, notes: Notes, separator: str) -> Sheet:
+    """A spreadsheet set to another country puts each whole line of a CSV in its first column."""
+    if not sheet.rows or len(sheet.rows[0]) != 1:
+        return sheet
+    text = "\n".join(" ".join(cell.splitlines()) for (cell,) in sheet.rows)
+    split = _from_text(sheet.file, text, notes, separator)
+    return sheet if split.separator == " " else replace(split, name=sheet.name)
+
+
+def _from_text(name: str, text: str, notes: Notes, separator: str) -> Sheet:
     lines = io.StringIO(text, newline=None).readlines()
     if ghcn.DLY.match(text.lstrip()):
-        return [Sheet(name, "", ghcn.as_table(ghcn.dly_rows(lines), notes))]
+        return Sheet(name, "", ghcn.as_table(ghcn.dly_rows(lines), notes))
     try:
         separator = separator or _separator([line[:2000] for line in lines[:300]])
         rows = _split(lines, separator)
@@ -50,8 +63,8 @@ def sheets(name: str, path: Path, notes: Notes, separator: str = "") -> list[She
             if any(swallowed.search(cell[:500]) for cell in row):
                 raise LunarbookError(f"{name}, row {number}: a quote is not closed. Remove it.")
     if any(ghcn.is_element_row(row) for row in rows[:5]):
-        return [Sheet(name, "", ghcn.as_table(rows, notes))]
-    return [Sheet(name, "", rows, separator)]
+        return Sheet(name, "", ghcn.as_table(rows, notes))
+    return Sheet(name, "", rows, separator)
 
 
 def _separator(lines: list[str]) -> str:

@@ -1,18 +1,23 @@
 """The columns that date a row: a whole date, or its parts."""
 
 import re
+from pathlib import PurePath
 
 import pandas as pd
 
+from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates
 from lunarbook.reading.blocks import Block
+from lunarbook.reading.notes import option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.sources import (
+    RAIN,
     TIME_NAMES,
     key,
     matching,
 )
 
+YEAR = r"(?<![\d.,])(?:1[789]|20)\d\d(?!\d|[.,]\d)"
 SMALL = r"\d{1,3}(\.0)?"
 WHOLE_DAY = {dates.KNOWN, dates.OPEN}
 Times = dict[str, list[int]]  # the columns that may play each role, best first
@@ -37,7 +42,9 @@ def time_columns(keys: list[str], options: ReadOptions) -> Times:
     return dict(zip(roles, parts, strict=False)) if all(parts) else {}
 
 
-def date_cells(block: Block, times: Times) -> tuple[dict[str, pd.Series], str | None]:
+def date_cells(
+    block: Block, times: Times, options: ReadOptions
+) -> tuple[dict[str, pd.Series], str | None]:
     """Each row's `date` as text, any `end`, and the order of a date that was put together here.
 
     A column called day or month may hold a whole date, or a part.
@@ -52,16 +59,40 @@ def date_cells(block: Block, times: Times) -> tuple[dict[str, pd.Series], str | 
     elif whole := _holding(block, times, ["date", "month"], {dates.WHOLE_MONTH}):
         date = block.column(whole[0])
         if day is not None:
-            months = _filled_down(date).map(lambda cell: "{1}-{2}".format(*dates.fields(cell)))
-            date, order = _joined(months, day), "ymd"
+            months = filled_down(date).map(lambda cell: "{1}-{2}".format(*dates.fields(cell)))
+            date, order = joined(months, day), "ymd"
     elif year is not None and month is not None:
-        date, order = _joined(year, month) if day is None else _joined(year, month, day), "ymd"
+        date, order = joined(year, month) if day is None else joined(year, month, day), "ymd"
     elif year is not None and (day := _part(block, times, ["day of year"], SMALL)) is not None:
         found = pd.to_datetime(year + "-" + day, format="%Y-%j", errors="coerce")
         date = found.dt.strftime("%Y-%m-%d").fillna(year + "-day " + day)
+    elif month is not None and day is not None:
+        date, order = joined(pd.Series(stated_year(block, options), day.index), month, day), "ymd"
     else:
         return {}, None
     return cells | {"date": date + _clock(block, times)}, order
+
+
+def stated_year(block: Block, options: ReadOptions) -> str:
+    """The year of a table whose rows lack one, from the first place that names just one."""
+    founded = re.compile(r"diri|bangun|pasang|built|establ|install|since|sejak|\b(no|nomor)\b")
+    lines = [key(line) for line in [*block.title, " ".join(block.header)]]
+    lines = [line for line in lines if not founded.search(line)]
+    places = (
+        [line for line in lines if re.search(r"\b(tahun|thn|year)\b", line)],
+        [line for line in lines if RAIN.search(line) or re.fullmatch(YEAR, line)],
+        [block.sheet.name],
+        *([part] for part in reversed(PurePath(block.sheet.file).parts)),
+        [str(options.year)],
+        block.header,
+    )
+    for texts in places:
+        if len(years := set(re.findall(YEAR, " ".join(texts)))) == 1:
+            return years.pop()
+    raise LunarbookError(
+        "The table does not say which year it holds. Put the year in the name of "
+        f"the sheet or file, or set {option('year')}."
+    )
 
 
 def _month_and_day(block: Block, times: Times) -> tuple[pd.Series | None, pd.Series | None]:
@@ -102,13 +133,13 @@ def _part(block: Block, times: Times, roles: list[str], shape: str) -> pd.Series
     return None
 
 
-def _joined(*parts: pd.Series) -> pd.Series:
+def joined(*parts: pd.Series) -> pd.Series:
     """Dates from their parts, largest first. Only the last part must be written in every row."""
     *larger, date = parts
     for part in reversed(larger):
-        date = _filled_down(part) + "-" + date
+        date = filled_down(part) + "-" + date
     return date.where(parts[-1] != "", "")
 
 
-def _filled_down(column: pd.Series) -> pd.Series:
+def filled_down(column: pd.Series) -> pd.Series:
     return column.where(column != "").ffill().fillna("")  # merged cells, or ditto by blank

@@ -43,6 +43,8 @@ def _day_fields(cell: str) -> Fields:
         days, minute = divmod(round(float(text.replace(",", ".")) * 1440), 1440)
         day = date(1899, 12, 30) + timedelta(days)
         return KNOWN, day.year, day.month, day.day, minute
+    if packed := re.fullmatch(r"(\d\d)(\d\d)((?:19|20)\d\d)", text):  # no month is 19 or 20
+        return OPEN, int(packed[1]), int(packed[2]), int(packed[3]), 0
     if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)?(\d\d)?(\d\d)?(?:\.0)?", text):
         year, month, number, hour, minute = (int(part or 0) for part in packed.groups())
         if packed[3]:

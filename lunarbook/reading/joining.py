@@ -12,6 +12,7 @@ from lunarbook.records import COLUMNS
 MINUTES_A_DAY = 1440
 MAX_DAY_MM = 2000  # the world record is 1,825 mm
 MAX_TOTAL_MM = 9500  # and 9,300 mm for a month
+ROUNDING_MM = 0.5  # by which a day's rounded hours may miss its stated total
 CODE_LIKE = (99, 99.9, 99.99, 888, 888.8, 999, 999.9, 999.99)
 OPTIONAL = {"days_observed": np.nan, "days_back": 0, "copied": False}
 
@@ -33,20 +34,7 @@ def one_gauge(tables: list[pd.DataFrame], chosen: str | None) -> dict[str, str]:
 
 def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
     """One row for each span that has a reading, in order and without overlaps."""
-    readings = pd.concat(_without_summaries(tables, notes), ignore_index=True)
-    for name, default in OPTIONAL.items():
-        readings[name] = readings[name].fillna(default) if name in readings else default
-    readings = readings.assign(end=readings["end"].fillna(readings["start"]))
-    readings = readings.sort_values(["start", "minute"], kind="stable", ignore_index=True)
-    step = _step_minutes(readings)
-    if step == MINUTES_A_DAY:
-        readings["minute"] = 0
-    days = days_in(readings)
-    readings["rain_mm"] *= np.where(readings["is_rate"], days * step / MINUTES_A_DAY, 1)
-    readings["rain_mm"] = readings["rain_mm"].round(6)
-    readings = _once(_without_codes(readings, days, notes).dropna(subset="rain_mm"), notes)
-    if step < MINUTES_A_DAY:
-        readings = _whole_days(readings, step, notes)
+    readings = _joined(_without_summaries(tables, notes), notes)
     # A total of several days is dated by the last, and cannot reach back over another reading.
     free_days = (readings["start"] - readings["end"].shift()).dt.days.sub(1).clip(lower=0)
     start = readings["start"] - np.fmin(readings["days_back"], free_days) * DAY
@@ -59,6 +47,39 @@ def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
     record = readings.assign(start=start)
     record["days_observed"] = record["days_observed"].fillna(days_in(record))
     return record[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
+
+
+def _joined(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
+    """Where some tables hold hours and others days, the hours are summed before they meet."""
+    hourly: list[pd.DataFrame] = []
+    daily: list[pd.DataFrame] = []
+    for table in tables:
+        # A row or two may be the last hours of a joined file.
+        is_hourly = len(table) < 3 or _step_minutes(table) < MINUTES_A_DAY
+        (hourly if is_hourly else daily).append(table)
+    if not daily or all(len(table) < 3 for table in hourly):
+        return _totals(tables, notes)
+    days, sums = _totals(daily, notes), _totals(hourly, notes).assign(minute=0)
+    stated = sums["start"].map(days.groupby("start")["rain_mm"].first())
+    sums["rain_mm"] = stated.where((stated - sums["rain_mm"]).abs() <= ROUNDING_MM, sums["rain_mm"])
+    return _once(pd.concat([days, sums]).sort_values("start", ignore_index=True), notes)
+
+
+def _totals(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
+    """The checked readings of some tables, in order, with those within a day summed."""
+    readings = pd.concat(tables, ignore_index=True)
+    for name, default in OPTIONAL.items():
+        readings[name] = readings[name].fillna(default) if name in readings else default
+    readings = readings.assign(end=readings["end"].fillna(readings["start"]))
+    readings = readings.sort_values(["start", "minute"], kind="stable", ignore_index=True)
+    step = _step_minutes(readings)
+    if step == MINUTES_A_DAY:
+        readings["minute"] = 0
+    days = days_in(readings)
+    readings["rain_mm"] *= np.where(readings["is_rate"], days * step / MINUTES_A_DAY, 1)
+    readings["rain_mm"] = readings["rain_mm"].round(6)
+    readings = _once(_without_codes(readings, days, notes).dropna(subset="rain_mm"), notes)
+    return _whole_days(readings, step, notes) if step < MINUTES_A_DAY else readings
 
 
 def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.DataFrame]:
@@ -80,7 +101,7 @@ def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.Data
 
 def _step_minutes(readings: pd.DataFrame) -> int:
     """The usual time between readings: a day, unless most days have several times."""
-    times = readings[["start", "minute"]].drop_duplicates()
+    times = readings[["start", "minute"]].drop_duplicates().sort_values(["start", "minute"])
     gaps = times["minute"].diff()[times["start"].duplicated()]
     several = times.loc[gaps.index, "start"].nunique()
     return int(gaps.mode().iloc[0]) if several > times["start"].nunique() / 2 else MINUTES_A_DAY

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from lunarbook.reading.blocks import Block, Table
 from lunarbook.reading.cells import Sheet
 from lunarbook.reading.date_columns import named, time_columns
-from lunarbook.reading.grid_layout import from_grid, month_columns
+from lunarbook.reading.grid_layout import across, from_grid
 from lunarbook.reading.list_layout import from_list
 from lunarbook.reading.notes import Notes
 from lunarbook.reading.options import ReadOptions
@@ -48,7 +48,7 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table]:
         if body and _numbers_the_columns(body[0]):
             body[0] = []
         block = Block(sheet, rows[at], body, at + 1 + offset, title)
-        table = from_grid(block, options) if month_columns(rows[at]) else from_list(block, options)
+        table = from_grid(block, options) if across(rows[at]) else from_list(block, options)
         if table:
             opening = title if previous < 0 else opening
             previous = at
@@ -73,4 +73,4 @@ def _is_header(row: list[str], options: ReadOptions) -> bool:
     # A table without rain still ends the one above, or its numbers would be taken for rain.
     names = [cell.strip().lower() for cell in row if cell.strip()]
     other_table = {"date", "tanggal"} & set(names) and not any(name[0].isdigit() for name in names)
-    return bool(month_columns(row) or (rain and times - set(rain)) or (other_table and names[1:]))
+    return bool(across(row) or (rain and times - set(rain)) or (other_table and names[1:]))

@@ -41,7 +41,7 @@ def from_list(block: Block, options: ReadOptions) -> Table | None:
         role: sorted(set(columns) - {at}, key=lambda other: (other > at, abs(other - at)))
         for role, columns in time_columns(top, options).items()
     }
-    cells, order = date_cells(block, times)
+    cells, order = date_cells(block, times, options)
     if not cells:
         return None
     roles = DETAILS | {"days": source.days, "days_observed": "days observed", "copied": "copied"}

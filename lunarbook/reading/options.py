@@ -35,7 +35,7 @@ class ReadOptions(Options):
         None, description="Which of several stations to read: its ID, name, sheet or file."
     )
     year: int | None = Field(
-        None, ge=1700, le=2300, description="Year of a day-by-month sheet that states none."
+        None, ge=1700, le=2300, description="Year of a table that states none."
     )
     lat: float | None = Field(None, ge=-90, le=90, description="Latitude, in degrees north.")
     lon: float | None = Field(None, ge=-180, le=360, description="Longitude, in degrees east.")

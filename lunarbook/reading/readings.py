@@ -14,10 +14,9 @@ from lunarbook.reading.dates import read_dates
 from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.periods import with_periods
-from lunarbook.reading.sources import DETAILS, RAIN, key
+from lunarbook.reading.sources import DETAILS, RAIN, SUMMARY, key
 from lunarbook.reading.units import rate_in, unit_in
 
-SUMMARY = re.compile(r"total|sum|jumlah|jml|rata|rerata|mean|average|ma[xk]|\bmin\b|annual", re.I)
 A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\(m\)|\bmet(er|re)|\d ?(cm|inch)", re.I)
 DASH_MEANS = r"(?:^|[\s(\"'])-[\s)\"']*[=:]\s*(?:{})"
 IN_TITLE = {

@@ -66,11 +66,13 @@ def _nothing_found(name: str, unread: list[Sheet], options: ReadOptions) -> str:
     rows = [
         [cell.strip() for cell in row if cell.strip()] for sheet in unread for row in sheet.rows
     ]
+    at = max(range(len(rows)), key=lambda at: len(rows[at]))
+    below = "".join(f", above {listed(row, 4)}" for row in rows[at + 1 : at + 2] if row)
     of_gauge = f" for the {option('gauge')} {options.gauge!r}" if options.gauge else ""
     return (
         f"Found no rows with a date and a rain column in {name}{of_gauge}. Its fullest row holds "
-        f"{listed(max(rows, key=len))}. Set {option('date_column')} and {option('rain_column')} "
-        "to the columns' names or numbers."
+        f"{listed(rows[at])}{below}. Set {option('date_column')} and {option('rain_column')} to "
+        "the columns' names or numbers, or write the dates as in 2020-01-31."
     )
 
 

@@ -17,7 +17,8 @@ TIME_NAMES = {
     "dekad": r"de[ck]ade?|dasarian( ke)?",
     "hour": r"hour|hr|hh|jam|pukul",
     "date": r"(\w+ ){0,2}(dates?|tanggal|tgl|datetime|timestamp)( \w+){0,4}|(time|waktu)( \w+)?"
-    r"|yyyy ?mm( ?dd)?|mess datum|periode?|(year|tahun) ?(month|bulan)|(month|bulan) (year|tahun)",
+    r"|yyyy ?mm( ?dd)?|mess datum|periode?|(year|tahun) ?(month|bulan)|(month|bulan) (year|tahun)"
+    r"|(obs(ervation)?|local|record)date|system time start",
 }
 RAIN = re.compile(
     r"\b(daily|total)?(rain(fall)?|precip(itation)?|prcp|prec|ppt|pr|rr|ch|(curah)?hujan"
@@ -28,6 +29,7 @@ NOT_AN_AMOUNT = re.compile(
     r"|attributes|source|quality|qc?|status|type|prob\w*|chance|[ck]umul\w*|akumul\w*|normal"
     r"|anomal\w*|intensit\w*|cover|id|number|nomor)\b|\bstation$|^(stasiun|pos) hujan$"
 )
+SUMMARY = re.compile(r"total|sum|jumlah|jml|rata|rerata|mean|average|ma[xk]|\bmin\b|annual", re.I)
 DETAILS = {
     "id": r"(id )?wmo( id)?|stations? ?(id|code|number)|staid|stn|location id|id stasiun"
     r"|bureau of meteorology station number|station",
@@ -114,4 +116,4 @@ def recognise(keys: list[str]) -> tuple[Source, list[int]]:
                 return source, found
     amounts = [at for at, name in enumerate(keys) if not NOT_AN_AMOUNT.search(name)]
     named = [at for at in amounts if RAIN.search(keys[at])]
-    return PLAIN, named or ([] if "yyyy" in keys else matching("mm|inch(es)?", keys))
+    return PLAIN, named or ([] if "yyyy" in keys else matching("(p )?(mm|inch(es)?)", keys))

@@ -1,6 +1,5 @@
 """Each producer's layout, with invented amounts."""
 
-import calendar
 import zipfile
 
 import pytest
@@ -122,73 +121,3 @@ def test_one_sheet_for_each_gauge(workbook, amounts):
     with pytest.raises(LunarbookError, match="2020-01-01 has two amounts.*gauge"):
         read_station(path)
     assert amounts(read_station(path, gauge="down")) == {"2020-01-01": 4}
-
-
-def grid(year, *title, filler="-"):
-    """Each day holds ten times its month, plus a tenth of its number."""
-    lengths = {month: calendar.monthrange(year, month)[1] for month in range(1, 13)}
-    return [
-        *title,
-        ["Tgl.", "Bulan"],
-        [
-            None,
-            "Jan",
-            "Peb",
-            "Mar",
-            "Apr",
-            "Mei",
-            "Juni",
-            "Juli",
-            "Agt",
-            "Sept",
-            "Okt",
-            "Nop",
-            "Des",
-            "Tahunan",
-        ],
-        *(
-            [
-                day,
-                *(10 * m + day / 10 if day <= last else filler for m, last in lengths.items()),
-            ]
-            for day in range(1, 32)
-        ),
-        ["Jumlah", *[500] * 12],
-    ]
-
-
-@pytest.mark.parametrize(
-    "sheets",
-    [
-        {"2003": grid(2003, filler=0), "2004": grid(2004, filler=None)},
-        {
-            "a": grid(2003, ["Tahun pendirian", 1975], ["TAHUN", ":", 2003])
-            + grid(2004, ["Tahun 2004"])
-        },
-        {
-            "a": grid(2003, ["Curah hujan 2003"]),
-            "b": grid(2004, [2004]),
-            "Rekap": [["Tahun", "Jan", "Feb", "Mar"], [2003, 1, 2, 3]],
-        },
-    ],
-)
-def test_day_by_month_sheets(workbook, sheets):
-    record = read_station(workbook(sheets)).record
-    days = record["start"].dt
-    assert (len(record), days.year.min(), days.year.max()) == (731, 2003, 2004)
-    assert record["rain_mm"].tolist() == pytest.approx((10 * days.month + days.day / 10).tolist())
-
-
-def test_the_year_of_a_day_by_month_sheet(workbook):
-    assert len(read_station(workbook({"a": grid(2004)}, "hujan 2004.xlsx")).record) == 366
-    path = workbook({"a": grid(2004)})
-    with pytest.raises(LunarbookError, match=r"year \(--year\)"):
-        read_station(path)
-    assert len(read_station(path, year=2004).record) == 366
-    with pytest.raises(LunarbookError, match="2003-2-29"):
-        read_station(path, year=2003)
-
-
-def test_a_water_year_is_not_taken_for_a_calendar_year(read):
-    with pytest.raises(LunarbookError, match="run past December"):
-        read("Year,Nov,Dec,Jan\n2020,1,2,3\n")

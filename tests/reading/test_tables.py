@@ -326,3 +326,26 @@ def test_bundled_stations_carry_their_credit_and_copies():
     months = to_months(bogor.record, "gregorian")
     copies = ["September 2000", "May 2001", "March 2006", "August 2008"]
     assert months.loc[months["copied"], "label"].tolist() == copies
+
+
+def test_dates_typed_without_separators(read, amounts):
+    assert amounts(read("tanggal;rr\n19012012;4\n20012012;5\n")) == {
+        "2012-01-19": 4,
+        "2012-01-20": 5,
+    }
+
+
+def test_a_csv_that_a_spreadsheet_put_in_one_column(workbook, amounts):
+    sheets = {
+        "a": [["date,rain"], ["2020-01-01,3.5"], [], ["2020-01-02,0"]],
+        "b": [["Rain by date"]],
+    }
+    assert amounts(read_station(workbook(sheets))) == {"2020-01-01": 3.5, "2020-01-02": 0}
+
+
+def test_hours_and_days_in_one_file_join_where_they_agree(read, amounts):
+    hours = "".join(f"2020-01-0{day}T{hour:02}:00,0.1\n" for day in (3, 4) for hour in range(24))
+    text = f"time,rain\n{hours}\ntime,rain\n2020-01-01,7\n2020-01-02,0\n2020-01-03,"
+    assert list(amounts(read(text + "2.5")).values()) == [7, 0, 2.5, 2.4]
+    with pytest.raises(LunarbookError, match="2020-01-03 has two amounts"):
+        read(text + "9")
