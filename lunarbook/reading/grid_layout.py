@@ -28,7 +28,7 @@ Across = dict[int, dict[str, str]]  # for each column of amounts, its parts of t
 
 def across(row: list[str]) -> Across:
     """What each column says of the date, if the row is the header of a grid."""
-    keys = [key(cell).lstrip("0") for cell in row]
+    keys = [_label(cell) for cell in row]
     for part, names in COUNTS:
         found = [at for at, name in enumerate(keys) if name in names or name.isdecimal()]
         if [keys[at] for at in found] == names:
@@ -59,7 +59,7 @@ def from_grid(block: Block, options: ReadOptions) -> Table | None:
     keep = down[finest] != ""
     below = [] if keep.iloc[0] else block.rows[0]
     columns = _under_months(block, columns, below) if top == "month" else columns
-    if finest != "day":
+    if down[finest].nunique() < 28 or finest != "day":  # among days, subtotals are usual
         _refuse_undated_rows(block, keep, first)
     known = {part: filled_down(cells.where(keep, "")) for part, cells in down.items()}
     if top != "year" and ("year" not in known or (known["year"][keep] == "").any()):
@@ -76,11 +76,15 @@ def from_grid(block: Block, options: ReadOptions) -> Table | None:
     return Table(pd.concat(cells).astype(object), source, "", [*block.title, *units])
 
 
+def _label(cell: str) -> str:
+    return key(cell.removesuffix(".0")).lstrip("0")
+
+
 def _down(block: Block, width: int, top: str) -> dict[str, pd.Series]:
     """The parts of the date that the first columns give, largest first; blank in other rows."""
     down: dict[str, pd.Series] = {}
     for at in reversed(range(width)):
-        cells = block.column(at).str.removesuffix(".0").map(key).astype(object).str.lstrip("0")
+        cells = block.column(at).map(_label).astype(object)
         heading, seen = [key(block.header[at])], set(cells)
         if {"1", "15", "28"} <= seen:
             part, dated = "day", cells.str.fullmatch(r"\d\d?")
@@ -111,7 +115,9 @@ def _under_months(block: Block, months: Across, below: list[str]) -> Across:
             "Give each year a table of its own, from January to December."
         )
     first, second, *_, last = months
-    names = [(key(top), key(low)) for top, low in zip_longest(block.header, below, fillvalue="")]
+    names = [
+        (_label(top), _label(low)) for top, low in zip_longest(block.header, below, fillvalue="")
+    ]
     names += [("", "")] * (second - first)
     columns, labels, owner = {}, [], first
     for at in range(first, last + second - first):
