@@ -31,7 +31,7 @@ from lunarbook.outlook.verification import LEADS
 from lunarbook.reading import read_station
 from lunarbook.seasons import season_of
 
-PEERS_SCRIPT = Path(__file__).parents[1] / "outlook" / "peers.py"
+PEERS_SCRIPT = Path(__file__).with_name("outlook_peers.py")
 PEERS, NETWORKS = ("chronos-2", "autoets"), ("lstm", "gru")
 
 
