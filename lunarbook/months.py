@@ -94,7 +94,8 @@ def _sum_between(record: pd.DataFrame, periods: pd.DataFrame, calendar: str) -> 
         if not is_daily(record):
             raise LunarbookError(
                 f"The {calendar} months cannot be derived: one starts inside the record's total "
-                f"for {example}. Use daily readings, or a calendar that fits the totals."
+                f"for {example}. Use daily readings, or a calendar that fits the totals, such as "
+                "gregorian (--calendar gregorian) for monthly ones."
             )
         log.warning(
             f"{cut.sum()} multi-day totals, first {example}, cross the start of a {calendar} "
