@@ -38,7 +38,7 @@ def test_both_installs_build_a_book_at_once_into_one_folder(made_up_rain, tmp_pa
     installed = [install(source, tmp_path / name) for name, source in sources.items()]
     before = [snapshot(packages) for packages in installed]
     (work := tmp_path / "São Paulo").mkdir()
-    made_up_rain(12).to_csv(work / "chuva diária.csv")
+    made_up_rain(10).to_csv(work / "chuva diária.csv")  # the manual's samples reuse its fits
     (book := work / "meu livro é").mkdir()
     (book / "notes.txt").write_text("mine")
 
