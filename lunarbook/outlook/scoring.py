@@ -37,7 +37,7 @@ def crps(rows: pd.DataFrame) -> np.ndarray:
     from scoringrules import crps_quantile
 
     actual, quantiles = rows["actual_mm"].to_numpy(), rows[QUANTILE_COLUMNS].to_numpy()
-    return crps_quantile(actual, quantiles, QUANTILES, backend="numpy")
+    return crps_quantile(actual, quantiles, QUANTILES)
 
 
 def covered(rows: pd.DataFrame) -> np.ndarray:
