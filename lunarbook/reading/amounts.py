@@ -47,9 +47,8 @@ def read_amounts(
             values[at] = value
             typed[at] = MILLIMETRES.get(unit_in(text) or "", np.nan) if text[-1] > "9" else np.nan
         else:
-            raise LunarbookError(
-                f"Row {cells.index[codes == at][0]}: {_fault(spellings[at], value)}"
-            )
+            row = cells.index[codes == at][0]
+            raise LunarbookError(f"Row {row}: {_fault(spellings[at], code, value)}")
     bare = values[codes][np.isnan(typed[codes])]
     if len(units := set(typed[typed > 0])) == 1 and not options.rain_unit:
         unit = unit or next(name for name, size in MILLIMETRES.items() if size in units)
@@ -59,8 +58,7 @@ def read_amounts(
     return pd.Series((values * np.where(np.isnan(typed), scale, typed))[codes], cells.index)
 
 
-def _fault(cell: str, value: float) -> str:
-    code = _plain(cell) if np.isnan(value) else f"{value:.10g}"
+def _fault(cell: str, code: str, value: float) -> str:
     fault = "is negative, and rain cannot be" if value < 0 else "is not an amount"
     if code == "-":
         code, fault = "dash", "may mean no rain or no reading"

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from lunarbook.reading.cells import Sheet
-from lunarbook.reading.sources import (
-    Source,
-)
+from lunarbook.reading.sources import Source
 
 
 @dataclass(frozen=True)

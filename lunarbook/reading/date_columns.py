@@ -10,12 +10,7 @@ from lunarbook.reading import dates
 from lunarbook.reading.blocks import Block
 from lunarbook.reading.notes import option
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.sources import (
-    RAIN,
-    TIME_NAMES,
-    key,
-    matching,
-)
+from lunarbook.reading.sources import RAIN, TIME_NAMES, key, matching
 
 YEAR = r"(?<![\d.,])(?:1[789]|20)\d\d(?!\d|[.,]\d)"
 SMALL = r"\d{1,3}(\.0)?"
@@ -60,14 +55,14 @@ def date_cells(
         date = block.column(whole[0])
         if day is not None:
             months = filled_down(date).map(lambda cell: "{1}-{2}".format(*dates.fields(cell)))
-            date, order = joined(months, day), "ymd"
+            date, order = _joined(months, day), "ymd"
     elif year is not None and month is not None:
-        date, order = joined(year, month) if day is None else joined(year, month, day), "ymd"
+        date, order = _joined(year, month) if day is None else _joined(year, month, day), "ymd"
     elif year is not None and (day := _part(block, times, ["day of year"], SMALL)) is not None:
         found = pd.to_datetime(year + "-" + day, format="%Y-%j", errors="coerce")
         date = found.dt.strftime("%Y-%m-%d").fillna(year + "-day " + day)
     elif month is not None and day is not None:
-        date, order = joined(pd.Series(stated_year(block, options), day.index), month, day), "ymd"
+        date, order = _joined(pd.Series(stated_year(block, options), day.index), month, day), "ymd"
     else:
         return {}, None
     return cells | {"date": date + _clock(block, times)}, order
@@ -133,7 +128,7 @@ def _part(block: Block, times: Times, roles: list[str], shape: str) -> pd.Series
     return None
 
 
-def joined(*parts: pd.Series) -> pd.Series:
+def _joined(*parts: pd.Series) -> pd.Series:
     """Dates from their parts, largest first. Only the last part must be written in every row."""
     *larger, date = parts
     for part in reversed(larger):

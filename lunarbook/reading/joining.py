@@ -101,6 +101,8 @@ def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.Data
 
 def _step_minutes(readings: pd.DataFrame) -> int:
     """The usual time between readings: a day, unless most days have several times."""
+    if not readings["minute"].any():  # asked of every table, and most have no times
+        return MINUTES_A_DAY
     times = readings[["start", "minute"]].drop_duplicates().sort_values(["start", "minute"])
     gaps = times["minute"].diff()[times["start"].duplicated()]
     several = times.loc[gaps.index, "start"].nunique()

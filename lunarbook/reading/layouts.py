@@ -12,13 +12,7 @@ from lunarbook.reading.grid_layout import across, from_grid
 from lunarbook.reading.list_layout import from_list
 from lunarbook.reading.notes import Notes
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.sources import (
-    MONTHS,
-    RAIN,
-    TIME_NAMES,
-    key,
-    recognise,
-)
+from lunarbook.reading.sources import MONTHS, RAIN, TIME_NAMES, key, recognise
 
 MAX_TITLE_ROWS = 100
 ANY_TIME = re.compile("|".join([*TIME_NAMES.values(), *MONTHS]))

@@ -11,12 +11,7 @@ from lunarbook.reading.blocks import Block, Table
 from lunarbook.reading.date_columns import date_cells, named, time_columns
 from lunarbook.reading.notes import listed, option
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.sources import (
-    DETAILS,
-    key,
-    matching,
-    recognise,
-)
+from lunarbook.reading.sources import DETAILS, key, matching, recognise
 
 
 def from_list(block: Block, options: ReadOptions) -> Table | None:
