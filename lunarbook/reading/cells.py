@@ -12,6 +12,9 @@ from lunarbook.reading.notes import Notes
 from lunarbook.reading.unpacking import starts_with
 
 NUMERIC = re.compile(r" *[-+]?\d[-\d.,/: T]*")
+# In GSOD's .op files, each of these means is followed by a count that the header does not name.
+GSOD_MEANS = re.compile(r"YEARMODA +TEMP +DEWP +SLP +STP +VISIB +WDSP ")
+GSOD_NAMES = "YEARMODA TEMP N DEWP N SLP N STP N VISIB N WDSP N "
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def _in_columns(sheet: Sheet, notes: Notes, separator: str) -> Sheet:
 
 
 def _from_text(name: str, text: str, notes: Notes, separator: str) -> Sheet:
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = io.StringIO(GSOD_MEANS.sub(GSOD_NAMES, text), newline=None).readlines()
     if ghcn.DLY.match(text.lstrip()):
         return Sheet(name, "", ghcn.as_table(ghcn.dly_rows(lines), notes))
     try:

@@ -49,6 +49,10 @@ def from_list(block: Block, options: ReadOptions) -> Table | None:
                 title = title + [" ".join(row[other:]) for row in [block.header, *block.rows[:5]]]
             else:
                 cells[role] = block.column(other)
+    cells["rain"] = block.column(at)
+    if source.attached:
+        parts = cells["rain"].str.extract(rf"(?is)^(.*?)((?<=\d){source.attached}|)$")
+        cells["rain"], cells["flags"] = parts[0], parts[1].str.upper()
     # NOAA's older exports repeat the same two flag names after every element.
     if flags := sorted(matching(source.flags, top), key=lambda other: other < at):
         second = block.column(flags[1]) if flags[1:] else ""
@@ -57,8 +61,7 @@ def from_list(block: Block, options: ReadOptions) -> Table | None:
         cells["usable"] = block.column(top.index("rain mm"))
     _check_widths(block, cells["date"])
     label = names[at].strip() if at < len(names) else f"number {at + 1}"
-    table = pd.DataFrame(cells | {"rain": block.column(at)}, dtype=object)
-    return Table(table, source, label, title, order)
+    return Table(pd.DataFrame(cells, dtype=object), source, label, title, order)
 
 
 def _full_names(block: Block) -> list[str]:

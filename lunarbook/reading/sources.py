@@ -18,7 +18,7 @@ TIME_NAMES = {
     "hour": r"hour|hr|hh|jam|pukul",
     "date": r"(\w+ ){0,2}(dates?|tanggal|tgl|datetime|timestamp)( \w+){0,4}|(time|waktu)( \w+)?"
     r"|yyyy ?mm( ?dd)?|mess datum|periode?|(year|tahun) ?(month|bulan)|(month|bulan) (year|tahun)"
-    r"|(obs(ervation)?|local|record)date|system time start",
+    r"|(obs(ervation)?|local|record)date|system time start|yearmoda",
 }
 RAIN = re.compile(
     r"\b(daily|total)?(rain(fall)?|precip(itation)?|prcp|prec|ppt|pr|rr|ch|(curah)?hujan"
@@ -63,6 +63,7 @@ class Source:
     missing: tuple[str, ...] = ()
     trace: tuple[str, ...] = ()
     flags: str = ""  # the quality columns, whose cells are joined by commas
+    attached: str = ""  # flags that are written straight after the amount
     rejected: str = ""  # flags that void a value
     days: str = ""  # the column that says how many days a total covers
     date_order: str | None = None
@@ -75,8 +76,8 @@ MODELLED = "output, which is modelled and not a gauge"
 # fmt: off
 SOURCES = (
     Source("a table of totals written by lunarbook", "days observed", ("observed mm", "rain mm")),
-    Source("NOAA GSOD", "frshtt|temp attributes|mxspd", ("prcp",), "inch", missing=("99.99",),
-           flags="prcp attributes", rejected="H|I"),
+    Source("NOAA GSOD", "frshtt|temp attributes|mxspd|yearmoda", ("prcp",), "inch",
+           missing=("99.99",), flags="prcp attributes", attached="[A-I]", rejected="H|I"),
     Source("NOAA GHCN-Daily", "station,date,.*prcp attributes", ("prcp",), "0.1mm",
            flags=GHCN_FLAGS, rejected=GHCN_REJECTED),
     Source("Meteostat, which may fill gaps from a model", "wspd|wpgt|prcp source", ("prcp",), "mm"),

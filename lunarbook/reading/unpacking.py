@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 400 * MB
 MAX_FILES = 10_000
 MAX_NESTING = 3
 MAX_SHEET_CELLS = 20_000_000
-SUFFIXES = re.compile(r".*\.(csv|tsv|txt|dat|prn|dly|xls[xmb]?|ods|nc4?|zip|gz)", re.I | re.S)
+SUFFIXES = re.compile(r".*\.(csv|tsv|txt|dat|prn|dly|op|xls[xmb]?|ods|nc4?|zip|gz)", re.I | re.S)
 HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX)")
 DAMAGED = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 

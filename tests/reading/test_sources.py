@@ -1,5 +1,6 @@
 """Each producer's layout, with invented amounts."""
 
+import gzip
 import zipfile
 
 import pytest
@@ -8,6 +9,14 @@ from lunarbook.errors import LunarbookError
 from lunarbook.reading import read_station
 
 DLY_DAYS = ["  254  7", "    0T 7", "  100 X7", "    0P 7", *["-9999   "] * 27]
+GSOD_OP = (
+    "STN--- WBAN   YEARMODA    TEMP       DEWP      SLP        STP       VISIB      WDSP     "
+    "MXSPD   GUST    MAX     MIN   PRCP   SNDP   FRSHTT\n"
+) + "".join(
+    f"900010 99999  2020010{day}    80.1 24    70.2 24  1010.3 24  9999.9  0    6.4  8    4.5 24  "
+    f"  8.0  999.9    90.5*   72.5  {rain} 999.9  010000\n"
+    for day, rain in enumerate([" 1.00G", " 0.00D", " 0.00I", "99.99 ", " 0.00H"], 1)
+)
 INCH_THEN_DRY = {
     "NOAA GHCN-Daily": [
         f"XX000000001202001TMAX{'  300  7' * 31}\nXX000000001202001PRCP{''.join(DLY_DAYS)}\n",
@@ -18,7 +27,11 @@ INCH_THEN_DRY = {
     ],
     "NOAA GSOD": [
         "STATION,DATE,PRCP,PRCP_ATTRIBUTES,FRSHTT\n1,2020-01-01,1.00,G,0\n1,2020-01-02,0.00,D,0\n"
-        "1,2020-01-03,0.00,I,0\n1,2020-01-04,99.99, ,0\n"
+        "1,2020-01-03,0.00,I,0\n1,2020-01-04,99.99, ,0\n",
+        GSOD_OP,
+        "STN---,WBAN , YEARMODA,   TEMP,  ,PRCP  ,SNDP , FRSHTT,\n"
+        "1,9, 20200101, 80.1,24, 1.00G,999.9, 010000,\n1,9, 20200102, 80.1,24, 0.00D,999.9, 0,\n"
+        "1,9, 20200103, 80.1,24, 0.00I,999.9, 000000,\n1,9, 20200104, 80.1,24,99.99 ,999.9, 0,\n",
     ],
     "ECA&D": [
         "17-21 RR : precipitation amount in 0.1 mm\n\n SOUID, DATE, RR, Q_RR\n7,20200101, 254, 0\n"
@@ -63,6 +76,18 @@ def test_units_codes_and_flags(read, amounts, source, text):
 def test_ghcn_columns_in_other_units_are_not_taken_for_tenths(read):
     with pytest.raises(LunarbookError, match="rain_unit"):
         read('STATION,DATE,PRCP,PRCP_ATTRIBUTES\nX1,2020-01-01,25.4,",,7"\n')
+
+
+def test_gsod_years_in_a_folder(tmp_path):
+    (tmp_path / "900010-99999-2020.op").write_text(GSOD_OP)
+    later = GSOD_OP.replace("2020", "2021").encode()
+    (tmp_path / "900010-99999-2021.op.gz").write_bytes(gzip.compress(later))
+    assert read_station(tmp_path).record["rain_mm"].tolist() == [25.4, 0, 25.4, 0]
+
+
+def test_a_gsod_row_that_lost_a_cell_is_not_misread(read):
+    with pytest.raises(LunarbookError, match="Row 2 has 21 cells"):
+        read(GSOD_OP.replace("90.5*", "", 1))
 
 
 def test_bom_zip_with_totals_of_several_days(tmp_path, amounts):
