@@ -107,9 +107,10 @@ else:
 # ## Does rain follow the Moon?
 #
 # A sum over a whole lunar month cancels any cycle within that month, so a real lunar influence
-# would show in daily readings and not in Hijri totals. Small ones have been reported
-# {cite:p}`brier1964,kohyama2016`. We remove the seasons and measure two waves: one a lunation
-# long, and one half as long, like the tides.
+# would show in daily readings and not in Hijri totals. A small one has been reported
+# {cite:p}`brier1964`. So has a faint twice-daily tide in rain {cite:p}`kohyama2016`, which even a
+# daily total all but cancels. We remove the seasons and measure two waves: one a lunation long,
+# and one half as long, like the spring tides.
 #
 # To see what chance alone gives, we shuffle whole years. That keeps the seasons and the wet
 # spells but scrambles the Moon, which is at another phase on the same date each year.
