@@ -50,13 +50,13 @@ def from_list(block: Block, options: ReadOptions) -> Table | None:
             else:
                 cells[role] = block.column(other)
     cells["rain"] = block.column(at)
-    if source.attached:
-        parts = cells["rain"].str.extract(rf"(?is)^(.*?)((?<=\d){source.attached}|)$")
-        cells["rain"], cells["flags"] = parts[0], parts[1].str.upper()
     # NOAA's older exports repeat the same two flag names after every element.
     if flags := sorted(matching(source.flags, top), key=lambda other: other < at):
         second = block.column(flags[1]) if flags[1:] else ""
         cells["flags"] = block.column(flags[0]) + "," + second
+    elif source.attached:
+        parts = cells["rain"].str.extract(rf"(?is)^(.*?)((?<=\d){source.attached}|)$")
+        cells["rain"], cells["flags"] = parts[0], parts[1].str.upper()
     if "observed mm" in top and "rain mm" in top:
         cells["usable"] = block.column(top.index("rain mm"))
     _check_widths(block, cells["date"])

@@ -90,6 +90,11 @@ def test_a_gsod_row_that_lost_a_cell_is_not_misread(read):
         read(GSOD_OP.replace("90.5*", "", 1))
 
 
+def test_an_attached_gsod_flag_is_not_lost_beside_a_flag_column(read):
+    with pytest.raises(LunarbookError, match="is not an amount"):
+        read("DATE,PRCP,PRCP_ATTRIBUTES,FRSHTT\n2020-01-01,1.00,G,0\n2020-01-02,0.00I,,0\n")
+
+
 def test_bom_zip_with_totals_of_several_days(tmp_path, amounts):
     rows = ["1,0.0,", "2,,", "3,,", "4,9.0,3", "5,0.0,", "6,,", "7,4.0,3"]
     with zipfile.ZipFile(tmp_path / "bom.zip", "w") as archive:
