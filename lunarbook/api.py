@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from lunarbook.calendars import COMPARED
-from lunarbook.months import to_months
+from lunarbook.rain.calendars import COMPARED
+from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 from lunarbook.settings import Settings
 

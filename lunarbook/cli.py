@@ -11,10 +11,10 @@ from typing import Any
 from lunarbook import api
 from lunarbook.errors import LunarbookError
 from lunarbook.files import spare_inputs, write_csv
-from lunarbook.months import CSV_COLUMNS, to_months, to_spans
-from lunarbook.progress import report_to
 from lunarbook.quality import suspects
+from lunarbook.rain.months import CSV_COLUMNS, to_months, to_spans
 from lunarbook.reading import ReadOptions
+from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters, Settings
 
 READING, SETTINGS = list(ReadOptions.model_fields), list(Settings.model_fields)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import YEAR_DAYS, midpoints
-from lunarbook.copies import Finding, copied_months
-from lunarbook.records import daily_rain, is_daily
+from lunarbook.rain.calendars import YEAR_DAYS, midpoints
+from lunarbook.rain.copies import Finding, copied_months
+from lunarbook.rain.records import daily_rain, is_daily
 
 RECORD_DAY_MM = 1825  # Foc-Foc, La Reunion, January 1966
 WET_MONTH_MM = 50

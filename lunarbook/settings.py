@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lunarbook.networks.design import NETWORKS, Network
+from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, read_station
-from lunarbook.records import Station
 
 
 @dataclass(frozen=True)

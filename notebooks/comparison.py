@@ -43,11 +43,11 @@ refresh = False
 # %% tags=["remove-input"]
 import pandas as pd
 
-from lunarbook.chapter import Chapter
-from lunarbook.display import say, show, tabulate
 from lunarbook.figures.paper import bias_by_length
-from lunarbook.figures.style import titled
 from lunarbook.networks.design import NETWORKS, title
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import say, show, tabulate
+from lunarbook.pages.style import titled
 from lunarbook.paper.claims import published, scorecard
 from lunarbook.paper.protocol import (
     mape_by_calendar,

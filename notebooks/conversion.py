@@ -38,13 +38,14 @@ refresh = False
 # %% tags=["remove-input"]
 import pandas as pd
 
-from lunarbook.chapter import Chapter
-from lunarbook.display import say, show, tabulate
-from lunarbook.figures import data, maps
-from lunarbook.months import in_calendars, to_months
+from lunarbook.figures import data
+from lunarbook.pages import maps
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import say, show, tabulate
 from lunarbook.paper.claims import published
 from lunarbook.paper.protocol import paper_months, paper_record
 from lunarbook.paper.spectrum import spectral_regression, strongest_periods
+from lunarbook.rain.months import in_calendars, to_months
 
 chapter = Chapter(globals())
 chapter.introduce()

@@ -41,11 +41,11 @@ lon = None
 refresh = False
 
 # %% tags=["remove-input"]
-from lunarbook.chapter import Chapter
-from lunarbook.display import listing, say, show, tabulate
 from lunarbook.fair.hindcast import Hindcast
 from lunarbook.fair.verdict import in_words
 from lunarbook.figures import fair as figures
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import listing, say, show, tabulate
 from lunarbook.paper.ablation import remove_choices, sliding_end
 from lunarbook.paper.protocol import (
     mape_by_calendar,

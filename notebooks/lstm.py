@@ -44,10 +44,10 @@ refresh = False
 import numpy as np
 from scipy.special import expit as sigmoid
 
-from lunarbook.chapter import Chapter
-from lunarbook.display import say
 from lunarbook.networks.design import FAMILIES, Network
 from lunarbook.networks.keras_model import keras_model
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import say
 from lunarbook.paper.protocol import paper_months, paper_record, paper_splits, reproduce, seeded
 from lunarbook.reports.family import FamilyReport
 

@@ -40,13 +40,13 @@ refresh = False
 # %% tags=["remove-input"]
 import pandas as pd
 
-from lunarbook.chapter import Chapter
-from lunarbook.display import listing, literal, say, show, tabulate
 from lunarbook.figures import outlook as figures
 from lunarbook.files import DATA
-from lunarbook.months import to_months
 from lunarbook.outlook import load_indices, make_outlook, text, verify
 from lunarbook.outlook.verification import past_outlooks
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import listing, literal, say, show, tabulate
+from lunarbook.rain.months import to_months
 
 chapter = Chapter(globals())
 chapter.introduce()

@@ -41,13 +41,13 @@ lon = None
 refresh = False
 
 # %% tags=["remove-input"]
-from lunarbook.chapter import Chapter
-from lunarbook.display import say, show, tabulate
 from lunarbook.fair.phase import phase_profile, phase_test
 from lunarbook.fair.placebo import placebo_table
 from lunarbook.fair.simulation import calibration
 from lunarbook.figures import fair as figures
-from lunarbook.records import daily_rain, is_daily
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import say, show, tabulate
+from lunarbook.rain.records import daily_rain, is_daily
 from lunarbook.study.results import BOGOR_IN_FULL, Results
 
 chapter = Chapter(globals())

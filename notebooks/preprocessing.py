@@ -44,13 +44,13 @@ refresh = False
 import numpy as np
 import pandas as pd
 
-from lunarbook.chapter import Chapter
-from lunarbook.display import literal, say, show, tabulate
 from lunarbook.figures import data
-from lunarbook.months import in_calendars
 from lunarbook.networks.series import MinMax, windows
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import literal, say, show, tabulate
 from lunarbook.paper.protocol import paper_months, paper_record, paper_splits
 from lunarbook.quality import suspects
+from lunarbook.rain.months import in_calendars
 
 chapter = Chapter(globals())
 chapter.introduce()

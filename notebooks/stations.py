@@ -38,14 +38,14 @@ refresh = False
 # %% tags=["remove-input"]
 import pandas as pd
 
-from lunarbook.chapter import Chapter
-from lunarbook.display import listing, literal, say, show, tabulate
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.verdict import in_words
 from lunarbook.figures import study as figures
 from lunarbook.figures.fair import MAX_LABELS, forest
-from lunarbook.figures.maps import network_map
-from lunarbook.scores import FALSE_DISCOVERY_RATE, q_values
+from lunarbook.forecasting.scores import FALSE_DISCOVERY_RATE, q_values
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import listing, literal, say, show, tabulate
+from lunarbook.pages.maps import network_map
 from lunarbook.study.pooling import pool
 from lunarbook.study.results import OUR_STUDY, Results
 

@@ -11,5 +11,5 @@ def test_imports_point_one_way_between_the_packages_parts():
         found = re.findall(r"from lunarbook(?:\.| import )(\w+)", path.read_text("utf-8"))
         needs.setdefault(part, set()).update(set(found) - {part})
     order = list(TopologicalSorter(needs).static_order())  # a cycle is an error that names it
-    steps = ["reading", "backtest", "fair", "figures", "reports"]
+    steps = ["rain", "reading", "paper", "study"]
     assert sorted(steps, key=order.index) == steps

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.copies import mark_copies
-from lunarbook.months import to_months, to_spans
 from lunarbook.quality import suspects
+from lunarbook.rain.copies import mark_copies
+from lunarbook.rain.months import to_months, to_spans
+from lunarbook.rain.records import daily_record
 from lunarbook.reading import read_station
-from lunarbook.records import daily_record
 
 
 def found(record):

@@ -6,8 +6,6 @@ from functools import cached_property, partial
 
 import pandas as pd
 
-from lunarbook.backtest import Schedule, backtest, first_test_day
-from lunarbook.calendars import COMPARED, SHIFTABLE_FROM
 from lunarbook.fair.models import (
     OUTLOOK,
     SEASON,
@@ -17,12 +15,14 @@ from lunarbook.fair.models import (
     forecasters,
 )
 from lunarbook.fair.verdict import errors_by_year, skill_gap
-from lunarbook.forecasters.baselines import REFERENCE
-from lunarbook.months import in_calendars, shared_span, to_months
+from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
+from lunarbook.forecasting.baselines import REFERENCE
+from lunarbook.forecasting.scores import TARGET, score_table
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
-from lunarbook.records import is_daily
-from lunarbook.scores import TARGET, score_table
+from lunarbook.rain.calendars import COMPARED, SHIFTABLE_FROM
+from lunarbook.rain.months import in_calendars, shared_span, to_months
+from lunarbook.rain.records import is_daily
 from lunarbook.settings import Settings
 
 NETWORK_MEAN = "network-mean"

@@ -8,12 +8,12 @@ from itertools import product
 
 import pandas as pd
 
-from lunarbook.backtest import Models, Schedule, backtest, first_test_day
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.forecasters.baselines import BASELINES
-from lunarbook.forecasters.recurrent import recurrent
+from lunarbook.forecasting.backtest import Models, Schedule, backtest, first_test_day
+from lunarbook.forecasting.baselines import BASELINES
+from lunarbook.forecasting.recurrent import recurrent
+from lunarbook.forecasting.scores import point_scores
 from lunarbook.networks.design import NETWORKS, Network
-from lunarbook.scores import point_scores
 from lunarbook.settings import Settings
 
 SEASON, OUTLOOK = "+season", "outlook"

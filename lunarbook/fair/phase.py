@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, chndtrinc
 
-from lunarbook.calendars import YEAR_DAYS, day_numbers
 from lunarbook.errors import TooShortError
-from lunarbook.seasons import seasonal_cycle
+from lunarbook.rain.calendars import YEAR_DAYS, day_numbers
+from lunarbook.rain.seasons import seasonal_cycle
 
 LUNATION_DAYS = 29.530589
 NEW_MOON_DAY = 10962.6  # the mean new moon of 6 January 2000, in days since 1970

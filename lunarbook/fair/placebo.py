@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from lunarbook.backtest import Schedule, backtest, first_test_day
-from lunarbook.calendars import COMPARED, SHIFTABLE_FROM
 from lunarbook.fair.models import forecasters
-from lunarbook.forecasters.baselines import BASELINES
-from lunarbook.months import in_calendars, shared_span
+from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
+from lunarbook.forecasting.baselines import BASELINES
+from lunarbook.forecasting.scores import against_reference, skill
 from lunarbook.paper import protocol
-from lunarbook.scores import against_reference, skill
+from lunarbook.rain.calendars import COMPARED, SHIFTABLE_FROM
+from lunarbook.rain.months import in_calendars, shared_span
 from lunarbook.settings import Settings
 
 PLACEBOS = [

@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.backtest import Schedule, backtest, first_test_day
-from lunarbook.calendars import COMPARED, calendar_months, day_numbers
 from lunarbook.fair.phase import lunar_phase, phase_test
 from lunarbook.fair.verdict import errors_by_year, skill_gap
-from lunarbook.forecasters.baselines import REFERENCE, filled, harmonic, normals
-from lunarbook.forecasters.fold import Fold
-from lunarbook.months import in_calendars, shared_span
-from lunarbook.records import daily_rain, daily_record
-from lunarbook.runner import run
+from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
+from lunarbook.forecasting.baselines import REFERENCE, filled, harmonic, normals
+from lunarbook.forecasting.fold import Fold
+from lunarbook.rain.calendars import COMPARED, calendar_months, day_numbers
+from lunarbook.rain.months import in_calendars, shared_span
+from lunarbook.rain.records import daily_rain, daily_record
+from lunarbook.running.runner import run
 
 ALTERNATIONS = (0, 20, 40)  # percent of rain
 YEARS = 50

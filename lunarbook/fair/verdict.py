@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from lunarbook.calendars import midpoints
-from lunarbook.scores import MIN_RESAMPLED_YEARS, against_reference, resampled_years
+from lunarbook.forecasting.scores import MIN_RESAMPLED_YEARS, against_reference, resampled_years
+from lunarbook.rain.calendars import midpoints
 
 MARGIN = 0.05  # of skill: about 2.5% of a typical error
 VERDICTS = {

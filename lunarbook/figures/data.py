@@ -9,8 +9,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lunarbook.calendars import calendar_months, midpoints
-from lunarbook.figures.style import (
+from lunarbook.networks.series import MinMax
+from lunarbook.pages.style import (
     BLUE,
     CALENDAR_COLOURS,
     GREY,
@@ -21,8 +21,8 @@ from lunarbook.figures.style import (
     panels,
     titled,
 )
-from lunarbook.networks.series import MinMax
 from lunarbook.paper.protocol import Split
+from lunarbook.rain.calendars import calendar_months, midpoints
 
 
 def drift(first: pd.Timestamp, last: pd.Timestamp) -> Figure:

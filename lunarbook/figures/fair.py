@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from lunarbook.fair.phase import LUNATION_DAYS
 from lunarbook.fair.verdict import MARGIN
-from lunarbook.figures.style import (
+from lunarbook.pages.style import (
     BLUE,
     CALENDAR_COLOURS,
     GREEN,

@@ -5,9 +5,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from seaborn import light_palette
 
-from lunarbook.figures.style import BLUE, GREEN, GREY, INK, ORANGE, legend_on_top, panels
 from lunarbook.outlook.verification import EVENTS
-from lunarbook.seasons import SEASONS
+from lunarbook.pages.style import BLUE, GREEN, GREY, INK, ORANGE, legend_on_top, panels
+from lunarbook.rain.seasons import SEASONS
 
 TITLES = {"all": "All year"} | {season: season for season in SEASONS}
 MODELS = {"outlook": "Outlook with indices", "outlook-no-indices": "Outlook without indices"}

@@ -4,8 +4,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from lunarbook.calendars import midpoints
-from lunarbook.figures.style import (
+from lunarbook.pages.style import (
     CALENDAR_COLOURS,
     GREEN,
     INK,
@@ -16,6 +15,7 @@ from lunarbook.figures.style import (
     titled,
 )
 from lunarbook.paper.protocol import LENGTHS
+from lunarbook.rain.calendars import midpoints
 
 SEED_RANGE = ("pi", 100)
 MAPE_AXES = {"xlabel": "Forecast length (months)", "ylabel": "Test MAPE (%)", "xticks": LENGTHS}

@@ -4,8 +4,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from lunarbook.figures.style import CALENDAR_COLOURS, GREY, INK, RED, legend_on_top, panels, titled
-from lunarbook.seasons import SEASONS
+from lunarbook.pages.style import CALENDAR_COLOURS, GREY, INK, RED, legend_on_top, panels, titled
+from lunarbook.rain.seasons import SEASONS
 
 
 def crowns(wins: pd.DataFrame) -> Figure:

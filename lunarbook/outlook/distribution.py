@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from lunarbook.forecasters.fold import QUANTILES
+from lunarbook.forecasting.fold import QUANTILES
 
 HARMONICS = 6
 ORDER = np.arange(1, 2 * HARMONICS + 2) // 2  # the harmonic in each column of `seasons.waves`

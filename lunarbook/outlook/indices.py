@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError, cause_of
+from lunarbook.rain.calendars import DAY
 from lunarbook.reading.fetching import fetch
 from lunarbook.reading.named_columns import rows_by_name
 

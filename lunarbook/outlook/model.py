@@ -9,13 +9,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.backtest import MAX_TRAINING_YEARS
-from lunarbook.calendars import YEAR_DAYS, day_numbers
-from lunarbook.forecasters.fold import QUANTILES, Fold, Forecaster
+from lunarbook.forecasting.backtest import MAX_TRAINING_YEARS
+from lunarbook.forecasting.fold import QUANTILES, Fold, Forecaster
 from lunarbook.outlook.distribution import HARMONICS, ORDER, Rain, fit_climate
 from lunarbook.outlook.indices import known_on
-from lunarbook.records import daily_rain
-from lunarbook.seasons import waves
+from lunarbook.rain.calendars import YEAR_DAYS, day_numbers
+from lunarbook.rain.records import daily_rain
+from lunarbook.rain.seasons import waves
 
 MIN_MONTHS = 12
 LAST_DAYS = 2

@@ -5,14 +5,14 @@ import logging
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import calendar_months, midpoints
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.months import to_months
 from lunarbook.outlook.indices import CARRIED_MONTHS, NAMES, known_on
 from lunarbook.outlook.scoring import distribution, skill, year_of
 from lunarbook.outlook.verification import PastOutlooks, past_outlooks
-from lunarbook.records import Station
-from lunarbook.seasons import season_of
+from lunarbook.rain.calendars import calendar_months, midpoints
+from lunarbook.rain.months import to_months
+from lunarbook.rain.records import Station
+from lunarbook.rain.seasons import season_of
 
 TOTAL_MONTHS = 3
 TOTAL = "three_month_"

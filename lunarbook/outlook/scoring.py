@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import midpoints
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS, QUANTILES
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS, QUANTILES
+from lunarbook.forecasting.scores import resampled_years
 from lunarbook.outlook.distribution import Rain
-from lunarbook.scores import resampled_years
+from lunarbook.rain.calendars import midpoints
 
 REFERENCE_YEARS = 30
 NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on

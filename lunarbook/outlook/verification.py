@@ -6,10 +6,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from lunarbook.backtest import TEST_YEARS, Schedule, backtest, first_test_day
-from lunarbook.calendars import midpoints
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS
-from lunarbook.months import to_months
+from lunarbook.forecasting.backtest import TEST_YEARS, Schedule, backtest, first_test_day
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS
 from lunarbook.outlook.model import forecasters
 from lunarbook.outlook.scoring import (
     covered,
@@ -20,7 +18,9 @@ from lunarbook.outlook.scoring import (
     thirty_years,
     year_of,
 )
-from lunarbook.seasons import SEASONS, season_of
+from lunarbook.rain.calendars import midpoints
+from lunarbook.rain.months import to_months
+from lunarbook.rain.seasons import SEASONS, season_of
 
 LEADS = 12
 EVENTS = ("Below normal", "Above normal", "Any rain, where often dry")

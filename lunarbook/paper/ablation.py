@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY, midpoints
-from lunarbook.months import in_calendars
 from lunarbook.paper.protocol import (
     LENGTHS,
     MIN_YEARS,
@@ -18,6 +16,8 @@ from lunarbook.paper.protocol import (
     reproduce,
     seeded,
 )
+from lunarbook.rain.calendars import DAY, midpoints
+from lunarbook.rain.months import in_calendars
 from lunarbook.settings import Settings
 
 SLIDING_MONTHS = 180

@@ -1,6 +1,6 @@
 """The paper's protocol: plain sums, stub months kept, whole-series scaling, one split a length.
 
-It flatters any forecast, so it is never a default. `lunarbook.backtest` is the fair alternative.
+It flatters any forecast, so it is never a default. The backtest is the fair alternative.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,17 +10,17 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import COMPARED, edges_of
 from lunarbook.errors import TooShortError
-from lunarbook.forecasters.fold import Fold
-from lunarbook.forecasters.recurrent import fit
-from lunarbook.months import in_calendars, shared_span, to_months
+from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.recurrent import fit
+from lunarbook.forecasting.scores import point_scores
 from lunarbook.networks.design import Network
 from lunarbook.networks.series import MinMax, recurse, windows
+from lunarbook.rain.calendars import COMPARED, edges_of
+from lunarbook.rain.months import in_calendars, shared_span, to_months
+from lunarbook.rain.records import span_years
 from lunarbook.reading import read_station
-from lunarbook.records import span_years
-from lunarbook.runner import run
-from lunarbook.scores import point_scores
+from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 
 LENGTHS = (3, 4, 6, 12, 16, 18, 24)

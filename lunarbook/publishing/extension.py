@@ -10,8 +10,8 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from lunarbook.errors import LunarbookError
-from lunarbook.progress import report_to
 from lunarbook.publishing.chapters import run_chapters
+from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters
 
 

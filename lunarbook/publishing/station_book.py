@@ -10,12 +10,12 @@ from typing import Any
 
 import yaml
 
-from lunarbook.backtest import first_test_day
 from lunarbook.errors import LunarbookError
 from lunarbook.files import RESOURCES
-from lunarbook.months import in_calendars, shared_span
+from lunarbook.forecasting.backtest import first_test_day
 from lunarbook.publishing.chapters import run_chapters
 from lunarbook.publishing.delivery import deliver, refuse_strangers
+from lunarbook.rain.months import in_calendars, shared_span
 from lunarbook.settings import Parameters
 
 

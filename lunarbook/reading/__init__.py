@@ -9,10 +9,10 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import DATA
+from lunarbook.rain.records import Station
 from lunarbook.reading.downloads import read_download
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.route import read_path
-from lunarbook.records import Station
 
 __all__ = ["ReadOptions", "is_named", "read_station"]
 

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import DAY
 from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.sources import MONTHS
 

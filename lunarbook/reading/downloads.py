@@ -7,11 +7,11 @@ from datetime import date
 from functools import partial
 
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.records import Station
 from lunarbook.reading.fetching import fetch
 from lunarbook.reading.notes import option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.route import read_path
-from lunarbook.records import Station
 
 GHCN_URL = "https://www.ncei.noaa.gov/data/global-historical-climatology-network-daily/access"
 POWER_URL = "https://power.larc.nasa.gov/api/temporal/daily/point"

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY, days_in
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import DAY, days_in
+from lunarbook.rain.records import COLUMNS
 from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.readings import label
-from lunarbook.records import COLUMNS
 
 MINUTES_A_DAY = 1440
 MAX_DAY_MM = 2000  # the world record is 1,825 mm

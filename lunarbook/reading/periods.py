@@ -3,8 +3,8 @@
 import pandas as pd
 from pandas.tseries.offsets import MonthEnd
 
-from lunarbook.calendars import DAY
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import DAY
 from lunarbook.reading.notes import Notes
 
 

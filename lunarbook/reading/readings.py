@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from lunarbook.calendars import DAY, days_in
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.reading.amounts import is_number, read_amounts
 from lunarbook.reading.blocks import Table
 from lunarbook.reading.cells import Sheet

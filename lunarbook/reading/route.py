@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from lunarbook.copies import mark_copies
 from lunarbook.errors import LunarbookError, errors_in
+from lunarbook.rain.copies import mark_copies
+from lunarbook.rain.records import Station
 from lunarbook.reading.cells import Sheet, sheets
 from lunarbook.reading.joining import one_gauge, to_record
 from lunarbook.reading.layouts import tables
@@ -17,7 +18,6 @@ from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.readings import to_readings
 from lunarbook.reading.unpacking import Unpacker, is_netcdf
-from lunarbook.records import Station
 
 
 def read_path(path: Path, name: str, options: ReadOptions) -> Station:

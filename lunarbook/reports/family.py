@@ -4,12 +4,12 @@ from functools import partial
 
 import pandas as pd
 
-from lunarbook.calendars import COMPARED
-from lunarbook.chapter import Chapter
-from lunarbook.display import listing, say, show
 from lunarbook.figures import paper as figures
 from lunarbook.networks.design import title
+from lunarbook.pages.chapter import Chapter
+from lunarbook.pages.display import listing, say, show
 from lunarbook.paper.protocol import LENGTHS, mape_by_calendar, paper_scores
+from lunarbook.rain.calendars import COMPARED
 
 FLAT_PERCENT = 10
 

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from lunarbook.display import listing, say, show, tabulate
 from lunarbook.fair.hindcast import NETWORK_MEAN
 from lunarbook.fair.models import SEASON
 from lunarbook.figures.fair import skill_by_lead
-from lunarbook.figures.style import titled
-from lunarbook.scores import FALSE_DISCOVERY_RATE
-from lunarbook.seasons import SEASONS
+from lunarbook.forecasting.scores import FALSE_DISCOVERY_RATE
+from lunarbook.pages.display import listing, say, show, tabulate
+from lunarbook.pages.style import titled
+from lunarbook.rain.seasons import SEASONS
 
 DETECTABLE_ERRORS = 3.0  # for 80% power at the 5% level, with about 15 years
 HEADINGS = {"calendar": "Calendar", "model": "Model"}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.quality import suspects
-from lunarbook.runner import run
+from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 from lunarbook.study.one_station import analyse, describe
 from lunarbook.study.station_list import Entry

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from lunarbook.calendars import YEAR_DAYS
 from lunarbook.fair.hindcast import Hindcast
 from lunarbook.fair.models import contenders
 from lunarbook.fair.phase import phase_profile, phase_test
 from lunarbook.fair.placebo import placebo_table
 from lunarbook.fair.simulation import calibration
-from lunarbook.months import to_months
 from lunarbook.outlook import verify
 from lunarbook.paper import protocol
-from lunarbook.records import daily_rain, is_daily
+from lunarbook.rain.calendars import YEAR_DAYS
+from lunarbook.rain.months import to_months
+from lunarbook.rain.records import daily_rain, is_daily
 from lunarbook.settings import Settings
 
 TABLES = [

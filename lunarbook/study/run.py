@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lunarbook import cache
 from lunarbook.errors import LunarbookError
 from lunarbook.files import as_csv, replacing, spare_inputs
 from lunarbook.outlook import load_indices
+from lunarbook.running import cache
 from lunarbook.settings import Settings
 from lunarbook.study.jobs import outcomes, sha256
 from lunarbook.study.one_station import TABLES

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, is_named, read_station
 from lunarbook.reading.named_columns import rows_by_name
-from lunarbook.records import Station
 
 COLUMNS = {"id", "file", "name", "producer", *ReadOptions.model_fields}
 

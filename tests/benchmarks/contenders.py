@@ -21,7 +21,7 @@ def our_fit(network, windows, targets):
 
 def ours(fits, cores):
     from lunarbook.networks.design import Network
-    from lunarbook.runner import run
+    from lunarbook.running.runner import run
 
     jobs = [partial(our_fit, Network(name, UNITS, epochs=EPOCHS), *data) for name, *data in fits]
     return lambda: list(run(jobs))

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import psutil
 
-from lunarbook.forecasters.fold import Fold
-from lunarbook.forecasters.recurrent import recurrent
+from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.recurrent import recurrent
 from lunarbook.networks.design import NETWORKS, Network
-from lunarbook.runner import run
+from lunarbook.running.runner import run
 
 FITS = 2000
 

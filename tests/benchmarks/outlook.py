@@ -17,19 +17,19 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from lunarbook.backtest import Schedule, backtest
-from lunarbook.calendars import midpoints
 from lunarbook.files import DATA, cache_folder, write_csv
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS
-from lunarbook.forecasters.recurrent import recurrent
-from lunarbook.months import to_months
+from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS
+from lunarbook.forecasting.recurrent import recurrent
 from lunarbook.networks.design import Network
 from lunarbook.outlook import load_indices
 from lunarbook.outlook.model import forecasters
 from lunarbook.outlook.scoring import covered, crps, thirty_years
 from lunarbook.outlook.verification import LEADS
+from lunarbook.rain.calendars import midpoints
+from lunarbook.rain.months import to_months
+from lunarbook.rain.seasons import season_of
 from lunarbook.reading import read_station
-from lunarbook.seasons import season_of
 
 PEERS_SCRIPT = Path(__file__).with_name("outlook_peers.py")
 PEERS, NETWORKS = ("chronos-2", "autoets"), ("lstm", "gru")

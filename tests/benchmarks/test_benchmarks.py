@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lunarbook.records import daily_record
+from lunarbook.rain.records import daily_record
 
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent

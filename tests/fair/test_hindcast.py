@@ -6,7 +6,7 @@ from lunarbook import settings
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.hindcast import Hindcast
 from lunarbook.fair.models import MODELS
-from lunarbook.records import daily_record
+from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
 TINY = {"units": 2, "epochs": 2}

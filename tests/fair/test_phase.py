@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lunarbook.calendars import day_numbers
 from lunarbook.errors import TooShortError
 from lunarbook.fair.phase import lunar_phase, phase_profile, phase_test
 from lunarbook.fair.simulation import calibration, simulate
+from lunarbook.rain.calendars import day_numbers
 
 
 def planted(rain, cycles, percent):

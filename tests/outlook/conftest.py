@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from lunarbook.records import daily_record
+from lunarbook.rain.records import daily_record
 
 
 @pytest.fixture(scope="session")

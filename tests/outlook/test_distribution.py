@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lunarbook.forecasters.fold import QUANTILES
+from lunarbook.forecasting.fold import QUANTILES
 from lunarbook.outlook.distribution import HARMONICS, Rain, fit_climate
-from lunarbook.seasons import waves
+from lunarbook.rain.seasons import waves
 
 
 @given(st.floats(-8, 25), st.floats(0.5, 8))

@@ -4,10 +4,10 @@ import matplotlib.pyplot as plt
 import pytest
 
 from lunarbook.figures import outlook as figures
-from lunarbook.months import to_months
 from lunarbook.outlook import make_outlook
 from lunarbook.outlook.verification import past_outlooks
-from lunarbook.records import Station, daily_record
+from lunarbook.rain.months import to_months
+from lunarbook.rain.records import Station, daily_record
 
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")

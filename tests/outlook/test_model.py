@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.backtest import Schedule, backtest
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS
-from lunarbook.months import to_months, to_spans
+from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS
 from lunarbook.outlook.model import forecasters, predict
-from lunarbook.records import daily_record
+from lunarbook.rain.months import to_months, to_spans
+from lunarbook.rain.records import daily_record
 
 SCHEDULE = Schedule(pd.Timestamp("2007-01-01"), refit_years=5)
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS, QUANTILES
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS, QUANTILES
 from lunarbook.outlook import make_outlook, outlook_text, verify
-from lunarbook.records import Station, daily_record
+from lunarbook.rain.records import Station, daily_record
 
 CONTRACT = "station,calendar,model,origin,lead,start,end,actual_mm,forecast_mm"
 

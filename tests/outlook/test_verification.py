@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS, QUANTILES
-from lunarbook.months import to_months
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS, QUANTILES
 from lunarbook.outlook import verify
 from lunarbook.outlook.scoring import covered, crps, skill, thirty_years
 from lunarbook.outlook.verification import PastOutlooks, past_outlooks
+from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 
 

@@ -18,8 +18,8 @@ from lunarbook.paper.protocol import (
     reproduce,
 )
 from lunarbook.paper.spectrum import spectral_regression, strongest_periods
+from lunarbook.rain.records import daily_record
 from lunarbook.reading import read_station
-from lunarbook.records import daily_record
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from lunarbook.cli import main
-from lunarbook.months import to_spans
+from lunarbook.rain.months import to_spans
 from lunarbook.reading import read_station
 
 ANSWERS = {

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import as_csv
-from lunarbook.months import CSV_COLUMNS, to_months, to_spans
+from lunarbook.rain.months import CSV_COLUMNS, to_months, to_spans
+from lunarbook.rain.records import daily_record
 from lunarbook.reading import read_station
-from lunarbook.records import daily_record
 
 TWO_DAYS = {"2020-01-13": 1.5, "2020-01-14": 0}
 reuses_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -6,7 +6,7 @@ import pytest
 from lunarbook import read_station, run_study
 from lunarbook.fair.hindcast import Hindcast
 from lunarbook.fair.phase import phase_test
-from lunarbook.records import daily_rain
+from lunarbook.rain.records import daily_rain
 from lunarbook.settings import Settings
 from lunarbook.study.one_station import TABLES
 from lunarbook.study.results import BOGOR_IN_FULL, OUR_STUDY, Results

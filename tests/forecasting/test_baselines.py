@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from lunarbook.calendars import YEAR_DAYS, calendar_months, edges_of
-from lunarbook.forecasters import baselines
-from lunarbook.forecasters.fold import Fold
+from lunarbook.forecasting import baselines
+from lunarbook.forecasting.fold import Fold
+from lunarbook.rain.calendars import YEAR_DAYS, calendar_months, edges_of
 
 
 def seasonal(calendar, trained=400, leads=24):

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import days_in, midpoints
-from lunarbook.forecasters.baselines import MONTH_NAMES, REFERENCE
-from lunarbook.seasons import season_of
+from lunarbook.forecasting.baselines import MONTH_NAMES, REFERENCE
+from lunarbook.rain.calendars import days_in, midpoints
+from lunarbook.rain.seasons import season_of
 
 TARGET = ["calendar", "origin", "lead"]
 FALSE_DISCOVERY_RATE = 0.05

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from lunarbook.figures.style import INK, RED, legend_on_top, panels
 from lunarbook.files import DATA
-from lunarbook.records import Station
+from lunarbook.pages.style import INK, RED, legend_on_top, panels
+from lunarbook.rain.records import Station
 
 
 def locator(station: Station) -> Figure:

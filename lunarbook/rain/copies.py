@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lunarbook.records import daily_rain, is_daily
+from lunarbook.rain.records import daily_rain, is_daily
 
 Finding = tuple[pd.Timestamp, pd.Timestamp, str]  # first day, last day, and a sentence
 COPY_MIN_DAYS = 4  # wet days with the same amount on the same day of the month

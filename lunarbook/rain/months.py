@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import COMPARED, DAY, calendar_months, day_numbers, days_in, edges_of
 from lunarbook.errors import LunarbookError
-from lunarbook.records import is_daily
+from lunarbook.rain.calendars import COMPARED, DAY, calendar_months, day_numbers, days_in, edges_of
+from lunarbook.rain.records import is_daily
 
 MIN_COVERAGE = 0.8
 CSV_COLUMNS = [

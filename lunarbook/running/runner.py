@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 import loky
 
-from lunarbook import cache
-from lunarbook.cluster import cluster
 from lunarbook.errors import LunarbookError
-from lunarbook.progress import progress_bar
+from lunarbook.running import cache
+from lunarbook.running.cluster import cluster
+from lunarbook.running.progress import progress_bar
 
 Result = TypeVar("Result")
 IDLE_SECONDS = 60

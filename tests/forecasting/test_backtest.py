@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lunarbook.backtest import Schedule, _extended, _folds, backtest, first_test_day
 from lunarbook.errors import TooShortError
-from lunarbook.forecasters.baselines import mean
-from lunarbook.months import in_calendars, to_months
-from lunarbook.records import daily_record
+from lunarbook.forecasting.backtest import Schedule, _extended, _folds, backtest, first_test_day
+from lunarbook.forecasting.baselines import mean
+from lunarbook.rain.months import in_calendars, to_months
+from lunarbook.rain.records import daily_record
 
 
 def test_each_origin_has_every_lead_and_each_refit_only_its_past(made_up_record):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import YEAR_DAYS
+from lunarbook.rain.calendars import YEAR_DAYS
 
 MAX_HARMONICS = 5  # twelve months a year cannot resolve a sixth pair of waves
 SEASONS = ["Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"]

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lunarbook.errors import TooShortError
-from lunarbook.forecasters.baselines import filled
-from lunarbook.forecasters.fold import Fold
+from lunarbook.forecasting.baselines import filled
+from lunarbook.forecasting.fold import Fold
 from lunarbook.networks.design import Network
 from lunarbook.networks.series import MinMax, recurse, windows
-from lunarbook.seasons import waves
+from lunarbook.rain.seasons import waves
 
 if TYPE_CHECKING:
     from lunarbook.networks.training import Trained

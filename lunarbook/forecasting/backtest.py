@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lunarbook.calendars import DAY, YEAR_DAYS, calendar_months, days_in, edges_of
 from lunarbook.errors import TooShortError
-from lunarbook.forecasters.fold import QUANTILE_COLUMNS, Fold, Forecaster
-from lunarbook.runner import run
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS, Fold, Forecaster
+from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, days_in, edges_of
+from lunarbook.running.runner import run
 
 TEST_YEARS = 15
 MIN_TEST_YEARS = 3

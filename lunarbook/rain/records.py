@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from lunarbook.calendars import DAY, YEAR_DAYS
+from lunarbook.rain.calendars import DAY, YEAR_DAYS
 
 COLUMNS = dict.fromkeys(("start", "end"), "M8[us]")
 COLUMNS |= {"days_observed": "int", "rain_mm": "float", "copied": "bool"}

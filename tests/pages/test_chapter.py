@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lunarbook import display
-from lunarbook.chapter import Chapter
 from lunarbook.errors import LunarbookError
+from lunarbook.pages import display
+from lunarbook.pages.chapter import Chapter
 from lunarbook.publishing.chapters import LANES, NOTEBOOKS
 from lunarbook.reading import ReadOptions
 from lunarbook.settings import Parameters

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from lunarbook.display import literal, say
-from lunarbook.figures.style import use_style
+from lunarbook.pages.display import literal, say
+from lunarbook.pages.style import use_style
 from lunarbook.paper.protocol import is_papers_gauge
-from lunarbook.progress import report_to
-from lunarbook.records import Station
+from lunarbook.rain.records import Station
+from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters
 
 

@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
-from lunarbook.calendars import YEAR_DAYS
-from lunarbook.forecasters.fold import Fold, Forecaster
-from lunarbook.seasons import seasonal_cycle
+from lunarbook.forecasting.fold import Fold, Forecaster
+from lunarbook.rain.calendars import YEAR_DAYS
+from lunarbook.rain.seasons import seasonal_cycle
 
 MONTH_NAMES = 12
 

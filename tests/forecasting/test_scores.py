@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from dieboldmariano import dm_test
 
-from lunarbook.backtest import Schedule, backtest
-from lunarbook.forecasters.baselines import BASELINES
-from lunarbook.months import to_months
-from lunarbook.scores import diebold_mariano, point_scores, q_values, score_table
+from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.baselines import BASELINES
+from lunarbook.forecasting.scores import diebold_mariano, point_scores, q_values, score_table
+from lunarbook.rain.months import to_months
 
 
 def test_scores_worked_by_hand():

@@ -4,8 +4,8 @@ from hijridate import Gregorian
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.calendars import DAY, calendar_months
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import DAY, calendar_months
 
 NAMES = ["gregorian", "hijri", "hijri-tabular", "hijri+1", "hijri-2", "gregorian+25", "fixed-28"]
 days = st.integers(0, 50_000).map(lambda count: pd.Timestamp("1925-01-01") + count * DAY)

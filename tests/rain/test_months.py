@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import DATA, as_csv
-from lunarbook.months import in_calendars, shared_span, to_months, to_spans
+from lunarbook.rain.months import in_calendars, shared_span, to_months, to_spans
+from lunarbook.rain.records import daily_record
 from lunarbook.reading import read_station
-from lunarbook.records import daily_record
 
 readings = st.lists(st.none() | st.integers(0, 3000).map(lambda n: n / 10), max_size=400)
 

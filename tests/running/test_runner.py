@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lunarbook import cache, runner
 from lunarbook.errors import LunarbookError
 from lunarbook.files import PACKAGE
-from lunarbook.forecasters.fold import Fold
-from lunarbook.forecasters.recurrent import recurrent
+from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.recurrent import recurrent
 from lunarbook.networks.design import Network
-from lunarbook.runner import run
+from lunarbook.running import cache, runner
+from lunarbook.running.runner import run
 
 FOLD = Fold(np.random.default_rng(0).gamma(2, 3, 90), np.arange(94) * 30, 80, 3)
 FITS = [
@@ -106,7 +106,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_no_entry(monkeypatch):
 
 def test_two_runs_at_once_share_a_cache():
     script = (
-        "from functools import partial; from lunarbook.runner import run;"
+        "from functools import partial; from lunarbook.running.runner import run;"
         "print(sum(run([partial(pow, n, 2) for n in range(300)])))"
     )
     both = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) for _ in "ab"]
@@ -138,7 +138,7 @@ def test_a_scheduler_that_dies_is_a_clear_error(cluster):
 
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_closed_or_silent_port_is_a_clear_error(listening, monkeypatch):
-    monkeypatch.setattr("lunarbook.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("lunarbook.running.cluster.CONNECT_SECONDS", 1)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listening:

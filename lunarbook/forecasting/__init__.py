@@ -1,0 +1,1 @@
+"""Folds, models by name, the backtest, and every score with its interval."""

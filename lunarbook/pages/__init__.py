@@ -1,0 +1,1 @@
+"""What the chapters share: set-up, sentences, tables and the style of figures."""

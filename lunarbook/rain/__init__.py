@@ -1,0 +1,1 @@
+"""Records of rain, and the calendars whose months they are summed into."""

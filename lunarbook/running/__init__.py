@@ -1,0 +1,1 @@
+"""Where fits run, and the cache that keeps them."""
