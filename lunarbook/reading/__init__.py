@@ -12,39 +12,55 @@ from lunarbook.files import DATA
 from lunarbook.rain.records import Station
 from lunarbook.reading.downloads import read_download
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.route import read_path
+from lunarbook.reading.route import read_pandas, read_path
 
-__all__ = ["ReadOptions", "is_named", "read_station"]
+__all__ = ["ReadOptions", "StationLike", "is_named", "read_station"]
 
+StationLike = str | Path | pd.Series | pd.DataFrame
 BUNDLED = {  # name, WMO number, latitude, longitude
     "bogor": ("Bogor (Citeko)", 96751, -6.7, 106.933),
     "jakarta": ("Jakarta (Kemayoran)", 96745, -6.156, 106.84),
 }
 
 
-def read_station(station: str | Path, **options: Any) -> Station:
-    """Read a bundled name, a file, a folder, a zip, `ghcn:ID` or `power:LAT,LON`.
+def read_station(station: StationLike, **options: Any) -> Station:
+    """Read a bundled name, a file, a folder, `ghcn:ID`, `power:LAT,LON` or a pandas table.
 
     `options` are the fields of `ReadOptions`. Where a file leaves something open, the error
     names the option that settles it.
     """
     given = ReadOptions(**options)
-    if not is_named(station):
+    if isinstance(station, pd.Series | pd.DataFrame):
+        found = read_pandas(station, given)
+    elif not is_named(station):
         path = _existing(station)
         found = read_path(path, path.name, given)
     elif str(station).lower() in BUNDLED:
         found = _bundled(str(station).lower())
     else:
         found = read_download(str(station), given)
+    found = replace(found, record=_between(found.record, given.start, given.end))
     if given.lat is None or given.lon is None:
         return found
     return replace(found, lat=given.lat, lon=given.lon)
 
 
-def is_named(station: str | Path) -> bool:
+def is_named(station: StationLike) -> bool:
     """Whether a station is a bundled name or a download, and so not a path."""
     pattern = "|".join([*BUNDLED, "ghcn:.*", "power:.*"])
     return isinstance(station, str) and bool(re.fullmatch(pattern, station, re.I))
+
+
+def _between(record: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:
+    """The readings that lie wholly between two days."""
+    first, last = record["start"].iloc[0], record["end"].iloc[-1]
+    inside = (record["start"] >= (start or first)) & (record["end"] <= (end or last))
+    if not inside.any():
+        raise LunarbookError(
+            f"No reading lies between start and end. The record runs from {first:%Y-%m-%d} to "
+            f"{last:%Y-%m-%d}."
+        )
+    return record[inside].reset_index(drop=True)
 
 
 def _bundled(short_name: str) -> Station:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -101,6 +102,15 @@ def read_dates(
             start = swapped
     end = (start + pd.offsets.MonthEnd(0)).where(kind == WHOLE_MONTH)
     return pd.DataFrame({"start": start, "end": end, "minute": parts[:, 4]}).set_axis(cells.index)
+
+
+def read_days(cells: Sequence[str], order: str | None = None) -> pd.DatetimeIndex:
+    """The day in each cell of a column that must hold nothing else."""
+    column = pd.Series(list(cells), dtype=object)
+    days = read_dates(column, order, None, Notes())["start"]
+    if days.isna().any():
+        raise LunarbookError(f"{column[days.isna()].iloc[0][:60]!r} is not a date.")
+    return pd.DatetimeIndex(days)
 
 
 def _order(numbers: np.ndarray, example: str, usual: str | None) -> str:

@@ -1,10 +1,26 @@
 """What the user can tell the reader."""
 
-from typing import Literal
+import re
+from datetime import date
+from functools import partial
+from typing import Annotated, Literal
 
-from pydantic import Field
+import pandas as pd
+from pydantic import BeforeValidator, Field
 
 from lunarbook.options import Options
+
+
+def _iso_day(given: object, edge: str) -> str:
+    """A day as text, which any manifest can store. A year or month gives its first or last."""
+    text = f"{given:%Y-%m-%d}" if isinstance(given, date) else str(given).strip()
+    if not re.fullmatch(r"[12]\d{3}(-\d\d?){0,2}", text):
+        raise ValueError("write it as 2020-01-31, 2020-01 or 2020")
+    return f"{getattr(pd.Period(text), edge):%Y-%m-%d}"
+
+
+FirstDay = Annotated[str, BeforeValidator(partial(_iso_day, edge="start_time"))]
+LastDay = Annotated[str, BeforeValidator(partial(_iso_day, edge="end_time"))]
 
 
 class ReadOptions(Options):
@@ -16,8 +32,9 @@ class ReadOptions(Options):
     date_column: str | None = Field(
         None, description="Name or number of the date column, or of several: YEAR,MONTH[,DAY]."
     )
-    rain_unit: Literal["mm", "0.1mm", "cm", "inch"] | None = Field(
-        None, description="Unit of the amounts: mm, 0.1mm, cm or inch."
+    rain_unit: Literal["mm", "0.1mm", "cm", "inch", "m", "mm/hr", "mm/day"] | None = Field(
+        None,
+        description="Unit of amounts that state none: mm, 0.1mm, cm, inch, m, mm/hr or mm/day.",
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         None, description="Order of day, month and year in 01/02/03: dmy, mdy or ymd."
@@ -39,4 +56,9 @@ class ReadOptions(Options):
     )
     lat: float | None = Field(None, ge=-90, le=90, description="Latitude, in degrees north.")
     lon: float | None = Field(None, ge=-180, le=360, description="Longitude, in degrees east.")
+    start: FirstDay | None = Field(None, description="Use no day before this, as in 1991-01-01.")
+    end: LastDay | None = Field(None, description="Use no day after this, as in 2020-12-31.")
+    keep_suspects: bool = Field(
+        False, description="Keep readings that cannot be weather in normals, training and scores."
+    )
     refresh: bool = Field(False, description="Download a ghcn: or power: record again.")

@@ -45,6 +45,8 @@ def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) 
         notes.count("Values voided by the source's quality flags", flagged.sum())
         cells, when = cells[~flagged], when[~flagged]
     stated = _unit_text(table)
+    if "/" in (options.rain_unit or ""):
+        stated, options = str(options.rain_unit), options.model_copy(update={"rain_unit": "mm"})
     rain = read_amounts(
         cells["rain"], unit_in(stated), table.source, _legend(sheet, options), notes
     )

@@ -55,6 +55,19 @@ def read_path(path: Path, name: str, options: ReadOptions) -> Station:
     return Station(" ".join(title.split())[:100], mark_copies(record), notes.sentences(), lat, lon)
 
 
+def read_pandas(table: pd.Series | pd.DataFrame, options: ReadOptions) -> Station:
+    """Read a series of rain by date, or a table, as the same cells in a file would be read."""
+    if isinstance(table, pd.Series):
+        table = table.rename("rain").rename_axis("date").reset_index()
+    with tempfile.TemporaryDirectory() as scratch:
+        table.to_csv(
+            path := Path(scratch, "table.csv"),
+            index=not isinstance(table.index, pd.RangeIndex),
+            index_label=table.index.name or "date",
+        )
+        return read_path(path, "Table", options)
+
+
 def _title(file: str) -> str:
     words = re.sub(r"(\.[a-z]\w{1,3})+$", "", file, flags=re.I).replace("_", " ")
     return words.title() if words.islower() else words
