@@ -1,15 +1,16 @@
 """The settings of a run, and what each level of effort buys."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from lunarbook.networks.design import NETWORKS, Network
 from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, read_station
+from lunarbook.reading.options import FirstDay
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,22 @@ EFFORTS = {
     "standard": Effort(Network.steps, 3, ("lstm", "gru"), 3, False, 1, 1, 100),
     "full": Effort(Network.steps, 3, tuple(NETWORKS), 1, True, 3, 1, 400),
 }
+NETWORK_SETTINGS = {
+    *("units", "lags", "depth", "merge", "dropout"),
+    *("epochs", "learning_rate", "batch_size", "optimizer", "patience"),
+}
+
+
+def _listed(given: Any) -> tuple:
+    """One model, several or none, as a tuple."""
+    models = tuple(given) if isinstance(given, list | tuple) else (given,) if given else ()
+    if not all(isinstance(model, str) or callable(model) for model in models):
+        raise ValueError("give a name, FILE.py:NAME, or a function such as build(lags, features)")
+    return models
+
+
+def _path_as_text(given: Any) -> Any:
+    return str(given) if isinstance(given, Path) else given
 
 
 class Settings(ReadOptions):
@@ -55,10 +72,39 @@ class Settings(ReadOptions):
     merge: Literal["concatenate", "add"] = Field(
         "concatenate", description="How a bidirectional network joins: concatenate or add."
     )
+    learning_rate: float = Field(0.003, gt=0, le=1, description="The optimiser's step size.")
+    batch_size: int = Field(32, ge=1, le=4096, description="Windows in each update.")
+    dropout: float = Field(
+        0.0, ge=0, lt=1, description="Share of each recurrent layer's outputs dropped in training."
+    )
+    optimizer: str = Field("adam", description="A Keras optimiser, such as adam, rmsprop or sgd.")
+    patience: int | None = Field(
+        None, ge=1, description="Stop after this many epochs with no gain on the last months."
+    )
+    models: Annotated[Any, BeforeValidator(_listed)] = Field(
+        (), description="More models: one of ours by name, or your own as FILE.py:NAME."
+    )
+    predictors: Annotated[Any, BeforeValidator(_path_as_text)] = Field(
+        None, description="A file of monthly or daily values that the models take as inputs."
+    )
+    predictor_delay: int | None = Field(
+        None,
+        ge=0,
+        le=366,
+        description="Days until a predictor is published. Without it, one more month or day.",
+    )
+    challenger: Annotated[str, BeforeValidator(_path_as_text)] = Field(
+        "hijri", description="The calendar set against the Gregorian one: a name or a file."
+    )
 
     @property
     def budget(self) -> Effort:
         return EFFORTS[self.effort]
+
+    @property
+    def calendars(self) -> tuple[str, str]:
+        """The two calendars that are compared."""
+        return "gregorian", self.challenger
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -67,8 +113,14 @@ class Settings(ReadOptions):
 
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
-        shape = self.model_dump(include={"units", "lags", "epochs", "depth", "merge"})
+        shape = self.model_dump(
+            include={field.name for field in fields(Network)} & NETWORK_SETTINGS
+        )
         return replace(Network(name, steps=self.budget.steps, **shape), **changes)
+
+    def portable(self) -> "Settings":
+        """A copy that holds the files it names, for a job on a worker that cannot see them."""
+        return self
 
     def read(self, station: str | Path) -> Station:
         """The station, read with these options."""
@@ -89,4 +141,8 @@ class Parameters(Settings):
     threshold: float | None = Field(
         None, ge=0, description="Give the chance of passing this, in mm."
     )
+    issued: FirstDay | None = Field(
+        None, description="The outlook's day of issue, by default today. Nothing later is seen."
+    )
+    language: Literal["en", "id"] = Field("en", description="The bulletin's language: en or id.")
     study: str | None = Field(None, description="A folder written by `lunarbook study`.")
