@@ -8,17 +8,19 @@ import pandas as pd
 
 from lunarbook.rain.calendars import COMPARED
 from lunarbook.rain.months import to_months
-from lunarbook.reading import read_station
+from lunarbook.reading import StationLike
+from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.settings import Settings
 
 
-def convert(station: str | Path, calendar: str = "hijri", **options: Any) -> pd.DataFrame:
-    """A station's rain in the months of a calendar. ``options`` are those of the reader.
+def convert(station: StationLike, calendar: str | Path = "hijri", **options: Any) -> pd.DataFrame:
+    """A station's rain in the months of a calendar.
 
     ``observed_mm`` is the plain sum. ``rain_mm`` is the usable total: ``prorated`` where up to
     20% of the days are missing, and empty where more are, or where the record cuts the month.
     """
-    return to_months(read_station(station, **options).record, calendar)
+    calendar = read_calendar(calendar)
+    return to_months(Settings(**options).read(station).record, calendar)
 
 
 def hindcast(
@@ -38,7 +40,7 @@ def hindcast(
 
     settings = Settings(**options)
     found = settings.read(station)
-    calendars = [calendar] if calendar else COMPARED
+    calendars = [read_calendar(calendar)] if calendar else COMPARED
     names = [models] if isinstance(models, str) else models
     forecasts = Hindcast(found.record, settings, calendars, names, load_indices(indices)).forecasts
     return forecasts.assign(station=found.name)[["station", *forecasts]]
@@ -59,7 +61,9 @@ def rain_outlook(
 
     settings = Settings(**options)
     found = settings.read(station)
-    return make_outlook(found, calendar, load_indices(indices), threshold, settings.scheduler)
+    return make_outlook(
+        found, read_calendar(calendar), load_indices(indices), threshold, settings.scheduler
+    )
 
 
 def run_study(

@@ -10,15 +10,17 @@ from typing import Any
 
 from lunarbook import api
 from lunarbook.errors import LunarbookError
-from lunarbook.files import spare_inputs, write_csv
+from lunarbook.files import check_ending, spare_inputs, write_table
 from lunarbook.quality import suspects
 from lunarbook.rain.months import CSV_COLUMNS, to_months, to_spans
 from lunarbook.reading import ReadOptions
+from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters, Settings
 
 READING, SETTINGS = list(ReadOptions.model_fields), list(Settings.model_fields)
-CALENDARS = "gregorian, hijri or hijri-tabular; hijri+1 starts each month a day later"
+INPUT_FILES = ("station", "indices", "calendar", "challenger", "predictors")
+CALENDARS = "gregorian, hijri, hijri-indonesia, hijri-tabular, dekad, or a file of month starts"
 INDICES = "climate indices for the outlook: noaa (a download), none, or a file"
 log = logging.getLogger("lunarbook")
 
@@ -30,9 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     report_to(logging.StreamHandler())
     try:
         typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
-        if "output" in given:
-            sources = [given[name] for name in ("station", "indices") if name in given]
-            spare_inputs([given["output"]], sources)
+        if command in (convert, hindcast, outlook):
+            _check_outputs(given)
         command(**given | Parameters.from_text(typed))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -49,15 +50,16 @@ def convert(
     station: str, output: Path, calendar: str = "hijri", spans: bool = False, **options: Any
 ) -> None:
     """Sum a station's rain into the months of a calendar."""
+    calendar = read_calendar(calendar)
     record = Settings(**options).read(station).record
     for check, found in suspects(record).groupby("check", sort=False)["detail"]:
         more = f" There are {len(found) - 4} more." if len(found) > 4 else ""
         log.warning(f"Suspect, {check}: {' '.join(found.head(4))}{more}")
     if spans:
-        write_csv(to_spans(record), output)
+        write_table(to_spans(record), output)
         return
     months = to_months(record, calendar)
-    write_csv(months[CSV_COLUMNS], output)
+    write_table(months[CSV_COLUMNS], output)
     log.info(
         f"Wrote {len(months):,} {calendar} months: {months['prorated'].sum():,} prorated, "
         f"{months['rain_mm'].isna().sum():,} with no usable total."
@@ -67,7 +69,7 @@ def convert(
 def hindcast(output: Path, model: Sequence[str] = (), **options: Any) -> None:
     """Forecast from every month of the last 15 years, beside what fell."""
     forecasts = api.hindcast(models=model, **options)
-    write_csv(forecasts, output)
+    write_table(forecasts, output)
     log.info(f"Wrote {len(forecasts):,} forecasts from {forecasts['origin'].min():%Y-%m-%d} on.")
 
 
@@ -77,7 +79,7 @@ def outlook(output: Path | None = None, **options: Any) -> None:
 
     table = api.rain_outlook(**options)
     if output:
-        write_csv(table, output)
+        write_table(table, output)
     print(outlook_text(table), flush=True)
 
 
@@ -99,6 +101,18 @@ def notebooks(output: Path) -> None:
     from lunarbook.publishing.chapters import copy_notebooks
 
     copy_notebooks(output)
+
+
+def _check_outputs(given: dict[str, Any]) -> None:
+    """Refuse, before any work, a table that could not be written or would replace another file."""
+    outputs = [given[name] for name in ("output", "scores") if name in given]
+    inputs = [given[name] for name in INPUT_FILES if name in given]
+    inputs += [model.rpartition(":")[0] for model in given.get("model", ()) if ":" in model]
+    for output in outputs:
+        check_ending(output)
+    spare_inputs(outputs, inputs)
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise LunarbookError("The forecasts and the scores need a file each. Give two names.")
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,5 +1,6 @@
 """Where the project's files are, and how to write one safely."""
 
+import io
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,8 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the book, notebooks and data inside the package; a checkout, beside it.
 RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKAGE.parent
 DATA = RESOURCES / "data"
+WORKBOOK = ".xlsx"
+SEPARATORS = dict.fromkeys((".csv", ".txt", ".dat", ".out", ""), ",") | {".tsv": "\t"}
 
 
 def cache_folder() -> Path:
@@ -56,16 +59,44 @@ def spare_inputs(outputs: Iterable[Path], inputs: Iterable[str | Path]) -> None:
             )
 
 
-def as_csv(table: pd.DataFrame, header: bool = True, digits: int = 10) -> str:
+def as_csv(table: pd.DataFrame, header: bool = True, digits: int = 10, separator: str = ",") -> str:
     """A table as CSV. Text that a spreadsheet would run as a formula gets a leading quote."""
     text = {
         name: column.str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
         for name, column in table.select_dtypes("str").items()
     }
     tidy = table.assign(**text)
-    return tidy.to_csv(index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n")
+    return tidy.to_csv(
+        sep=separator, index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n"
+    )
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table whole or not at all."""
     write_file(path, as_csv(table).encode())
+
+
+def check_ending(path: Path) -> None:
+    """Refuse a name that promises a format which `write_table` does not write."""
+    if path.suffix.lower() not in (WORKBOOK, *SEPARATORS):
+        raise LunarbookError(
+            f"Cannot write a table as {path.suffix}. End the name {path.name!r} with .csv, "
+            f".tsv, .txt or {WORKBOOK}."
+        )
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a table as text or as a workbook, as the name's ending says."""
+    check_ending(path)
+    ending = path.suffix.lower()
+    if ending != WORKBOOK:
+        write_file(path, as_csv(table, separator=SEPARATORS[ending]).encode())
+        return
+    workbook = io.BytesIO()
+    text_stays_text = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+    with pd.ExcelWriter(
+        workbook, "xlsxwriter", datetime_format="yyyy-mm-dd", engine_kwargs=text_stays_text
+    ) as writer:
+        table.to_excel(writer, sheet_name="lunarbook", index=False, freeze_panes=(1, 0))
+        writer.sheets["lunarbook"].autofit()
+    write_file(path, workbook.getvalue())

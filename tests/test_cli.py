@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -81,3 +82,27 @@ def test_copied_notebooks_do_not_replace_edited_ones(tmp_path):
     (tmp_path / "gru.ipynb").write_text("mine")
     assert command("notebooks", "-o", tmp_path) == 1
     assert (tmp_path / "gru.ipynb").read_text() == "mine"
+
+
+def test_a_workbook_is_a_real_one_that_reads_back(made_up_file, tmp_path):
+    book, options = tmp_path / "months.XLSX", ["--calendar", "gregorian"]
+    assert command("convert", made_up_file, *options, "-o", book) == 0
+    months = lunarbook.convert(made_up_file, "gregorian")
+    written = pd.read_excel(book, engine="openpyxl")
+    pd.testing.assert_frame_equal(written, months[written.columns], check_dtype=False)
+    pd.testing.assert_frame_equal(lunarbook.convert(book, "gregorian"), months)
+
+
+def test_a_name_in_a_workbook_is_no_formula(made_up_file, tmp_path):
+    book = tmp_path / "past.xlsx"
+    words = ["--model", "mean", "--calendar", "gregorian", "--name", "=1+1", "-o", book]
+    assert command("hindcast", made_up_file, *words) == 0
+    cell = openpyxl.load_workbook(book).active["A2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+@pytest.mark.parametrize("name", ["x.xls", "x.ods", "x.nc", "x.csv.gz", "x.json", "x.parquet"])
+def test_an_ending_that_promises_another_format_is_refused(name, tmp_path, capsys):
+    assert command("convert", "bogor", "-o", tmp_path / name) == 1
+    assert "Cannot write a table as" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -1,48 +1,88 @@
 """Calendars: a name, and the days on which its months start."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from hijridate import Hijri, ummalqura
 
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.crescent import month_start
 
 DAY = pd.Timedelta(days=1)
 YEAR_DAYS = 365.2425
+HIJRI_YEAR_DAYS = 354.367
+HIJRI_EPOCH = np.datetime64("0622-07-19")  # the civil one
 COMPARED = ("gregorian", "hijri")
 HIJRI_MONTHS = [Hijri(1400, month, 1).month_name() for month in range(1, 13)]
+DEKADS = {"I": 0, "II": 10, "III": 20}  # days into the Gregorian month
 MAX_SHIFT_DAYS = 30
 SHIFTABLE_FROM = "1924-09-01"  # the Umm al-Qura tables cover this day under every shift
-_NAME = re.compile(r"(gregorian|hijri|hijri-tabular|fixed-(?:2[89]|3[01]))([+-]\d{1,2})?")
+TITLES = {"hijri-indonesia": "Indonesian Hijri", "hijri-tabular": "Tabular Hijri"}
+_own_starts: dict[str, pd.Series] = {}
+
+
+class OwnCalendar(str):
+    """The name of a user's calendar. Making one makes the name known to `calendar_months`.
+
+    It is pickled with its starts, so a worker learns it too, and a cache key follows them.
+    """
+
+    starts: pd.Series
+
+    def __new__(cls, name: str, starts: pd.Series) -> "OwnCalendar":
+        calendar = super().__new__(cls, name)
+        calendar.starts = _own_starts[name] = starts
+        return calendar
+
+    def __reduce__(self) -> tuple:
+        return OwnCalendar, (str(self), self.starts)
+
+
+def known_calendar(name: str) -> str | None:
+    """The name, with its starts if it is a user's calendar. None if no calendar has it."""
+    if name in _own_starts:
+        return OwnCalendar(name, _own_starts[name])
+    return name if is_built_in(name) else None
+
+
+def is_built_in(name: str) -> bool:
+    """Whether a calendar needs no file."""
+    return _built_in(name) is not None
 
 
 def calendar_months(name: str, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
     """The `label`, `start` and `end` of each month that touches the days `first` to `last`.
 
-    `name` is `gregorian`, `hijri` (Umm al-Qura, 1924-08-01 to 2077-11-16), `hijri-tabular`,
-    or `fixed-28` to `fixed-31`. A suffix such as `+1` starts every month that many days later.
+    A suffix such as `+1` starts every month of a built-in calendar that many days later.
+    `hijri` covers 1924-08-01 to 2077-11-16, and a user's calendar ends at its last start.
     """
-    match = _NAME.fullmatch(name)
-    if not match or abs(int(match[2] or 0)) > MAX_SHIFT_DAYS:
-        raise LunarbookError(
-            f"Unknown calendar {name!r}. Use gregorian, hijri, hijri-tabular or fixed-28 to "
-            f"fixed-31, with an optional shift of up to {MAX_SHIFT_DAYS} days, as in hijri+1."
-        )
-    base, shift = match[1], int(match[2] or 0) * DAY
-    years = range(first.year - 1, last.year + 2)
-    if base == "gregorian":
-        starts = _gregorian(years)
-    elif base == "hijri":
-        starts = _umm_al_qura()
-    elif base == "hijri-tabular":
-        starts = _tabular(years)
+    if name in _own_starts:
+        starts = _own_starts[name]
+    elif found := _built_in(name):
+        rule, shift = found
+        starts = rule(range(first.year - 1, last.year + 2)) + shift * DAY
     else:
-        starts = _fixed(years, int(base.removeprefix("fixed-")))
-    edges = pd.DatetimeIndex(starts).as_unit("us") + shift
+        raise unknown_calendar(name)
+    edges = pd.DatetimeIndex(starts).as_unit("us")
     months = pd.DataFrame({"label": starts.index[:-1], "start": edges[:-1], "end": edges[1:] - DAY})
     return months[(months["end"] >= first) & (months["start"] <= last)].reset_index(drop=True)
+
+
+def unknown_calendar(name: str) -> LunarbookError:
+    """The error that lists the calendars."""
+    return LunarbookError(
+        f"Unknown calendar {name!r}. Use gregorian, hijri, hijri-indonesia, hijri-tabular, dekad "
+        f"or fixed-28 to fixed-31, with an optional shift of up to {MAX_SHIFT_DAYS} days, as in "
+        "hijri+1. Or give a file of month starts."
+    )
+
+
+def calendar_title(name: str) -> str:
+    """A calendar's name as it stands in a sentence."""
+    return TITLES.get(name, name[:1].upper() + name[1:])
 
 
 def day_numbers(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
@@ -65,9 +105,29 @@ def midpoints(months: pd.DataFrame) -> pd.Series:
     return months["start"] + (months["end"] - months["start"]) / 2
 
 
+def _built_in(name: str) -> tuple[Callable[[range], pd.Series], int] | None:
+    """The rule that gives a calendar's labelled starts over some years, and its shift in days."""
+    if name in _RULES:
+        return _RULES[name], 0
+    shifted = re.fullmatch(r"(.+)([+-]\d{1,2})", name)
+    if shifted and shifted[1] in _RULES and abs(int(shifted[2])) <= MAX_SHIFT_DAYS:
+        return _RULES[shifted[1]], int(shifted[2])
+    return None
+
+
 def _gregorian(years: range) -> pd.Series:
     starts = pd.DatetimeIndex(np.arange(f"{years[0]}-01", f"{years.stop}-02", dtype="M8[M]"))
     return pd.Series(starts, starts.month_name() + " " + starts.year.astype(str))
+
+
+def _dekads(years: range) -> pd.Series:
+    """Three periods a month: two of ten days, and the rest."""
+    months = _gregorian(years)
+    thirds = [
+        (months + days * DAY).set_axis(months.index.str.replace(" ", f" {numeral} "))
+        for numeral, days in DEKADS.items()
+    ]
+    return pd.concat(thirds).sort_values()
 
 
 @cache
@@ -80,17 +140,43 @@ def _umm_al_qura() -> pd.Series:
 
 
 def _tabular(years: range) -> pd.Series:
-    """The arithmetic calendar: civil epoch, and 11 leap days in 30 years with one in year 16."""
-    epoch = np.datetime64("0622-07-19")
-    first, last = (int((year - 622) * YEAR_DAYS / 354.367) for year in (years[0], years.stop + 2))
-    year, month = np.divmod(np.arange(first * 12, last * 12), 12)
-    days = 354 * (year - 1) + (3 + 11 * year) // 30 + (59 * month + 1) // 2
-    labels = [f"{HIJRI_MONTHS[m]} {y}" for y, m in zip(year, month, strict=True)]
-    return pd.Series(epoch + days.astype("m8[D]"), labels)
+    """The arithmetic calendar: months of 30 and 29 days in turn, and 11 leap days in 30 years."""
+    numbers = _hijri_numbers(years)
+    year, month = np.divmod(numbers, 12)
+    leap_days = (3 + 11 * year) // 30  # one of them in year 16
+    days_into_year = (59 * month + 1) // 2
+    days = 354 * (year - 1) + leap_days + days_into_year
+    return pd.Series(HIJRI_EPOCH + days.astype("m8[D]"), _hijri_labels(numbers))
 
 
-def _fixed(years: range, length: int) -> pd.Series:
+def _indonesian(years: range) -> pd.Series:
+    numbers = _hijri_numbers(years)
+    starts = [month_start(number) for number in numbers.tolist()]
+    return pd.Series(pd.to_datetime(starts), _hijri_labels(numbers))
+
+
+def _hijri_numbers(years: range) -> np.ndarray:
+    """The Hijri months that cover some solar years, each as 12 * year + month - 1."""
+    first, last = ((year - 622) * YEAR_DAYS / HIJRI_YEAR_DAYS for year in (years[0], years.stop))
+    return np.arange(12 * int(first), 12 * (int(last) + 2))
+
+
+def _hijri_labels(numbers: np.ndarray) -> list[str]:
+    return [f"{HIJRI_MONTHS[number % 12]} {number // 12}" for number in numbers]
+
+
+def _fixed(length: int, years: range) -> pd.Series:
     """Months of equal length, counted from 1970-01-01 whatever the record."""
     first, last = (int((year - 1970) * YEAR_DAYS / length) for year in (years[0], years.stop))
     starts = (np.arange(first, last + 1) * length).astype("M8[D]")
     return pd.Series(starts, [f"From {start}" for start in starts])
+
+
+_RULES: dict[str, Callable[[range], pd.Series]] = {
+    "gregorian": _gregorian,
+    "dekad": _dekads,
+    "hijri": lambda years: _umm_al_qura(),
+    "hijri-indonesia": _indonesian,
+    "hijri-tabular": _tabular,
+    **{f"fixed-{days}": partial(_fixed, days) for days in (28, 29, 30, 31)},
+}

@@ -1,3 +1,4 @@
+import holidays
 import pandas as pd
 import pytest
 from hijridate import Gregorian
@@ -8,6 +9,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, calendar_months
 
 NAMES = ["gregorian", "hijri", "hijri-tabular", "hijri+1", "hijri-2", "gregorian+25", "fixed-28"]
+NAMES += ["hijri-indonesia", "dekad", "fixed-30-3"]
 days = st.integers(0, 50_000).map(lambda count: pd.Timestamp("1925-01-01") + count * DAY)
 
 
@@ -38,6 +40,8 @@ def test_months_tile_the_days_asked_for(name, first, length):
         ("hijri+1", "2022-07-01", "Dhu al-Hijjah 1443"),  # as announced in Indonesia
         # From the sample data of Reingold and Dershowitz: 6 Dhu al-Hijjah 1364 is 1945-11-12.
         ("hijri-tabular", "1945-11-07", "Dhu al-Hijjah 1364"),
+        ("hijri-indonesia", "2023-04-22", "Shawwal 1444"),  # Umm al-Qura has it a day earlier
+        ("dekad", "2024-02-21", "February III 2024"),
         ("gregorian+10", "2024-02-11", "February 2024"),
     ],
 )
@@ -55,3 +59,37 @@ def test_thirty_tabular_years_have_10631_days():
 def test_an_unknown_calendar_is_named(name):
     with pytest.raises(LunarbookError, match="Unknown calendar"):
         month_of(name, "2000-01-01")
+
+
+def share_of_indonesias_starts(name):
+    """Indonesia's public holidays fall on known days of five Hijri months."""
+    day_of_month = {"Islamic New Year": 1, "Prophet's Birthday": 12, "Isra' and Mi'raj": 27}
+    day_of_month |= {"Eid al-Fitr": 1, "Eid al-Adha": 10}
+    official = holidays.country_holidays("ID", years=range(2000, 2027), language="en_US")
+    starts = pd.Series(
+        pd.Timestamp(day) - (day_of_month[holiday] - 1) * DAY
+        for day in official
+        for holiday in official.get_list(day)
+        if holiday in day_of_month
+    )
+    assert len(starts) > 130
+    return starts.isin(calendar_months(name, starts.min(), starts.max())["start"]).mean()
+
+
+def test_the_crescent_rule_gives_indonesias_months_where_umm_al_qura_does_not():
+    assert share_of_indonesias_starts("hijri-indonesia") >= 0.93
+    assert share_of_indonesias_starts("hijri") < 0.75
+
+
+@given(days)
+def test_an_indonesian_month_is_the_umm_al_qura_one_to_within_two_days(day):
+    ours = month_of("hijri-indonesia", day)
+    assert (ours.end - ours.start).days + 1 in (29, 30)
+    theirs = month_of("hijri", ours.start + 14 * DAY)
+    assert theirs.label == ours.label
+    assert abs((ours.start - theirs.start).days) <= 2
+
+
+def test_a_year_has_36_dekads_that_start_on_the_1st_11th_and_21st():
+    dekads = calendar_months("dekad", pd.Timestamp("2024-01-01"), pd.Timestamp("2024-12-31"))
+    assert dekads["start"].dt.day.tolist() == [1, 11, 21] * 12

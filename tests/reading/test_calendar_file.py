@@ -1,0 +1,66 @@
+import pickle
+import subprocess
+import sys
+
+import joblib
+import pandas as pd
+import pytest
+
+import lunarbook
+from lunarbook.reading.calendar_file import read_calendar
+
+
+@pytest.fixture
+def hijri(made_up_file):
+    return lunarbook.convert(made_up_file, "hijri")
+
+
+@pytest.mark.parametrize(
+    ("separator", "spelling", "title"),
+    [(",", "%Y-%m-%d", ""), (";", "%d/%m/%Y", "Our months\n\n"), ("\t", "%d %b %Y", "")],
+)
+def test_a_file_of_hijri_starts_gives_the_hijri_months(
+    separator, spelling, title, hijri, made_up_file, tmp_path
+):
+    starts = hijri[["label", "start"]].rename(columns=str.title)
+    path = tmp_path / "my months.csv"
+    path.write_text(title + starts.to_csv(sep=separator, date_format=spelling, index=False))
+    own = lunarbook.convert(made_up_file, path)
+    pd.testing.assert_frame_equal(own, hijri[:-1].assign(calendar="my-months"))
+
+
+def test_a_file_never_takes_a_built_in_name(tmp_path):
+    (path := tmp_path / "hijri.csv").write_text("start\n2020-01-01\n2020-02-01\n")
+    assert read_calendar(path) == "own-hijri"
+
+
+def test_another_process_learns_the_calendar_and_a_key_follows_its_starts(tmp_path):
+    (path := tmp_path / "own.csv").write_text("start\n2020-01-01\n2020-02-01\n")
+    before = read_calendar(path)
+    path.write_text("start\n2020-01-01\n2020-02-03\n")
+    after = read_calendar(path)
+    assert before == after and joblib.hash(before) != joblib.hash(after)
+    script = (
+        "import pickle, sys, pandas as pd; from lunarbook.rain.calendars import calendar_months;"
+        "day = pd.Timestamp('2020-01-05'); name = pickle.load(sys.stdin.buffer);"
+        "print(calendar_months(name, day, day)['end'][0].day)"
+    )
+    words = [sys.executable, "-c", script]
+    assert subprocess.check_output(words, input=pickle.dumps(after)).strip() == b"2"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("day\n2020-01-01\n", "header with the columns start"),
+        ("start\n2020-01-01\n", "at least two"),
+        ("start\n2020-01-01\n2020-01-01\n", "has 0 days"),
+        ("start\n2020-01-01\n2021-01-01\n", "has 366 days"),
+        ("start,label\n2020-01-01,Sura\n,Sapar\n2020-03-01,Mulud\n", "'Sapar' has no start"),
+        ("start\n2020-01-01\nsoon\n", "soon"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(text, message, tmp_path):
+    (path := tmp_path / "own.csv").write_text(text)
+    with pytest.raises(lunarbook.LunarbookError, match=message):
+        read_calendar(path)
