@@ -1,0 +1,147 @@
+"""Does daily rain follow the Moon? Gauges are added up by day, and the sum is tested."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.errors import TooShortError
+from lunarbook.fair.waves import HALF_LUNATION_DAYS, LEVEL, LUNATION_DAYS, Wave, angle, find_wave
+from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.seasons import seasonal_cycle
+
+TABLES = ["moon", "moon_bounds", "moon_power", "moon_days", "moon_gauges"]
+KEY = ["group", "measure", "period_days"]
+MEASURES = ("mean", "records")
+PERIODS = (HALF_LUNATION_DAYS, LUNATION_DAYS)
+MIN_DAYS = 8 * 365
+US_THEN, US_SINCE, ELSEWHERE = "US 1871-1961", "US since 1962", "outside the US"
+US_NAMES = ("us", "usa", "united states")
+TROPIC_DEGREES = 23.44
+PLANTED_PERCENT = (0, 1, 2, 4)
+PLACEBO_PERIODS = np.r_[np.linspace(11, 14.5, 100), np.linspace(15, 19, 100)]
+# A day with less than this share of a record cannot take its place under any planted wave.
+CONTENDER_SHARE = (100 - max(PLANTED_PERCENT)) / (100 + max(PLANTED_PERCENT))
+
+
+def gauge_sums(rain: pd.Series) -> pd.DataFrame:
+    """Each observed day's `rain` and seasonal `normal`, as multiples of the gauge's mean."""
+    if rain.count() < MIN_DAYS or not rain.any():
+        raise TooShortError(
+            f"The Moon test needs {MIN_DAYS // 365} years of daily readings with some rain, and "
+            f"this record has {rain.count() // 365} whole years' worth. Use a longer record."
+        )
+    days = day_numbers(rain.index)
+    share = rain.to_numpy() / rain.mean()
+    normal = seasonal_cycle(share, np.append(days, days[-1] + 1))
+    return pd.DataFrame({"rain": share, "normal": normal}, rain.index, dtype="float32").dropna()
+
+
+@dataclass
+class Group:
+    """Some gauges, added up by day. Every observed day of every gauge counts once."""
+
+    sums: pd.DataFrame = field(default_factory=pd.DataFrame)
+    contenders: list[pd.DataFrame] = field(default_factory=list)
+
+    def add(self, gauge: pd.DataFrame) -> "Group":
+        """Take in a table from `gauge_sums`."""
+        days = day_numbers(gauge.index)
+        own = gauge.astype(float).assign(gauges=1).set_axis(days)
+        self.sums = own.add(self.sums, fill_value=0)
+        month = pd.DatetimeIndex(gauge.index).month.to_numpy()
+        record = own["rain"].groupby(month).transform("max")
+        close = (own["rain"] >= CONTENDER_SHARE * record) & (record > 0)
+        contest = 12 * len(self.contenders) + month
+        self.contenders.append(own[["rain"]].assign(contest=contest)[close])
+        return self
+
+    def waves(self, measure: str, periods: Iterable[float], planted: float = 0) -> Iterator[Wave]:
+        """The wave at each period, after a wave of `planted` percent is put into the rain.
+
+        `mean` tests the daily anomalies. `records` tests the dates of each gauge's wettest
+        January day, wettest February day, and so on.
+        """
+        days = np.arange(self.sums.index.min(), self.sums.index.max() + 1)
+        sums = self.sums.reindex(days, fill_value=0)
+        contenders = pd.concat(self.contenders)
+        for period in periods:
+            factor = 1 + planted / 100 * np.cos(angle(days, period))
+            if measure == "mean":
+                excess = sums["rain"] * factor - sums["normal"]
+                yield find_wave(days, excess.to_numpy(), sums["gauges"].sum(), period)
+            else:
+                rain = contenders["rain"] * factor[contenders.index - days[0]]
+                dates = rain.groupby(contenders["contest"].to_numpy()).idxmax()
+                counts = np.bincount(dates - days[0], minlength=len(days))
+                yield find_wave(days, counts, len(dates), period)
+
+
+def gauge_waves(gauge: pd.DataFrame) -> pd.DataFrame:
+    """Both lunar waves in the mean rain of one gauge, from its `gauge_sums`."""
+    return _table(Group().add(gauge).waves("mean", PERIODS))
+
+
+def moon_tables(
+    summaries: Iterable[tuple[str, pd.DataFrame]], gauges: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """The study's `TABLES`, from each gauge's id and `gauge_sums`, and its `country` and `lat`."""
+    groups: dict[str, Group] = {}
+    alone = {}
+    facts = gauges.reindex(columns=["country", "lat"])
+    for station, gauge in summaries:
+        alone[station] = gauge_waves(gauge)
+        for name, days in _memberships(gauge, *facts.loc[station]).items():
+            if len(days) >= MIN_DAYS:
+                groups.setdefault(name, Group()).add(days)
+    if not groups:
+        return {}
+    waves, power = [], []
+    for name, group in groups.items():
+        for measure in MEASURES:
+            key = {"group": name, "measure": measure, "gauges": len(group.contenders)}
+            waves.append(_table(group.waves(measure, PERIODS)).assign(**key))
+            for planted in PLANTED_PERCENT:
+                found = [
+                    wave.p_value <= LEVEL for wave in group.waves(measure, PLACEBO_PERIODS, planted)
+                ]
+                power.append(key | {"planted": planted, "found": 100 * np.mean(found)})
+    table = pd.concat(waves, ignore_index=True)
+    return {
+        "moon": table[[*KEY, "amplitude", "peak_day", "p_value"]],
+        "moon_bounds": table[[*KEY, "gauges", "standard_error", "bound", "detectable"]],
+        "moon_power": pd.DataFrame(power).drop(columns="gauges"),
+        "moon_days": _us_days(groups),
+        "moon_gauges": pd.concat(alone, names=["station"]).reset_index("station"),
+    }
+
+
+def _memberships(gauge: pd.DataFrame, country: object, lat: float) -> dict[str, pd.DataFrame]:
+    """The gauge's days in each group that it belongs to."""
+    groups = {"all": gauge}
+    if str(country).lower() in US_NAMES:
+        groups |= {US_THEN: gauge.loc["1871":"1961"], US_SINCE: gauge.loc["1962":]}
+    elif pd.notna(country):
+        groups[ELSEWHERE] = gauge
+    if pd.notna(lat) and abs(lat) <= TROPIC_DEGREES:
+        groups["tropics"] = gauge
+    if str(country).lower() == "indonesia":
+        groups["Indonesia"] = gauge
+    return groups
+
+
+def _table(waves: Iterable[Wave]) -> pd.DataFrame:
+    return pd.DataFrame(
+        asdict(wave) | {"bound": wave.bound, "detectable": wave.detectable} for wave in waves
+    )
+
+
+def _us_days(groups: dict[str, Group]) -> pd.DataFrame:
+    """The US gauges' mean anomaly on each day of 1871 to 1961, which the chapter tests in view."""
+    if US_THEN not in groups:
+        return pd.DataFrame(columns=["date", "gauges", "anomaly"])
+    sums = groups[US_THEN].sums
+    anomaly = 100 * (sums["rain"] - sums["normal"]) / sums["gauges"]
+    dates = sums.index.to_numpy().astype("M8[D]")
+    return pd.DataFrame({"date": dates, "gauges": sums["gauges"], "anomaly": anomaly.round(1)})
