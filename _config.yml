@@ -22,6 +22,10 @@ sphinx:
     lunarbook_parameters:
       station: bogor
       effort: standard
+    html_extra_path: [chapters/downloads]
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
     html_math_renderer: mathml
     bibtex_reference_style: author_year
     autodoc_typehints: none

@@ -4,31 +4,36 @@ import logging
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from IPython import get_ipython
+from IPython.display import Markdown, display
 
 from lunarbook.pages.display import literal, say
+from lunarbook.pages.parameters import given_in
 from lunarbook.pages.style import use_style
+from lunarbook.pages.words import NOTEBOOK_ONLY
 from lunarbook.paper.protocol import is_papers_gauge
 from lunarbook.rain.records import Station
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters
+
+DECIMALS = 3
+HOW_TO_RUN = (
+    "*To run this notebook elsewhere, download the package from the book's page "
+    "[Install](../book/manual/install.md), and give that file to `pip install`. "
+    "To study another gauge, change `station` above and run all cells.*"
+)
 
 
 class Chapter:
     """A chapter's checked parameters and its station, from the notebook's `globals()`."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
-        # papermill only warns of an unknown name, so every plain variable set so far is checked.
-        # When the cell is run again by hand, later cells' variables exist too and are passed over.
-        rerun = "chapter" in namespace
-        self.settings = Parameters(
-            **{
-                name: value
-                for name, value in namespace.items()
-                if name in Parameters.model_fields or (not rerun and _is_parameter(name, value))
-            }
-        )
+        self.given = given_in(namespace)
+        self.settings = Parameters(**self.given)
         use_style()
+        _print_plainly()
         report_to(_Notes(), logging.WARNING)
 
     @cached_property
@@ -49,9 +54,10 @@ class Chapter:
         """Whether the record is that of the paper's gauge, whatever it is called."""
         return is_papers_gauge(self.record)
 
-    def introduce(self) -> None:
-        """Say which record and effort the page uses."""
-        first, last = self.record["start"].iloc[0], self.record["end"].iloc[-1]
+    def introduce(self, record: pd.DataFrame | None = None) -> None:
+        """Say which years and effort the page uses. `record` is the part used, if not all."""
+        record = self.record if record is None else record
+        first, last = record["start"].iloc[0], record["end"].iloc[-1]
         effort = self.settings.effort
         warning = "This is a smoke test: its networks are undertrained, and prove nothing."
         say(
@@ -59,12 +65,21 @@ class Chapter:
             f"**Effort:** {effort}.",
             warning if effort == "quick" else "",
         )
+        display(Markdown(HOW_TO_RUN), metadata={NOTEBOOK_ONLY: True})
 
 
-def _is_parameter(name: str, value: object) -> bool:
-    plain = isinstance(value, str | int | float | list | dict | None)
-    constant = name.isupper() and name.lower() not in Parameters.model_fields
-    return plain and not (constant or name in ("In", "Out") or name.startswith("_"))
+def _print_plainly() -> None:
+    """Show a cell's numbers as a reader would write them: 0.125, not np.float64(0.1250000001)."""
+    np.set_printoptions(precision=DECIMALS, suppress=True, legacy="1.25")
+    pd.set_option("display.precision", DECIMALS)
+    if shell := get_ipython():
+        formatters = shell.display_formatter.formatters
+        formatters["text/plain"].float_precision = "%.6g"
+        formatters["text/html"].for_type(pd.Series, _series_as_html)
+
+
+def _series_as_html(series: pd.Series) -> str:
+    return series.to_frame("" if series.name is None else series.name)._repr_html_()
 
 
 class _Notes(logging.Handler):

@@ -17,8 +17,8 @@ def locator(station: Station) -> Figure:
     """One station on the globe and in its region."""
     figure, (world, region) = panels(1, 2, height=2.5, width_ratios=(5, 4))
     lat, lon = station.lat or 0, _east(station.lon or 0)
-    _land(world, (-180, 180), (-60, 85))
-    _land(region, (lon - 10, lon + 10), (lat - 6, lat + 6))
+    land(world, (-180, 180), (-60, 85))
+    land(region, (lon - 10, lon + 10), (lat - 6, lat + 6))
     for axes in (world, region):
         axes.plot(lon, lat, "o", color=RED, markeredgecolor="white", markersize=8)
     region.annotate(
@@ -32,7 +32,7 @@ def network_map(gauges: pd.DataFrame) -> Figure:
     figure, axes = panels(height=3.6)
     gauges = gauges.assign(lon=_east(gauges["lon"])).sort_values("climate")
     lon, lat = gauges["lon"], gauges["lat"]
-    _land(axes, (lon.min() - 14, lon.max() + 14), (lat.min() - 8, lat.max() + 8))
+    land(axes, (lon.min() - 14, lon.max() + 14), (lat.min() - 8, lat.max() + 8))
     sns.scatterplot(gauges, x="lon", y="lat", hue="climate", style="climate", s=70, ax=axes)
     return legend_on_top(figure)
 
@@ -41,7 +41,8 @@ def _east(lon: Any) -> Any:
     return (lon + 180) % 360 - 180
 
 
-def _land(axes: Axes, lon: tuple[float, float], lat: tuple[float, float]) -> None:
+def land(axes: Axes, lon: tuple[float, float], lat: tuple[float, float]) -> None:
+    """Draw the land between two longitudes and two latitudes, for points to be plotted on."""
     outlines = pd.read_csv(DATA / "land.csv").groupby("shape")[["lon", "lat"]]
     shapes = [points.to_numpy() for _, points in outlines]
     axes.add_collection(PolyCollection(shapes, facecolor="0.9", edgecolor=INK, linewidth=0.25))

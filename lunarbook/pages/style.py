@@ -23,7 +23,6 @@ def use_style() -> None:
         font_scale=0.9,
         rc={
             "figure.constrained_layout.use": True,
-            "savefig.dpi": 130,
             "savefig.facecolor": "white",  # stays legible on a dark page
             "grid.color": "0.92",
             "axes.spines.top": False,

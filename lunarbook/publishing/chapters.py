@@ -1,7 +1,6 @@
 """The chapters' notebooks: run them with papermill, or copy them out."""
 
 import logging
-import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,45 +8,98 @@ from threading import Event
 from typing import Any
 
 import nbformat
-import papermill
-from traitlets.config import Config
+import yaml
 
-from lunarbook.errors import LunarbookError
+from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.files import RESOURCES, write_file
-from lunarbook.publishing.pages import write_page
+from lunarbook.publishing.pages import page_files, plain_page
 
-NOTEBOOKS = RESOURCES / "notebooks"
-# Chapters that train run in turn, so that they share fits. The rest run beside them.
-LANES = (
-    ("lstm", "gru", "comparison", "hindcast"),
-    ("conversion", "preprocessing", "stations", "outlook", "placebo"),
-)
+BOOK, NOTEBOOKS = RESOURCES / "book", RESOURCES / "notebooks"
+CONTENTS = yaml.safe_load((BOOK / "_toc.yml").read_text(encoding="utf-8"))
+PAGES = [entry["file"] for part in CONTENTS["parts"] for entry in part["chapters"]]
+CHAPTERS = [page.removeprefix("chapters/") for page in PAGES if page.startswith("chapters/")]
+SHARING_FITS = ("lstm", "gru", "comparison")  # run in turn, so that the last finds the others' fits
+AT_ONCE = 2
+FOR_THE_BOOK = "import lunarbook.pages.downloads; lunarbook.pages.downloads.wanted = True"
 log = logging.getLogger("lunarbook")
 
 
 def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
     """Write every chapter into `book/chapters`. The first failure stops the build."""
     failed = Event()
+    files: dict[str, bytes] = {}
 
-    def run_lane(names: tuple[str, ...]) -> None:
+    def run_in_turn(names: tuple[str, ...]) -> None:
         for name in names:
             if not failed.is_set():
                 try:
-                    write_page(name, _execute(name, parameters), book / "chapters")
+                    files.update(page_files(name, _chapter(name, parameters), parameters))
                 except BaseException:
                     failed.set()
                     raise
 
-    with ThreadPoolExecutor(len(LANES)) as threads:
+    groups = [SHARING_FITS, *((name,) for name in CHAPTERS if name not in SHARING_FITS)]
+    with ThreadPoolExecutor(AT_ONCE) as threads:
         try:
-            list(threads.map(run_lane, LANES))
+            list(threads.map(run_in_turn, groups))
         finally:
             failed.set()
+    mirror(files, book / "chapters")
+
+
+def mirror(files: Mapping[str, bytes], folder: Path) -> None:
+    """Make a folder of ours hold just these files. Unchanged ones keep their dates, for Sphinx."""
+    for path in [path for path in folder.rglob("*") if path.is_file()]:
+        if path.relative_to(folder).as_posix() not in files:
+            path.unlink()
+    for name, content in files.items():
+        if not (folder / name).is_file() or (folder / name).read_bytes() != content:
+            write_file(folder / name, content)
+
+
+def execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
+    """Run one of the notebooks with parameters that have been checked, and return it."""
+    return run_notebook(_source(name), parameters, f"The notebook {name}")
+
+
+def run_notebook(
+    notebook: nbformat.NotebookNode, parameters: Mapping[str, Any], title: str, setup: str = ""
+) -> nbformat.NotebookNode:
+    """Run a notebook, after the code `setup`. `title` names it in an error."""
+    import papermill
+    from papermill.iorw import load_notebook_node
+    from papermill.parameterize import parameterize_notebook
+    from traitlets.config import Config
+
+    # Given the parameters itself, papermill would warn of each one that the notebook does not list.
+    notebook = parameterize_notebook(
+        load_notebook_node(notebook), dict(parameters), comment="Given"
+    )
+    try:
+        return papermill.execute_notebook(
+            notebook,
+            None,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            # A kernel may log the interrupt that ends it as an error.
+            extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={setup}"],
+            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename in [
+            kind.__name__ for kind in (TooShortError, *TooShortError.__subclasses__())
+        ]:
+            raise TooShortError(error.evalue) from error
+        raise LunarbookError(f"{title} stopped. {error.evalue or error.ename}") from error
 
 
 def copy_notebooks(folder: Path) -> None:
-    """Copy out the chapters, for papermill or Jupyter. An edited copy is never replaced."""
-    copies = {folder / path.name: path.read_bytes() for path in NOTEBOOKS.glob("*.*")}
+    """Copy out the notebooks, and the pages that they link to. An edited copy is never replaced."""
+    copies = {}
+    for path in NOTEBOOKS.glob("*.*"):
+        copies[folder / path.name] = path.read_bytes().replace(b"](../book/", b"](book/")
+    for path in [BOOK / "glossary.md", *BOOK.glob("manual/*.md")]:
+        copies[folder / path.relative_to(RESOURCES)] = path.read_bytes()
     for copy, content in copies.items():
         if copy.exists() and copy.read_bytes() != content:
             raise LunarbookError(f"{copy} exists and differs. Move it, or choose another folder.")
@@ -55,22 +107,14 @@ def copy_notebooks(folder: Path) -> None:
         write_file(copy, content)
 
 
-def _execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
+def _source(name: str) -> nbformat.NotebookNode:
+    return nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
+
+
+def _chapter(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
     log.info(f"Running the chapter {name}")
-    source = NOTEBOOKS / f"{name}.ipynb"
-    declared = papermill.inspect_notebook(str(source))
-    given = {key: value for key, value in parameters.items() if key in declared}
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            return papermill.execute_notebook(
-                str(source),
-                str(Path(scratch) / source.name),
-                given,
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                # A kernel may log the interrupt that ends it as an error.
-                extra_arguments=["--log-level=CRITICAL"],
-                config=Config({"KernelManager": {"transport_encryption": "auto"}}),
-            )
-        except papermill.PapermillExecutionError as error:
-            raise LunarbookError(f"The chapter {name} stopped. {error.evalue}") from error
+    try:
+        return run_notebook(_source(name), parameters, f"The chapter {name}", FOR_THE_BOOK)
+    except TooShortError as error:
+        log.warning(f"The chapter {name} is left out. {error}")
+        return plain_page(_source(name), str(error))

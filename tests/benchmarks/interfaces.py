@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from measure import measure
 
-from lunarbook.publishing.chapters import LANES, NOTEBOOKS
+from lunarbook.publishing.chapters import CHAPTERS, NOTEBOOKS
 
 BIN = Path(sys.executable).parent
 
@@ -30,7 +30,7 @@ def timings(folder, years):
     yield "outlook", measure(BIN / "lunarbook", "outlook", station, "--indices", "none")
     yield "hindcast", measure(BIN / "lunarbook", "hindcast", station, "-o", out)
     cache = folder / f"cache{years}"  # shared, as in a build: `comparison` reuses earlier fits
-    for name in (name for lane in LANES for name in lane):
+    for name in CHAPTERS:
         words = [NOTEBOOKS / f"{name}.ipynb", folder / "out.ipynb", "-p", "station", station]
         yield f"chapter {name}", measure(BIN / "papermill", *words, cache=cache)
     book = folder / "book"

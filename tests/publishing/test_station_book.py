@@ -6,7 +6,6 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.publishing import delivery, station_book
-from lunarbook.publishing.pages import _portable
 
 
 def site(folder, *names):
@@ -65,8 +64,3 @@ def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(book, made_u
     with pytest.raises(LunarbookError, match="chapter stations stopped.*not a study"):
         station_book.write_book(parameters, book)
     assert contents(book) == before
-
-
-def test_published_parameters_hold_no_folder_or_scheduler():
-    given = {"station": "/home/me/rain.csv", "scheduler": "tcp://host:1", "study": None}
-    assert _portable(given) == "station = 'rain.csv'\nstudy = None"

@@ -1,0 +1,99 @@
+"""A table as HTML and as LaTeX, with the same rounding and alignment in both."""
+
+import html
+from typing import NamedTuple
+
+import pandas as pd
+from markdown_it import MarkdownIt
+
+Decimals = int | dict[str, int]
+LONG_TEXT = 30  # characters, beyond which a cell may wrap
+LONG_TABLE = 40  # rows, beyond which a table may run over several pages
+MARKDOWN = MarkdownIt("commonmark", {"html": False})
+LATEX_SIGNS = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"${sign}$" for sign in "<>|"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # or they would belong to the \\ before them
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "≈": r"$\approx$"}
+)
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[str]
+    is_words: bool
+
+
+def as_html(table: pd.DataFrame, decimals: Decimals, label_columns: int, markdown: bool) -> str:
+    """The first `label_columns` are marked, so that the book can keep them in view."""
+    grid = []
+    for number, column in enumerate(_columns(table, decimals)):
+        mark = ' class="row-label"' if number < label_columns else ""
+        align = f"text-align: {'left' if column.is_words else 'right'}"
+        cells = [f'<th{mark} scope="col" style="{align}">{html.escape(column.heading)}</th>']
+        for text in column.cells:
+            wrap = "normal" if len(text) > LONG_TEXT else "nowrap"
+            content = MARKDOWN.renderInline(text) if markdown else html.escape(text)
+            cells.append(f'<td{mark} style="{align}; white-space: {wrap}">{content}</td>')
+        grid.append(cells)
+    # Without the spaces, the search index would run a row's words together.
+    head, *body = (f"<tr> {' '.join(row)} </tr>" for row in zip(*grid, strict=True))
+    rows = f"<thead>{head}</thead><tbody>{''.join(body)}</tbody>"
+    return f'<div class="scrolls tex2jax_ignore"><table class="dataframe">{rows}</table></div>'
+
+
+def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) -> str:
+    r"""A table to `\input`. Its first line names the packages that it needs."""
+    columns = _columns(table, decimals)
+    layout = "".join(_latex_alignment(column) for column in columns)
+    grid = [[column.heading, *column.cells] for column in columns]
+    head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in zip(*grid, strict=True))
+    title = rf"\caption{{{_latex(caption)}}}\label{{tab:{label}}}"
+    if len(body) > LONG_TABLE:
+        opening = [
+            r"% Needs \usepackage{booktabs,longtable}",
+            rf"{{\footnotesize\begin{{longtable}}{{{layout}}}",
+            rf"{title} \\ \toprule {head} \midrule \endfirsthead",
+            rf"\toprule {head} \midrule \endhead",
+        ]
+        closing = r"\bottomrule\end{longtable}}"
+    else:
+        opening = [
+            r"% Needs \usepackage{adjustbox,booktabs}",
+            rf"\begin{{table}}\centering{title}",
+            rf"\begin{{adjustbox}}{{max width=\linewidth}}\begin{{tabular}}{{{layout}}}",
+            rf"\toprule {head} \midrule",
+        ]
+        closing = r"\bottomrule\end{tabular}\end{adjustbox}\end{table}"
+    return "\n".join([*opening, *body, closing, ""])
+
+
+def without_markdown(cell: object) -> object:
+    """A cell's words, less their links and emphasis."""
+    if not isinstance(cell, str):
+        return cell
+    (line,) = MARKDOWN.parseInline(cell)
+    return "".join(token.content for token in line.children or [])
+
+
+def _columns(table: pd.DataFrame, decimals: Decimals) -> list[Column]:
+    columns = []
+    for heading, values in table.items():
+        places = decimals if isinstance(decimals, int) else decimals.get(str(heading), 0)
+        kind = values.dtype.kind
+        spec = {"f": f"z,.{places}f", "M": "%Y-%m-%d"}.get(kind, "")
+        cells = ["–" if pd.isna(value) else format(value, spec) for value in values]
+        is_words = kind == "O" and values.astype(str).str.contains("[A-Za-z]{3}").any()
+        columns.append(Column(str(heading), cells, bool(is_words)))
+    return columns
+
+
+def _latex_alignment(column: Column) -> str:
+    if any(len(text) > LONG_TEXT for text in column.cells):
+        return "p{5cm}"
+    return "l" if column.is_words else "r"
+
+
+def _latex(text: str) -> str:
+    return " ".join(text.split()).translate(LATEX_SIGNS)
