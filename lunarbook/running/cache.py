@@ -1,50 +1,67 @@
-"""Results on disk, keyed on a job's data, settings and seed, and on the code that runs it."""
+"""Results on disk, each under its job's key. A run never depends on the cache's working."""
 
 import gzip
+import logging
+import os
 import pickle
 import zlib
-from functools import cache
-from importlib.metadata import version
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import joblib
+from lunarbook.errors import LunarbookError
+from lunarbook.files import cache_folder, write_file
+from lunarbook.running.sources import NUMERICAL_LIBRARIES, version_of
 
-from lunarbook.files import PACKAGE, cache_folder, write_file
-
-NUMERICAL_LIBRARIES = ("tensorflow", "numpy", "scipy", "pandas", "statsmodels", "hijridate")
+MAX_BYTES = 1_000_000_000
+FOLDERS = 256  # one for each first two digits of a key
+BLOCK_BYTES = 4096  # what the smallest file takes on a disk
 
 
 def versions() -> dict[str, str]:
-    """The versions of the libraries that results depend on."""
-    return {name: version(name) for name in NUMERICAL_LIBRARIES}
+    """The versions of the installed libraries that results depend on."""
+    return {name: found for name in sorted(NUMERICAL_LIBRARIES) if (found := version_of(name))}
 
 
-@cache
-def code_fingerprint() -> str:
-    """A hash of the package's source and of its numerical libraries' versions."""
-    sources = {
-        path.relative_to(PACKAGE).as_posix(): path.read_text(encoding="utf-8")
-        for path in PACKAGE.rglob("*.py")
-        if "resources" not in path.relative_to(PACKAGE).parts
-    }
-    return joblib.hash((sources, versions()))
-
-
-def entry_for(job: object) -> Path:
+def entry_for(key: str) -> Path:
     """The file that holds, or will hold, a job's result."""
-    key = joblib.hash((code_fingerprint(), job), hash_name="sha1")
     return cache_folder() / "fits" / key[:2] / f"{key}.gz"
 
 
-def load(entry: Path) -> Any:
+def load(key: str) -> Any:
     """The stored result, or None if it is absent or fails gzip's checksum."""
+    entry = entry_for(key)
     try:
-        return pickle.loads(gzip.decompress(entry.read_bytes()))
+        result = pickle.loads(gzip.decompress(entry.read_bytes()))
     except (OSError, EOFError, zlib.error):
         return None
+    with suppress(OSError):
+        os.utime(entry)  # marks it as lately used
+    return result
 
 
-def store(entry: Path, result: object) -> None:
-    """Keep a result."""
-    write_file(entry, gzip.compress(pickle.dumps(result), compresslevel=1))
+def store(key: str, result: object) -> bool:
+    """Keep a result, or say why not and return False."""
+    entry = entry_for(key)
+    try:
+        write_file(entry, gzip.compress(pickle.dumps(result), compresslevel=1))
+    except LunarbookError:
+        logging.getLogger("lunarbook").warning(
+            f"Cannot write to the cache in {cache_folder()}, so this work will not be kept for "
+            "the next run. Free some space, or set LUNARBOOK_CACHE to another folder."
+        )
+        return False
+    with suppress(OSError):  # another run is trimming the same folder
+        _trim(entry.parent)
+    return True
+
+
+def _trim(folder: Path) -> None:
+    """Delete the entries unused for longest. Keys are random, so each folder has an equal share."""
+    entries = [entry for entry in os.scandir(folder) if entry.name.endswith(".gz")]
+    newest, *older = sorted(entries, key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+    size = newest.stat().st_size
+    for entry in older:
+        size += max(entry.stat().st_size, BLOCK_BYTES)
+        if size > MAX_BYTES / FOLDERS:
+            Path(entry).unlink()

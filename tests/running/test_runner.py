@@ -1,6 +1,5 @@
 import errno
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -10,14 +9,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import PACKAGE
 from lunarbook.forecasting.fold import Fold
 from lunarbook.forecasting.recurrent import recurrent
 from lunarbook.networks.design import Network
-from lunarbook.running import cache, runner
+from lunarbook.running import cache
+from lunarbook.running.parcel import Parcel
 from lunarbook.running.runner import run
 
 FOLD = Fold(np.random.default_rng(0).gamma(2, 3, 90), np.arange(94) * 30, 80, 3)
@@ -65,21 +65,7 @@ def test_data_and_settings_are_in_the_key():
     network = Network("lstm")
     wetter = Fold(FOLD.rate + (np.arange(90) == 45), FOLD.edges, FOLD.trained, FOLD.leads)
     cases = [(network, FOLD), (network, wetter), (Network("lstm", seed=1), FOLD), (network, FOLD)]
-    assert len({cache.entry_for(partial(recurrent, *case)) for case in cases}) == 3
-
-
-def test_code_is_in_the_key(tmp_path, monkeypatch):
-    copy = shutil.copytree(PACKAGE, tmp_path / "package")
-    monkeypatch.setattr(cache, "PACKAGE", copy)
-    assert cache.code_fingerprint.__wrapped__() == cache.code_fingerprint()
-    with (copy / "networks" / "training.py").open("a") as source:
-        source.write("BETA_1 = 0.8\n")
-    assert cache.code_fingerprint.__wrapped__() != cache.code_fingerprint()
-
-
-def test_a_worker_with_other_code_is_refused():
-    with pytest.raises(LunarbookError, match="other code"):
-        runner._work(FITS[0], "another fingerprint")
+    assert len({Parcel.of(partial(recurrent, *case)).key for case in cases}) == 3
 
 
 @pytest.mark.parametrize(
@@ -88,20 +74,50 @@ def test_a_worker_with_other_code_is_refused():
 def test_a_damaged_entry_is_computed_again(damage):
     job = partial(list, range(50))
     list(run([job]))
-    entry = cache.entry_for(job)
+    key = Parcel.of(job).key
+    entry = cache.entry_for(key)
     entry.write_bytes(damage(entry.read_bytes()))
-    assert list(run([job])) == [list(range(50))] == [cache.load(entry)]
+    assert list(run([job])) == [list(range(50))] == [cache.load(key)]
 
 
-def test_a_full_disk_is_a_clear_error_and_leaves_no_entry(monkeypatch):
+def test_a_full_disk_stops_nothing_and_leaves_no_entry(monkeypatch, caplog):
     def half_written(path, content):
         path.touch()
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(Path, "write_bytes", half_written)
-    with pytest.raises(LunarbookError, match="No space left"):
-        list(run(UNREPEATABLE))
+    assert [len(result) for result in run(UNREPEATABLE)] == list(range(16, 24))
+    assert caplog.text.count("Cannot write to the cache") == 1
     assert not [path for path in cache.cache_folder().rglob("*") if path.is_file()]
+
+
+def test_a_cache_that_cannot_be_a_folder_stops_nothing():
+    cache.cache_folder().write_text("a file")
+    assert list(run([partial(abs, -2)])) == [2]
+
+
+def test_a_full_cache_drops_what_was_used_longest_ago(monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", cache.FOLDERS * 35_000)
+    for age, key in enumerate(["aa1", "aa2", "aa3"]):
+        cache.store(key, os.urandom(10_000))
+        os.utime(cache.entry_for(key), (age, age))
+    cache.load("aa1")
+    cache.store("aa4", os.urandom(10_000))
+    assert [key for key in ("aa1", "aa2", "aa3", "aa4") if cache.load(key) is None] == ["aa2"]
+
+
+def test_no_process_outlives_a_killed_command():
+    script = (
+        "import time; from functools import partial; from lunarbook.running.runner import run\n"
+        "for _ in run([partial(time.sleep, n) for n in (0, 600)]): print(flush=True)"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as command:
+        command.stdout.readline()
+        children = psutil.Process(command.pid).children(recursive=True)
+        command.kill()
+        command.communicate(timeout=60)  # they share its output, which closes when the last ends
+    assert len(children) >= 2
 
 
 def test_two_runs_at_once_share_a_cache():
@@ -134,6 +150,19 @@ def test_a_scheduler_that_dies_is_a_clear_error(cluster):
     cluster.scheduler.kill()
     with pytest.raises(LunarbookError, match="Dask"):
         list(results)
+
+
+def test_a_cluster_without_workers_says_so_and_stops(cluster, monkeypatch, caplog):
+    monkeypatch.setattr("lunarbook.running.cluster.WORKER_SECONDS", 1)
+    jobs = [partial(abs, 1), partial(time.sleep, 600)]
+    results = run(jobs, cluster.address)
+    next(results)
+    for worker in cluster.workers:
+        worker.kill()
+    for lost_or_never_there in (results, run(jobs, cluster.address)):
+        with pytest.raises(LunarbookError, match="has no workers"):
+            list(lost_or_never_there)
+    assert caplog.text.count("Waiting 1 s") == 2
 
 
 @pytest.mark.parametrize("listening", [False, True])
