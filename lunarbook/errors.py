@@ -16,6 +16,10 @@ class TooShortError(LunarbookError):
     """The record is too short for an analysis. The message says how much it needs."""
 
 
+class TooCoarseError(TooShortError):
+    """The record holds totals that cannot be split into the months asked for."""
+
+
 @contextmanager
 def errors_in(place: str) -> Iterator[None]:
     """Put the place, such as a file's name, before the message of any error raised inside."""
