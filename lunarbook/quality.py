@@ -1,151 +1,136 @@
-"""Checks that point to doubtful stretches of a record. They never change an amount."""
+"""The last step of reading: judge a record's gaps, and set aside what cannot be weather."""
 
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lunarbook.rain.calendars import YEAR_DAYS, midpoints
-from lunarbook.rain.copies import Finding, copied_months
-from lunarbook.rain.records import daily_rain, is_daily
+from lunarbook.rain.calendars import DAY, day_numbers
+from lunarbook.rain.copies import copied_days, copied_totals
+from lunarbook.rain.gaps import Gaps
+from lunarbook.rain.oddities import future_dates, huge_amounts, odd_totals
+from lunarbook.rain.records import Finding, Station, as_record, opening_end
+from lunarbook.rain.zeros import false_zeros
 
-RECORD_DAY_MM = 1825  # Foc-Foc, La Reunion, January 1966
-WET_MONTH_MM = 50
-MIN_YEARS = 5
+COPIED = "copied month"
+MOST_TOLD = 4
+GAP_NOTES = {
+    "dry": "Days with no reading, taken as dry on the record's evidence",
+    "small": "Days with no reading, taken as traces or small amounts on the record's evidence",
+    "carried": "Days with no reading, whose rain is taken to be in the next reading",
+}
+log = logging.getLogger("lunarbook")
+
+
+def screen(station: Station, keep_suspects: bool = False, gaps_declared: bool = False) -> Station:
+    """The station with its gaps judged and its suspects marked, noted and warned of.
+
+    No stated amount changes. With `gaps_declared`, the user has said what the gaps are.
+    """
+    record = as_record(station.record)
+    gaps, notes = Gaps.of(record), []
+    record = record[record["rain_mm"].notna()].reset_index(drop=True)
+    if len(gaps.start) and not gaps_declared:
+        gaps.ask_if_open()
+        days = gaps.inferred()
+        kinds = days.pop("kind").value_counts()
+        notes += [f"{GAP_NOTES[kind]}: {count:,}." for kind, count in kinds.items()]
+        record = pd.concat([record, days]).sort_values("start", kind="stable", ignore_index=True)
+
+    findings = _findings(record)
+    if keep_suspects:
+        record = record.assign(suspect=False, known_after=0, copied=False)
+    else:
+        record = _marked(record, findings)
+    if left_out := record.loc[record["suspect"], "days_observed"].sum():
+        notes.append(f"Days with suspect readings, left out of the usable totals: {left_out:,}.")
+    for check, found in findings.items():
+        _warn(check, found, keep_suspects)
+    return replace(station, record=record, notes=(*station.notes, *notes))
 
 
 def suspects(record: pd.DataFrame) -> pd.DataFrame:
-    """One row for each doubt: the `check`, its `start` and `end`, and a sentence of `detail`."""
-    months = _months(record)
-    years = _years(months)
-    checks = {
-        "copied month": copied_months(record),
-        "zeros in the wet season": _wet_season_zeros(months),
-        "blanks may be dry days": _dry_blanks(record),
-        "impossible amount": _impossible(record),
-        "implausible year": _implausible_years(years),
-        "jump in the mean": _jump(years),
-        "likely wrong unit": _wrong_unit(record),
+    """One row for each doubt: the `check`, its `start` and `end`, and a sentence of `detail`.
+
+    `left_out` says whether the record keeps that stretch out of its usable totals.
+    """
+    record = as_record(record)
+    marked = record["suspect"].to_numpy()
+    rows = [
+        (
+            check,
+            one.start,
+            one.end,
+            one.detail,
+            bool(one.known) and marked[_rows(record, one)].any(),
+        )
+        for check, found in _findings(record).items()
+        for one in found
+    ]
+    types = {"check": str, "start": "M8[us]", "end": "M8[us]", "detail": str, "left_out": bool}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def _findings(record: pd.DataFrame) -> dict[str, list[Finding]]:
+    """What each check finds, for those that find something."""
+    findings = {
+        COPIED: [*copied_days(record), *copied_totals(record)],
+        "run of zeros": list(false_zeros(record)),
+        "impossible amount": list(huge_amounts(record)),
+        "date in the future": list(future_dates(record)),
     }
-    rows = [(check, *finding) for check, findings in checks.items() for finding in findings]
-    table = pd.DataFrame(rows, columns=["check", "start", "end", "detail"])
-    return table.astype({"check": str, "start": "M8[us]", "end": "M8[us]", "detail": str})
+    explained = np.zeros(len(record), bool)
+    for found in findings.values():
+        for one in found:
+            explained[_rows(record, one)] |= bool(one.known)
+    # Totals no longer show what their daily readings did, so a file of them carries its marks.
+    copied, suspect = record["copied"] & ~explained, record["suspect"] & ~explained
+    findings[COPIED] += _carried(record[copied], "repeat those of an earlier month")
+    findings["marked in the file"] = list(_carried(record[suspect & ~copied], "are not usable"))
+    findings |= odd_totals(record[~explained])
+    return {check: found for check, found in findings.items() if found}
 
 
-def _months(record: pd.DataFrame) -> pd.DataFrame:
-    """Well-observed solar months, to which a span belongs by its middle, with their normals."""
-    months = record.groupby(midpoints(record).dt.to_period("M")).agg(
-        start=("start", "min"),
-        end=("end", "max"),
-        days=("days_observed", "sum"),
-        rain=("rain_mm", "sum"),
-    )
-    months = months[months["days"] >= 20]
-    periods = pd.PeriodIndex(months.index)
-    daily = (months["rain"] / months["days"]).groupby(periods.month)
-    return months.assign(
-        year=periods.year,
-        normal=daily.transform("mean") * months["days"],
-        low=daily.transform("quantile", 0.25) * months["days"],
-        peers=daily.transform("size"),
-    )
-
-
-def _years(months: pd.DataFrame) -> pd.DataFrame:
-    """Years with most of their usual rain observed, and their rain as a share of the normal."""
-    years = months.groupby("year").agg(
-        start=("start", "min"), end=("end", "max"), rain=("rain", "sum"), normal=("normal", "sum")
-    )
-    years = years[years["normal"] > 0.7 * years["normal"].max()]
-    return years.assign(share=years["rain"] / years["normal"])
-
-
-def _wet_season_zeros(months: pd.DataFrame) -> Iterator[Finding]:
-    doubtful = (
-        (months["rain"] == 0) & (months["low"] >= WET_MONTH_MM) & (months["peers"] >= MIN_YEARS)
-    )
-    for period, month in months[doubtful].iterrows():
-        detail = (
-            f"{period.strftime('%B %Y')} has no rain at all, though three years in four bring "
-            f"over {month['low']:.0f} mm then. Its zeros may stand for missing readings."
-        )
-        yield month["start"], month["end"], detail
-
-
-def _dry_blanks(record: pd.DataFrame) -> Iterator[Finding]:
-    """Runs of years in which wet days have readings, and blanks stand where zeros should."""
-    if not is_daily(record):
+def _carried(spans: pd.DataFrame, fault: str) -> Iterator[Finding]:
+    if spans.empty:
         return
-    rain = daily_rain(record)
-    year = pd.DatetimeIndex(rain.index).year
-    gap_starts = rain.isna() & rain.shift().notna()
-    days = pd.DataFrame({"gaps": gap_starts, "zeros": rain == 0, "read": rain.notna()})
-    counts = days.groupby(year).sum()
-    doubtful = (counts["gaps"] >= 5) & (counts["zeros"] < 0.05 * counts["read"])
-    for _, run in counts[doubtful].groupby((~doubtful).cumsum()):
-        part = rain[year.isin(run.index)]
-        detail = (
-            f"From {run.index[0]} to {run.index[-1]}, {part.isna().sum():,} "
-            f"days are blank and {run['zeros'].sum():,} are zero. If blanks mean no rain, "
-            "set dry_codes (--dry-codes) to blank."
-        )
-        yield part.index[0], part.index[-1], detail
+    for month, own in spans.groupby(spans["start"].dt.to_period("M")):
+        start, end = own["start"].iloc[0], own["end"].iloc[-1]
+        detail = f"The daily readings of {month.start_time:%B %Y} {fault}."
+        yield Finding(start, end, detail, known=end + own["known_after"].iloc[-1] * DAY)
 
 
-def _impossible(record: pd.DataFrame) -> Iterator[Finding]:
-    """Amounts past the world's record for their duration, or far past the gauge's other highs."""
-    rain = record["rain_mm"]
-    world = RECORD_DAY_MM * np.sqrt(record["days_observed"])
-    tenth = rain.nlargest(10).min() if (rain > 0).sum() >= 50 else np.inf
-    for span in record[(rain > world) | (rain > max(5 * tenth, 300))].itertuples():
-        why = f"is over five times the gauge's tenth highest, {tenth:g} mm"
-        if span.rain_mm > world[span.Index]:
-            why = "is past the world record"
-        yield span.start, span.end, f"The {span.rain_mm:g} mm of {span.end:%Y-%m-%d} {why}."
+def _rows(record: pd.DataFrame, finding: Finding) -> slice:
+    """The spans that start inside a finding."""
+    starts = record["start"].to_numpy()
+    first, after = np.array([finding.start, finding.end + DAY], starts.dtype)
+    return slice(starts.searchsorted(first), starts.searchsorted(after))
 
 
-def _implausible_years(years: pd.DataFrame) -> Iterator[Finding]:
-    """Years far from the usual, where the climate is wet enough for that to be strange."""
-    if len(years) < MIN_YEARS or years["rain"].median() < 600:
-        return
-    shares = years["share"] / years["share"].median()
-    for year, odd in years[(shares < 1 / 3) | (shares > 3)].iterrows():
-        detail = f"{year} has {odd['rain']:,.0f} mm, {shares[year]:.0%} of the usual."
-        yield odd["start"], odd["end"], detail
+def _marked(record: pd.DataFrame, findings: dict[str, list[Finding]]) -> pd.DataFrame:
+    """The record with the findings that cannot be weather written into it."""
+    end, copied = day_numbers(record["end"]), record["copied"].to_numpy(copy=True)
+    wait = np.where(record["suspect"], record["known_after"], np.inf)
+    opening = opening_end(record)
+    for check, found in findings.items():
+        for one in found:
+            if one.known is None:
+                continue
+            rows = _rows(record, one)
+            known = one.known.to_datetime64().astype("M8[D]").astype(int)
+            wait[rows] = np.minimum(wait[rows], known - end[rows] if one.known > opening else 0)
+            copied[rows] |= check == COPIED
+    suspect = np.isfinite(wait)
+    known_after = np.where(suspect, wait.clip(min=0), 0).astype(int)
+    return record.assign(suspect=suspect, known_after=known_after, copied=copied)
 
 
-def _jump(years: pd.DataFrame) -> Iterator[Finding]:
-    """Pettitt's (1979) test for one change, reported where it is both clear and large."""
-    count = len(years)
-    if count < 2 * MIN_YEARS:
-        return
-    drift = (2 * years["share"].rank() - (count + 1)).cumsum().abs()
-    # The test's own estimate leans to the middle of the record, so least squares dates the change.
-    sizes, excess = np.arange(1, count), (years["share"] - years["share"].mean()).cumsum()
-    split = int((excess.to_numpy()[:-1] ** 2 / (sizes * (count - sizes))).argmax()) + 1
-    p_value = 2 * np.exp(-6 * drift.max() ** 2 / (count**3 + count**2))
-    totals = years["share"] * years["normal"].max()
-    before, after = totals.iloc[:split].mean(), totals.iloc[split:].mean()
-    if p_value < 0.05 and abs(after - before) > max(0.4 * min(before, after), 100):
-        detail = (
-            f"Mean rain changes from about {before:,.0f} to {after:,.0f} mm a year "
-            f"in {years.index[split]}. The gauge, its site or its unit may have changed."
-        )
-        yield years["start"].iloc[split], years["end"].iloc[-1], detail
-
-
-def _wrong_unit(record: pd.DataFrame) -> Iterator[Finding]:
-    days, rain = record["days_observed"].sum(), record["rain_mm"]
-    yearly, wet = rain.sum() / days * YEAR_DAYS, rain[rain > 0]
-    if days < 300 or len(wet) < 10:
-        return
-    # A desert has little rain because it has few wet days, not because each is tiny.
-    small = wet.mean() < 1 if is_daily(record) else yearly < 130 and len(wet) > 0.9 * len(rain)
-    large = yearly > 12_000 or (is_daily(record) and wet.mean() > 35 and not (wet % 1).any())
-    if small or large:
-        detail = (
-            f"The record averages {yearly:,.0f} mm a year, and {wet.mean():.1f} mm in a wet "
-            f"reading. If it is in {'inches' if small else 'tenths of a millimetre'}, set "
-            f"rain_unit (--rain-unit) to {'inch' if small else '0.1mm'}."
-        )
-        yield record["start"].iloc[0], record["end"].iloc[-1], detail
+def _warn(check: str, found: list[Finding], kept: bool) -> None:
+    sentences = [one.detail for one in found[:MOST_TOLD]]
+    if len(found) > MOST_TOLD:
+        sentences.append(f"There are {len(found) - MOST_TOLD:,} more.")
+    if not kept and any(one.known for one in found):
+        sentences.append("Left out, unless keep_suspects (--keep-suspects) is set.")
+    log.warning(f"Suspect, {check}: {' '.join(sentences)}")

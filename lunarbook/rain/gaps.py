@@ -1,0 +1,179 @@
+"""What a record's missing days are, judged by the readings around its earlier gaps.
+
+A gap of `unknown` days is left as it is, for its month to be prorated. The other kinds add
+little or nothing to their month: their days were `dry`, had `small` amounts, or were `carried`
+to the next reading. The manual's page on quality measures how well this works.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.neighbours import least_written, neighbour_odds, wet_day_odds
+from lunarbook.rain.records import as_record, opening_end
+
+SURE = np.log(50)  # the log-odds at which evidence counts
+FEW, MANY = 12, 1000  # how many of the latest gaps show a habit, and a tendency
+MIN_GAPS = 5
+SHORT_DAYS = 4  # a longer gap is an outage, unless dry days are left out
+EVIDENCE_DAYS = 7  # a longer gap says nothing of the habit
+MAX_DAYS = 366
+OFTEN = 0.02  # gaps a day
+CARRIED_RISE = 0.62  # how often a carried reading is larger than the one before its gap
+MAX_LEAST_MM = 5.5  # a list that starts higher is one of storms
+MIN_GAPS_TO_ASK = 100
+AT_STAKE, ARID = 0.03, 0.08  # shares of all days: those unjudged, and those with rain
+MISFIT = 0.16  # log-odds a gap; the lightest readings are a rough guide to lighter ones
+
+
+@dataclass
+class Gaps:
+    """The gaps of a record. Each array holds a value for each gap."""
+
+    first_day: pd.Timestamp
+    rain: np.ndarray  # on every day of the record; NaN without a reading of its own
+    opening: int  # days that are judged together
+    start: np.ndarray  # in days since the first
+    stop: np.ndarray
+
+    @classmethod
+    def of(cls, record: pd.DataFrame) -> "Gaps":
+        """A row with no amount is part of a gap, and shows how far the list of days reaches."""
+        first_day, amounts = record["start"].iloc[0], record["rain_mm"].to_numpy()
+        start, end = day_numbers(record["start"]), day_numbers(record["end"])
+        start, end = start - start[0], end - start[0]
+        rain = np.full(end[-1] + 1, np.nan)
+        rain[start[start == end]] = amounts[start == end]
+        read = np.isfinite(amounts)
+        after_reading, next_reading = np.r_[0, end[read] + 1], np.r_[start[read], len(rain)]
+        apart = after_reading < next_reading
+        opening = min((opening_end(record) - first_day).days + 1, len(rain))
+        return cls(first_day, rain, opening, after_reading[apart], next_reading[apart])
+
+    def __post_init__(self) -> None:
+        self.days = self.stop - self.start
+        self.before, self.after = self.on(self.start - 1), self.on(self.stop)
+        self.known_by = self.start.clip(min=self.opening)
+        self.least_by_day = least_written(self.rain, self.opening)
+        self.least = self.least_by_day[self.start]
+
+    def on(self, days: np.ndarray) -> np.ndarray:
+        """The readings of some days, which may lie just outside the record."""
+        return np.pad(self.rain, 2, constant_values=np.nan)[days + 2]
+
+    def latest(self, values: np.ndarray, count: int) -> np.ndarray:
+        """The sum over the `count` gaps before each one; in the opening years, around it."""
+        gap = np.arange(len(values))
+        around = np.maximum(gap + count // 2, count).clip(max=self.stop.searchsorted(self.opening))
+        last = np.maximum(gap, around)
+        totals = np.r_[0, np.cumsum(values)]
+        return totals[last] - totals[(last - count).clip(min=0)]
+
+    @cached_property
+    def weekly(self) -> np.ndarray:
+        """Whether most gaps come a week after another."""
+        repeats = np.isin(self.start - 7, self.start)
+        return self.latest(repeats, FEW) > 0.6 * self.latest(self.days > 0, FEW)
+
+    @cached_property
+    def zeros(self) -> np.ndarray:
+        """How many zeros were written between the latest gaps, and since."""
+        since_last = np.diff(np.flatnonzero(self.rain == 0).searchsorted(self.start), prepend=0)
+        return self.latest(since_last, FEW) + since_last
+
+    @cached_property
+    def wet_days_only(self) -> np.ndarray:
+        """Whether gaps stand where other records have zeros. Equal readings are no weather."""
+        amid_rain = np.abs(self.after - self.before) > 0
+        return (self.zeros == 0) & (self.latest(amid_rain, FEW) >= MIN_GAPS) & ~self.weekly
+
+    @cached_property
+    def odds(self) -> dict[str, np.ndarray]:
+        """The log-odds that each gap gives to each kind of day, against a day picked at random."""
+        odds = neighbour_odds(self.rain, self.least_by_day, self.start, self.stop, self.known_by)
+        others = np.array([self.on(self.start - 2), self.before, self.on(self.stop + 1)])
+        # The three comparisons share one reading, so each counts for half.
+        rises, falls = (self.after > others).sum(axis=0) / 2, (self.after < others).sum(axis=0) / 2
+        odds["carried"] = np.log(2 * CARRIED_RISE) * rises + np.log(2 - 2 * CARRIED_RISE) * falls
+        return {kind: values * (self.days <= EVIDENCE_DAYS) for kind, values in odds.items()}
+
+    @cached_property
+    def often(self) -> np.ndarray:
+        """Whether gaps come often enough to be a habit of the observer."""
+        count = self.latest(self.days > 0, 4 * FEW)
+        between = self.latest(np.diff(self.start, prepend=self.start[:1]), 4 * FEW)
+        return (count >= FEW) & (count > OFTEN * between)
+
+    @cached_property
+    def kind(self) -> np.ndarray:
+        """The first kind whose rule each gap meets."""
+        odds = {kind: self.latest(values, MANY) for kind, values in self.odds.items()}
+        seen = self.latest(self.days > 0, MANY)
+        # Rain is seldom poured away on a day off, so there the burden of proof is reversed.
+        day_off = self.weekly & (odds["carried"] > -1) & (odds["carried"] != 0)
+        # Where small amounts are never written, the gaps need only not speak against them.
+        unwritten = (self.least > 0) & (odds["small"] > np.maximum(-MISFIT * seen, odds["dry"]))
+        likely_small = (odds["small"] > SURE) & (odds["small"] > odds["large"])
+        blank = np.zeros(len(self.rain), bool)
+        blank[self._first_days(self.days * (self.days <= EVIDENCE_DAYS))] = True
+        none_wet = wet_day_odds(self.rain, blank)[self.start] > SURE
+        rules = [
+            ("unknown", np.isnan(self.before) & (self.start > 0)),  # after a total of several days
+            ("unknown", self.least > MAX_LEAST_MM),
+            ("dry", self.wet_days_only),
+            ("carried", day_off),
+            ("unknown", self.weekly | ~self.often),
+            ("carried", odds["carried"] > SURE),
+            ("dry", (odds["dry"] > SURE) & (odds["dry"] > odds["small"])),
+            ("small", unwritten | likely_small | none_wet),
+        ]
+        return np.select([rule for _, rule in rules], [kind for kind, _ in rules], "unknown")
+
+    @cached_property
+    def days_inferred(self) -> np.ndarray:
+        """How many of each gap's first days are inferred. Its length is not known in advance."""
+        # Where a share q of the dry days is blank, 99% of gaps end within log(0.01) / log(q) days.
+        blanks = self.latest(self.days.clip(max=EVIDENCE_DAYS), FEW)
+        share = (blanks + 0.5) / (blanks + self.zeros + 1)
+        dry_days = (np.log(0.01) / np.log(share)).astype(int).clip(min=SHORT_DAYS)
+        longest = np.select(
+            [self.kind == "unknown", self.wet_days_only, self.kind == "dry"],
+            [0, MAX_DAYS, dry_days],
+            SHORT_DAYS,
+        )
+        return np.minimum(self.days, longest)
+
+    def inferred(self) -> pd.DataFrame:
+        """A row of a record for each inferred day, with its `kind`."""
+        number = self._first_days(self.days_inferred)
+        gap = self.start.searchsorted(number, "right") - 1
+        day = self.first_day + number.astype("m8[D]")
+        # A gap hides about one amount that is too small to be written.
+        hides = (self.kind == "small") | self.wet_days_only
+        hidden_mm = (hides * self.least / 2)[gap] * (number == self.start[gap])
+        days = {"start": day, "end": day, "days_observed": 0, "rain_mm": 0.0}
+        days |= {"days_inferred": 1, "inferred_mm": hidden_mm}
+        return as_record(pd.DataFrame(days)).assign(kind=self.kind[gap])
+
+    def _first_days(self, counts: np.ndarray) -> np.ndarray:
+        """The numbers of the first so many days of each gap."""
+        gap = np.repeat(np.arange(len(counts)), counts)
+        return self.start[gap] + np.arange(len(gap)) - gap.searchsorted(gap)
+
+    def ask_if_open(self) -> None:
+        """Stop where many days hang on a question that even the whole record leaves open."""
+        unjudged = (self.kind == "unknown") & (self.days <= SHORT_DAYS)
+        days = self.days[unjudged].sum()
+        if unjudged.sum() < MIN_GAPS_TO_ASK or days < AT_STAKE * len(self.rain):
+            return
+        if self.odds["dry"].sum() > -SURE and (self.rain > 0).mean() < ARID:
+            raise LunarbookError(
+                f"{days:,} scattered days have no reading, and it rains too seldom to tell why. "
+                "If they were dry, or their rain is in the next reading, set dry_codes "
+                "(--dry-codes) to blank. If they are lost, set missing_codes (--missing-codes) "
+                "to blank."
+            )
