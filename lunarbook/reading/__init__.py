@@ -9,7 +9,8 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import DATA
-from lunarbook.rain.records import Station
+from lunarbook.quality import screen
+from lunarbook.rain.records import Station, as_record
 from lunarbook.reading.downloads import read_download
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.route import read_pandas, read_path
@@ -40,6 +41,8 @@ def read_station(station: StationLike, **options: Any) -> Station:
     else:
         found = read_download(str(station), given)
     found = replace(found, record=_between(found.record, given.start, given.end))
+    gaps_declared = "blank" in f"{given.dry_codes},{given.missing_codes}"
+    found = screen(found, given.keep_suspects, gaps_declared)
     if given.lat is None or given.lon is None:
         return found
     return replace(found, lat=given.lat, lon=given.lon)
@@ -70,7 +73,7 @@ def _bundled(short_name: str) -> Station:
         "The record holds totals between Gregorian and Hijri month starts, not daily readings.",
     )
     record = pd.read_csv(DATA / f"{short_name}.csv", parse_dates=["start", "end"])
-    return Station(name, record, notes, lat, lon)
+    return Station(name, as_record(record), notes, lat, lon)
 
 
 def _existing(station: str | Path) -> Path:

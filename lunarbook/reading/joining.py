@@ -5,7 +5,7 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, days_in
-from lunarbook.rain.records import COLUMNS
+from lunarbook.rain.records import as_record
 from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.readings import label
 
@@ -46,7 +46,7 @@ def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
         )
     record = readings.assign(start=start)
     record["days_observed"] = record["days_observed"].fillna(days_in(record))
-    return record[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
+    return as_record(record)
 
 
 def _joined(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:

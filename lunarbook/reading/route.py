@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, errors_in
-from lunarbook.rain.copies import mark_copies
 from lunarbook.rain.records import Station
 from lunarbook.reading.cells import Sheet, sheets
 from lunarbook.reading.joining import one_gauge, to_record
@@ -52,7 +51,7 @@ def read_path(path: Path, name: str, options: ReadOptions) -> Station:
         raise LunarbookError(f"{name} has dates but no readings. {' '.join(notes.sentences())}")
     title = gauge.get("name") or options.gauge or _title(name)
     lat, lon = _degrees(gauge.get("lat", ""), 90), _degrees(gauge.get("lon", ""), 360)
-    return Station(" ".join(title.split())[:100], mark_copies(record), notes.sentences(), lat, lon)
+    return Station(" ".join(title.split())[:100], record, notes.sentences(), lat, lon)
 
 
 def read_pandas(table: pd.Series | pd.DataFrame, options: ReadOptions) -> Station:
