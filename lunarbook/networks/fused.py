@@ -1,80 +1,74 @@
-"""A network's forward pass on TensorFlow's fused recurrent kernels, from Keras's weights."""
+"""Swap faster kernels into a Keras model, wherever they compute what the stock code does."""
 
-import math
-from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from lunarbook.networks.backend import tf
-from lunarbook.networks.design import Network
-
-
-def forward(network: Network, flat_weights: tf.Tensor, windows: tf.Tensor) -> tf.Tensor:
-    """One output per window. `windows` is time-major: lags, windows, features."""
-    shapes = network.shapes()
-    pieces = tf.split(flat_weights, [math.prod(shape) for shape in shapes])
-    weights = (tf.reshape(piece, shape) for piece, shape in zip(pieces, shapes, strict=True))
-    cell = _lstm if network.cell == "lstm" else _gru
-
-    def layer(inputs: tf.Tensor) -> tf.Tensor:
-        return cell(inputs, tf.concat([next(weights), next(weights)], 0), next(weights))
-
-    def merge(directions: list[tf.Tensor]) -> tf.Tensor:
-        return tf.concat(directions, -1) if network.merge == "concatenate" else tf.add_n(directions)
-
-    sequence = windows
-    for _ in range(network.layers):
-        states = [layer(sequence)]
-        if network.directions == 2:
-            states.append(layer(tf.reverse(sequence, [0])))
-        sequence = merge([states[0], *(tf.reverse(backward, [0]) for backward in states[1:])])
-    last = merge([direction[-1] for direction in states])
-    return tf.squeeze(last @ next(weights) + next(weights), 1)
+from lunarbook.networks import kernels
+from lunarbook.networks.backend import keras, tf
 
 
-@tf.custom_gradient
-def _lstm(inputs: tf.Tensor, matrix: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-    """TensorFlow's own gradient of this kernel assumes another gate order, and is wrong."""
-    units = bias.shape[0] // 4
-    zeros = tf.zeros([tf.shape(inputs)[1], units])
-    arguments = {"x": inputs, "w": matrix, "b": bias, "cs_prev": zeros, "h_prev": zeros}
-    arguments |= dict.fromkeys(("wci", "wcf", "wco"), tf.zeros([units]))
-    arguments |= {"seq_len_max": tf.constant(inputs.shape[0], tf.int64), "use_peephole": False}
-    steps = tf.raw_ops.BlockLSTMV2(**arguments)
-
-    def gradient(d_states: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        d = tf.raw_ops.BlockLSTMGradV2(
-            **arguments, **steps._asdict(), cs_grad=tf.zeros_like(d_states), h_grad=d_states
-        )
-        return d.x_grad, d.w_grad, d.b_grad
-
-    return steps.h, gradient
+def fuse(model: keras.Model) -> None:
+    """Speed up the model's stock LSTM and GRU layers and its Adam optimiser, in place."""
+    for layer in model._flatten_layers():
+        if type(layer) in (keras.layers.LSTM, keras.layers.GRU) and _suits_a_kernel(layer):
+            layer.call = partial(_call, layer)
+    optimizer = model.optimizer
+    if type(optimizer) in (keras.optimizers.Adam, keras.optimizers.AdamW) and not optimizer.amsgrad:
+        optimizer.update_step = partial(_adam_step, optimizer)
 
 
-@tf.custom_gradient
-def _gru(inputs: tf.Tensor, matrix: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-    """The fused GRU is one step long and has no registered gradient, so both loops are here."""
-    # Keras orders the gates update, reset, candidate; the kernel wants reset before update.
-    (w_u, w_r, w_c), (b_u, b_r, b_c) = tf.split(matrix, 3, 1), tf.split(bias, 3)
-    weights = {"w_ru": tf.concat([w_r, w_u], 1), "b_ru": tf.concat([b_r, b_u], 0)}
-    weights |= {"w_c": w_c, "b_c": b_c}
-    states, steps = [tf.zeros([tf.shape(inputs)[1], b_c.shape[0]])], []
-    for x in tf.unstack(inputs):
-        r, u, c, state = tf.raw_ops.GRUBlockCell(x=x, h_prev=states[-1], **weights)
-        steps.append({"x": x, "h_prev": states[-1], "r": r, "u": u, "c": c})
-        states.append(state)
+def _suits_a_kernel(layer: keras.layers.RNN) -> bool:
+    return (
+        layer.activation is keras.activations.tanh
+        and layer.recurrent_activation is keras.activations.sigmoid
+        and layer.use_bias
+        and layer.compute_dtype == "float32"
+        and not (layer.recurrent_dropout or layer.return_state or layer.stateful)
+        and not getattr(layer, "reset_after", False)
+    )
 
-    def gradient(d_states: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        carried, rows = states[0], []
-        for step, d_state in zip(steps[::-1], tf.unstack(d_states)[::-1], strict=True):
-            d_x, carried, d_c, d_ru = tf.raw_ops.GRUBlockCellGrad(
-                **step, **weights, d_h=d_state + carried
-            )
-            rows.append((step["x"], step["h_prev"], step["r"], d_x, d_c, d_ru))
-        # One product over all the steps is faster than one for each.
-        x, h, r, d_x, d_c, d_ru = (tf.concat(part, 0) for part in zip(*rows[::-1], strict=True))
-        gates = tf.matmul(tf.concat([x, h], 1), d_ru, transpose_a=True)
-        candidate = tf.matmul(tf.concat([x, h * r], 1), d_c, transpose_a=True)
-        d_matrix = tf.concat([*tf.split(gates, 2, 1)[::-1], candidate], 1)
-        d_bias = tf.concat([*tf.split(tf.reduce_sum(d_ru, 0), 2)[::-1], tf.reduce_sum(d_c, 0)], 0)
-        return tf.reshape(d_x, tf.shape(inputs)), d_matrix, d_bias
 
-    return tf.stack(states[1:]), gradient
+def _call(
+    layer: keras.layers.RNN,
+    sequences: tf.Tensor,
+    initial_state: Any = None,
+    mask: tf.Tensor | None = None,
+    training: bool = False,
+) -> tf.Tensor:
+    """What the layer's own `call` returns."""
+    if initial_state is not None or mask is not None:
+        return type(layer).call(layer, sequences, initial_state, mask, training)
+    cell = layer.cell
+    steps = tf.transpose(sequences, [1, 0, 2])
+    if training and layer.dropout:
+        steps *= cell.get_dropout_mask(steps[0])  # one mask serves every step
+        cell.reset_dropout_mask()
+    if layer.go_backwards:
+        steps = tf.reverse(steps, [0])
+    kernel = kernels.lstm if isinstance(layer, keras.layers.LSTM) else kernels.gru
+    matrix = tf.concat([cell.kernel, cell.recurrent_kernel], 0)
+    states = kernel(steps, matrix, tf.convert_to_tensor(cell.bias))
+    return tf.transpose(states, [1, 0, 2]) if layer.return_sequences else states[-1]
+
+
+def _adam_step(
+    adam: keras.optimizers.Adam, gradient: tf.Tensor, variable: tf.Variable, rate: tf.Tensor
+) -> None:
+    """Adam's update of one variable, as one op instead of twenty."""
+    if isinstance(gradient, tf.IndexedSlices) or variable.dtype != tf.float32:
+        type(adam).update_step(adam, gradient, variable, rate)
+        return
+    position = adam._get_variable_index(variable)
+    count = tf.cast(adam.iterations + 1, tf.float32)
+    tf.raw_ops.ResourceApplyAdam(
+        var=variable.handle,
+        m=adam._momentums[position].value.handle,
+        v=adam._velocities[position].value.handle,
+        beta1_power=adam.beta_1**count,
+        beta2_power=adam.beta_2**count,
+        lr=tf.cast(rate, tf.float32),
+        beta1=adam.beta_1,
+        beta2=adam.beta_2,
+        epsilon=adam.epsilon,
+        grad=gradient,
+    )

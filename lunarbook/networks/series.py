@@ -38,9 +38,15 @@ def recurse(
     origins: np.ndarray,
     lags: int,
     leads: int,
+    held: int = 0,
 ) -> np.ndarray:
-    """Unscaled forecasts by origin and lead, each fed back as the next month's first feature."""
+    """Unscaled forecasts by origin and lead, each fed back as the next month's first feature.
+
+    The last `held` features keep their last known values.
+    """
     paths = inputs[origins[:, None] + np.arange(1 - lags, leads + 1)]
+    if held:
+        paths[:, lags:, -held:] = paths[:, lags - 1 : lags, -held:]
     no_rain = scaler.scale(np.zeros(1))
     for lead in range(leads):
         paths[:, lags + lead, 0] = np.maximum(predict(paths[:, lead : lead + lags]), no_rain)

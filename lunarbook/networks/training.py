@@ -1,98 +1,106 @@
-"""Training as one traced loop, which serves every seed and series of a given architecture."""
+"""Train a network as Keras's `fit` would, only faster."""
 
 import math
-from collections.abc import Callable
+import threading
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
-from lunarbook.networks.backend import tf
-from lunarbook.networks.design import BATCH_SIZE, LEARNING_RATE, Network
-from lunarbook.networks.fused import forward
+from lunarbook.errors import LunarbookError, TooShortError
+from lunarbook.networks.design import VALIDATION_SHARE, Network
+from lunarbook.networks.keras_model import keras_model, seeded_draws
+from lunarbook.networks.loop import Loop
 
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # the defaults of Keras's Adam
+_one_at_a_time = threading.Lock()  # the fits of an architecture share one model's variables
 
 
 @dataclass(frozen=True)
 class Trained:
-    """A trained network, and its mean squared error during each epoch."""
+    """A trained network: its weights as `keras_model` takes them, and its loss in each epoch.
+
+    `validation_losses` is empty without `patience`.
+    """
 
     network: Network
-    flat_weights: np.ndarray
+    weights: list[np.ndarray]
     losses: np.ndarray
-
-    @property
-    def weights(self) -> list[np.ndarray]:
-        """The weights, as `keras_model` takes them."""
-        shapes = self.network.shapes()
-        pieces = np.split(self.flat_weights, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
-        return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+    validation_losses: np.ndarray
+    _values: list[np.ndarray]  # the weights, and the states of any random generators
 
     def predict(self, windows: np.ndarray) -> np.ndarray:
         """One output for each window of shape (lags, features)."""
-        return _call(forward, self.network, self.flat_weights, _time_major(windows)).numpy()
+        with _one_at_a_time:
+            return _loop_for(self.network).predict(self._values, _checked(self.network, windows))
 
 
 def train(network: Network, windows: np.ndarray, targets: np.ndarray) -> Trained:
-    """Fit by Adam on shuffled batches, as Keras's `fit` does."""
-    shuffles = network.shuffles(len(windows))
-    sizes = np.diff([*range(0, len(windows), BATCH_SIZE), len(windows)])
-    bounds = np.append(0, np.tile(sizes, len(shuffles)).cumsum()).astype(np.int32)
-    first = np.concatenate([weight.ravel() for weight in network.first_weights()])
-    data = _time_major(windows), targets.astype(np.float32), shuffles.ravel(), bounds
-    weights, losses = _call(_descend, network, first, *data)
-    by_epoch = np.average(losses.numpy().reshape(len(shuffles), -1), axis=1, weights=sizes)
-    return Trained(network, weights.numpy(), by_epoch)
+    """Fit the network from its seeded first weights, on shuffled batches of the windows."""
+    windows, targets = _checked(network, windows), np.asarray(targets, np.float32).ravel()
+    if not 0 < len(windows) == len(targets):
+        raise LunarbookError(f"There are {len(windows)} windows and {len(targets)} targets.")
+    with _one_at_a_time:
+        loop = _loop_for(network)
+        model = loop.model
+        if network.build is None:
+            loop.restart(seeded_draws(model, network.seed))
+        else:
+            loop.restart(_users_first_values(replace(_architecture(network), seed=network.seed)))
+        if network.patience is None:
+            losses = loop.run(windows, targets, network.shuffles(len(windows)))
+            validation_losses = np.empty(0)
+            model.optimizer.finalize_variable_values(model.trainable_weights)  # if it averages them
+        else:
+            losses, validation_losses = _stop_early(loop, network, windows, targets)
+        values = [variable.numpy() for variable in model.variables]
+        return Trained(network, model.get_weights(), losses, validation_losses, values)
 
 
-def _descend(
-    network: Network,
-    first: tf.Tensor,
-    windows: tf.Tensor,
-    targets: tf.Tensor,
-    order: tf.Tensor,
-    bounds: tf.Tensor,
-) -> tuple[tf.Tensor, tf.Tensor]:
-    steps = tf.size(bounds) - 1
-    count = tf.range(1, tf.cast(steps, tf.float32) + 1)
-    rates = LEARNING_RATE * tf.sqrt(1 - BETA_2**count) / (1 - BETA_1**count)
-
-    def adam(
-        step: tf.Tensor, weights: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, losses: tf.Tensor
-    ) -> tuple[tf.Tensor, ...]:
-        rows = order[bounds[step] : bounds[step + 1]]
-        outputs = forward(network, weights, tf.gather(windows, rows, axis=1))
-        errors = outputs - tf.gather(targets, rows)
-        share = 1 / tf.cast(tf.size(rows), tf.float32)
-        (gradient,) = tf.gradients(outputs, weights, grad_ys=errors * (2 * share))
-        mean += (gradient - mean) * (1 - BETA_1)
-        square += (tf.square(gradient) - square) * (1 - BETA_2)
-        weights -= mean * rates[step] / (tf.sqrt(square) + EPSILON)
-        loss = tf.reduce_sum(tf.square(errors)) * share
-        return step + 1, weights, mean, square, losses.write(step, loss)
-
-    zeros = tf.zeros_like(first)
-    start = (0, first, zeros, zeros, tf.TensorArray(tf.float32, steps, element_shape=()))
-    _, weights, _, _, losses = tf.while_loop(lambda step, *_: step < steps, adam, start)
-    return weights, losses.stack()
+def _stop_early(
+    loop: Loop, network: Network, windows: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Train as with Keras's `validation_split` and `EarlyStopping(restore_best_weights=True)`."""
+    kept = math.floor(len(windows) * (1 - VALIDATION_SHARE))
+    if not kept:
+        raise TooShortError("Early stopping needs at least two windows. Use a longer record.")
+    losses, validation_losses = [], []
+    for epoch, order in enumerate(network.shuffles(kept)):
+        losses.extend(loop.run(windows, targets, order[None]))
+        validation_losses.append(loop.evaluate(windows[kept:], targets[kept:]))
+        best_epoch = np.argmin(np.nan_to_num(validation_losses, nan=np.inf))
+        if epoch == best_epoch:
+            best_weights = loop.model.get_weights()
+        elif epoch - best_epoch == network.patience:
+            break
+    loop.model.set_weights(best_weights)
+    return np.array(losses), np.array(validation_losses)
 
 
-def _call(function: Callable, network: Network, *arrays: np.ndarray) -> tf.Tensor:
-    architecture = replace(network, seed=0, epochs=None, steps=0)
-    # These ops take microseconds, so the default executor's hand-offs between threads show.
-    with tf.device("CPU"), tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-        traced = _trace(function, architecture, tuple(array.dtype for array in arrays))
-        return traced(*map(tf.constant, arrays))
+def _checked(network: Network, windows: np.ndarray) -> np.ndarray:
+    windows = np.asarray(windows, np.float32)
+    if windows.shape[1:] != (network.lags, network.features):
+        raise LunarbookError(
+            f"{network.name} takes windows of {network.lags} lags by {network.features} features, "
+            f"and these have the shape {windows.shape[1:]}."
+        )
+    return windows
+
+
+def _architecture(network: Network) -> Network:
+    """The network without the settings that need no trace of their own."""
+    return replace(network, seed=0, epochs=None, steps=1, patience=None)
+
+
+def _loop_for(network: Network) -> Loop:
+    return _traced(_architecture(network))
 
 
 @lru_cache(maxsize=64)
-def _trace(function: Callable, network: Network, dtypes: tuple[np.dtype, ...]) -> Callable:
-    size = sum(map(math.prod, network.shapes()))
-    shapes = [[size], [network.lags, None, network.features], [None], [None], [None]]
-    specs = map(tf.TensorSpec, shapes, dtypes)
-    return tf.function(partial(function, network), autograph=False).get_concrete_function(*specs)
+def _traced(architecture: Network) -> Loop:
+    return Loop(architecture)
 
 
-def _time_major(windows: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(windows.swapaxes(0, 1), np.float32)
+@lru_cache(maxsize=64)
+def _users_first_values(network: Network) -> list[np.ndarray]:
+    """A user's initialisers can be anything, so the model is built again for each seed."""
+    return [variable.numpy() for variable in keras_model(network).variables]

@@ -16,7 +16,7 @@ UNITS, EPOCHS, BATCH, RATE = 32, 100, 32, 0.003
 def our_fit(network, windows, targets):
     from lunarbook.networks.training import train
 
-    return train(network, windows, targets).flat_weights
+    return train(network, windows, targets).weights
 
 
 def ours(fits, cores):

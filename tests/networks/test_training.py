@@ -1,64 +1,200 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from lunarbook.networks.design import BATCH_SIZE, NETWORKS, Network
-from lunarbook.networks.keras_model import keras, keras_model
+from lunarbook.errors import LunarbookError
+from lunarbook.networks.backend import keras, tf
+from lunarbook.networks.design import Network
+from lunarbook.networks.keras_model import keras_model
 from lunarbook.networks.training import train
 
-SMALL = {"units": 5, "lags": 4, "epochs": 10}
-CASES = [Network(name, **SMALL) for name in NETWORKS] + [
-    Network("stacked-bilstm", depth=3, merge="add", season=True, **SMALL),
-    Network("stacked-bigru", depth=3, merge="add", season=True, **SMALL),
-]
+layers = keras.layers
+SMALL = {"units": 5, "lags": 4, "epochs": 6}
 
 
 def examples(network, count=75):
     windows = np.random.default_rng(1).random((count, network.lags, network.features), "f")
-    return windows, windows[:, 0, 0] - windows[:, -1, 0]
+    windows[::3, 0] = 0  # something to mask
+    return windows, windows[:, 1, 0] - windows[:, -1, 0]
 
 
-@pytest.mark.parametrize("network", CASES, ids=lambda network: f"{network.name}-{network.merge}")
-def test_training_ends_where_keras_ends(network):
-    windows, targets = examples(network)
+def keras_fit(network, windows, targets, **options):
+    """Keras's own `fit`, on the batches of the network's shuffles."""
+    shuffles = network.shuffles(len(windows))
+    starts = range(0, len(windows), network.batch_size)
+    batches = [order[start:][: network.batch_size] for order in shuffles for start in starts]
+    data = ((windows[rows], targets[rows]) for rows in batches)
+    options |= {"epochs": len(shuffles), "steps_per_epoch": len(starts), "shuffle": False}
     model = keras_model(network)
-    losses = []
-    for order in network.shuffles(len(windows)):
-        batches = np.split(order, range(BATCH_SIZE, len(order), BATCH_SIZE))
-        batch_losses = [model.train_on_batch(windows[rows], targets[rows]) for rows in batches]
-        losses.append(np.average(batch_losses, weights=[len(rows) for rows in batches]))
+    return model, model.fit(data, verbose=0, **options).history
+
+
+def assert_ends_where_keras_ends(network):
+    windows, targets = examples(network)
+    model, history = keras_fit(network, windows, targets)
+    train(replace(network, seed=9), windows[:40], -targets[:40])  # must leave no trace
 
     trained = train(network, windows, targets)
 
-    assert np.abs(trained.weights[0] - network.first_weights()[0]).max() > 0.02
+    first = keras_model(network).get_weights()
+    assert max(np.abs(a - b).max() for a, b in zip(first, trained.weights, strict=True)) > 0.005
     for ours, theirs in zip(trained.weights, model.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=5e-5)
-    np.testing.assert_allclose(trained.losses, losses, rtol=1e-4)
+    np.testing.assert_allclose(trained.losses, history["loss"], rtol=1e-4)
     loaded = keras_model(network, trained.weights)
-    np.testing.assert_allclose(trained.predict(windows), loaded(windows)[:, 0], atol=1e-5)
+    np.testing.assert_allclose(trained.predict(windows), np.ravel(loaded(windows)), atol=1e-5)
 
 
-def test_the_seed_alone_decides_the_result():
-    network = CASES[0]
-    first, again, other = (
-        train(replace(network, seed=seed), *examples(network)).flat_weights for seed in (3, 3, 4)
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        Network("lstm", **SMALL),
+        Network("gru", dropout=0.3, batch_size=20, optimizer="rmsprop", predictors=1, **SMALL),
+        slow(Network("stacked-bilstm", merge="add", season=True, learning_rate=0.01, **SMALL)),
+        slow(Network("stacked-bigru", **SMALL)),
+    ],
+    ids=lambda network: network.name,
+)
+def test_the_papers_networks_end_where_keras_ends(network):
+    assert_ends_where_keras_ends(network)
+
+
+def stack(*hidden, lags, features, kind=keras.Sequential):
+    return kind([keras.Input((lags, features)), *hidden, layers.Dense(1)])
+
+
+def convolution(lags, features):
+    return stack(
+        layers.Conv1D(4, 2, use_bias=False, kernel_regularizer="l2", activity_regularizer="l1"),
+        layers.BatchNormalization(),
+        layers.Bidirectional(layers.GRU(3, return_sequences=True, dropout=0.2)),
+        layers.LSTM(4, dropout=0.2, go_backwards=True, kernel_constraint="unit_norm"),
+        layers.Dropout(0.2),
+        lags=lags,
+        features=features,
     )
+
+
+def attention(lags, features):
+    inputs = keras.Input((lags, features))
+    inner = keras.Sequential([layers.LSTM(4, return_sequences=True), layers.Dense(4)])
+    inner.layers[1].trainable = False
+    steps = inner(inputs)
+    steps = layers.MultiHeadAttention(2, 2, dropout=0.1, use_bias=False)(steps, steps)
+    model = keras.Model(inputs, layers.Dense(1)(layers.GlobalAveragePooling1D()(steps)))
+    rate = keras.optimizers.schedules.ExponentialDecay(0.01, 5, 0.5)
+    adamw = keras.optimizers.AdamW(rate, 0.1, clipnorm=0.05, use_ema=True, ema_momentum=0.5)
+    model.compile(adamw, loss="huber", metrics=["mae"])
+    return model
+
+
+def unusual_cells(lags, features):
+    inputs = keras.Input((lags, features))
+    steps = layers.GRU(3, return_sequences=True)(layers.Masking()(inputs))
+    _, *state = layers.LSTM(3, activation="relu", return_state=True)(steps)
+    last = layers.LSTM(3)(inputs, initial_state=state)
+    other = layers.GRU(3, recurrent_dropout=0.3)(inputs)
+    return keras.Model(inputs, layers.Dense(1)(last + other))
+
+
+class OwnStep(keras.Model):
+    def __init__(self, lags, features):
+        super().__init__()
+        self.recurrent, self.head = layers.LSTM(3), layers.Dense(1)
+        self.compile(keras.optimizers.SGD(0.05, 0.9, gradient_accumulation_steps=2), loss="mae")
+
+    def call(self, windows):
+        return self.head(tf.function(tf.sin)(self.recurrent(windows)))[:, 0]
+
+    def train_step(self, data):
+        windows, targets = data
+        return super().train_step((windows, 2 * targets))
+
+
+@pytest.mark.parametrize("build", [convolution, *map(slow, [attention, unusual_cells, OwnStep])])
+def test_a_users_model_ends_where_keras_ends(build):
+    assert_ends_where_keras_ends(Network("mine", build=build, predictors=1, seed=2, **SMALL))
+
+
+def test_early_stopping_ends_where_keras_ends():
+    network = Network("lstm", **SMALL | {"epochs": 40}, patience=3)
+    windows, targets = examples(network)
+    targets += np.where(np.arange(75) < 60, 1, 0.3)  # so that learning first helps, then harms
+    stop = keras.callbacks.EarlyStopping(patience=3, restore_best_weights=True)
+    held_out = windows[60:], targets[60:]
+    model, history = keras_fit(
+        network, windows[:60], targets[:60], callbacks=[stop], validation_data=held_out
+    )
+
+    trained = train(network, windows, targets)
+
+    assert 5 < len(trained.losses) < 40
+    np.testing.assert_allclose(trained.validation_losses, history["val_loss"], rtol=1e-4)
+    np.testing.assert_allclose(trained.predict(windows), model(windows)[:, 0], atol=1e-5)
+
+
+def noisy(lags, features):
+    noise = layers.Lambda(lambda x: x + keras.random.normal((1,)), output_shape=lambda shape: shape)
+    return stack(layers.Flatten(), noise, layers.Dropout(0.2), lags=lags, features=features)
+
+
+@pytest.mark.parametrize("network", [Network("lstm", **SMALL), Network("x", build=noisy, **SMALL)])
+def test_the_seed_alone_decides_the_result(network):
+    windows, targets = examples(network)
+    with ThreadPoolExecutor(3) as threads:
+        fits = threads.map(
+            lambda seed: train(replace(network, seed=seed), windows, targets), [3, 4, 3]
+        )
+    first, other, again = (trained.predict(windows) for trained in fits)
     assert np.array_equal(first, again)
     assert not np.allclose(first, other, atol=0.01)
+
+
+class OwnFit(keras.Sequential):
+    def fit(self): ...
+
+
+def flat(*hidden, **options):
+    return lambda lags, features: stack(
+        layers.Flatten(), *(layer() for layer in hidden), lags=lags, features=features, **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"build": lambda lags, features: None}, "must return a Keras model"),
+        ({"build": lambda lags, _: stack(lags=lags, features=1)}, r"the shape \(12, 1\)"),
+        ({"build": flat(kind=OwnFit)}, "a `fit` of its own"),
+        ({"build": flat(lambda: layers.Lambda(lambda x: x + tf.random.normal([])))}, "tf.random"),
+        ({"build": flat(), "optimizer": "adamm"}, "Unknown optimizer 'adamm'"),
+        ({"dropout": 1}, "dropout must be"),
+        ({"batch_size": 0}, "batch_size must be above 0"),
+        ({"season": True}, "12 lags by 3 features"),
+    ],
+)
+def test_what_cannot_be_trained_is_refused(settings, message):
+    with pytest.raises(LunarbookError, match=message):
+        train(Network("lstm", **settings), *examples(Network("lstm")))
 
 
 @pytest.mark.parametrize("name", ["lstm", "gru"])
 def test_first_weights_follow_the_distributions_that_keras_uses(name):
     keras.utils.set_random_seed(0)
-    network = Network(f"stacked-{name}", units=64)
-    fresh = keras.models.clone_model(keras_model(network))
-    for ours, theirs in zip(network.first_weights(), fresh.get_weights(), strict=True):
+    model = keras_model(Network(f"stacked-{name}", units=64))
+    fresh = keras.models.clone_model(model)
+    for ours, theirs in zip(model.get_weights(), fresh.get_weights(), strict=True):
         if ours.ndim == 1:
             np.testing.assert_array_equal(ours, theirs)
         else:
             assert ours.std() == pytest.approx(theirs.std(), rel=0.2)
-    recurrent = network.first_weights()[1]
+    recurrent = model.get_weights()[1]
     np.testing.assert_allclose(recurrent @ recurrent.T, np.eye(64), atol=1e-5)
 
 
