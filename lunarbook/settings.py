@@ -1,15 +1,19 @@
 """The settings of a run, and what each level of effort buys."""
 
 import logging
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from lunarbook.forecasting.model_files import load_model
+from lunarbook.forecasting.predictor_file import read_predictors
+from lunarbook.forecasting.predictors import Predictors
 from lunarbook.networks.design import NETWORKS, Network
 from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, read_station
+from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.reading.options import FirstDay
 
 
@@ -50,6 +54,21 @@ def _path_as_text(given: Any) -> Any:
     return str(given) if isinstance(given, Path) else given
 
 
+def _file(given: Any) -> str | None:
+    if not isinstance(given, str | Path | None):
+        raise ValueError("give the path of a file")
+    return _path_as_text(given)
+
+
+def _not_gregorian(calendar: str) -> str:
+    if calendar == "gregorian":
+        raise ValueError("it meets the Gregorian calendar, so name another, such as hijri")
+    return calendar
+
+
+Calendar = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(read_calendar)]
+
+
 class Settings(ReadOptions):
     """Everything that a chapter, a command or a function can be told, besides the station."""
 
@@ -72,8 +91,12 @@ class Settings(ReadOptions):
     merge: Literal["concatenate", "add"] = Field(
         "concatenate", description="How a bidirectional network joins: concatenate or add."
     )
-    learning_rate: float = Field(0.003, gt=0, le=1, description="The optimiser's step size.")
-    batch_size: int = Field(32, ge=1, le=4096, description="Windows in each update.")
+    learning_rate: float = Field(
+        Network.learning_rate, gt=0, le=1, description="The optimiser's step size."
+    )
+    batch_size: int = Field(
+        Network.batch_size, ge=1, le=4096, description="Windows in each update."
+    )
     dropout: float = Field(
         0.0, ge=0, lt=1, description="Share of each recurrent layer's outputs dropped in training."
     )
@@ -84,7 +107,7 @@ class Settings(ReadOptions):
     models: Annotated[Any, BeforeValidator(_listed)] = Field(
         (), description="More models: one of ours by name, or your own as FILE.py:NAME."
     )
-    predictors: Annotated[Any, BeforeValidator(_path_as_text)] = Field(
+    predictors: Annotated[Any, BeforeValidator(_file)] = Field(
         None, description="A file of monthly or daily values that the models take as inputs."
     )
     predictor_delay: int | None = Field(
@@ -93,7 +116,7 @@ class Settings(ReadOptions):
         le=366,
         description="Days until a predictor is published. Without it, one more month or day.",
     )
-    challenger: Annotated[str, BeforeValidator(_path_as_text)] = Field(
+    challenger: Annotated[Calendar, AfterValidator(_not_gregorian)] = Field(
         "hijri", description="The calendar set against the Gregorian one: a name or a file."
     )
 
@@ -113,14 +136,19 @@ class Settings(ReadOptions):
 
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
-        shape = self.model_dump(
-            include={field.name for field in fields(Network)} & NETWORK_SETTINGS
-        )
-        return replace(Network(name, steps=self.budget.steps, **shape), **changes)
+        given = self.model_dump(include=NETWORK_SETTINGS) | {"steps": self.budget.steps}
+        return Network(name, **given | changes)
+
+    def read_predictors(self) -> Predictors | None:
+        """The predictors, each value with the day on which it became known."""
+        if isinstance(self.predictors, str):
+            return read_predictors(Path(self.predictors).expanduser(), self.predictor_delay)
+        return self.predictors
 
     def portable(self) -> "Settings":
         """A copy that holds the files it names, for a job on a worker that cannot see them."""
-        return self
+        models = tuple(load_model(model) for model in self.models)
+        return self.model_copy(update={"models": models, "predictors": self.read_predictors()})
 
     def read(self, station: str | Path) -> Station:
         """The station, read with these options."""
@@ -134,7 +162,7 @@ class Parameters(Settings):
     """What a chapter, or a whole book, may be given."""
 
     station: str = Field(description="A bundled name, a file, a folder, ghcn:ID or power:LAT,LON.")
-    calendar: str = Field("gregorian", description="The calendar of the outlook.")
+    calendar: Calendar = Field("gregorian", description="The calendar of the outlook.")
     indices: str = Field(
         "none", description="Climate indices for the outlook: noaa, none or a file."
     )

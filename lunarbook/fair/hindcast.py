@@ -1,55 +1,65 @@
-"""The fair comparison of the two calendars at one station."""
+"""The fair comparison of two calendars at one station."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
 import pandas as pd
 
-from lunarbook.fair.models import (
-    OUTLOOK,
-    SEASON,
-    check_names,
-    choose_networks,
-    contenders,
-    forecasters,
-)
+from lunarbook.errors import LunarbookError
+from lunarbook.fair.models import choose_sizes, contenders, sized
 from lunarbook.fair.verdict import errors_by_year, skill_gap
 from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
+from lunarbook.forecasting.fold import Forecaster
+from lunarbook.forecasting.model_files import Model
 from lunarbook.forecasting.scores import TARGET, score_table
+from lunarbook.models import NETWORK_MEAN, OUTLOOK, SEASON, by_name, members
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
-from lunarbook.rain.calendars import COMPARED, SHIFTABLE_FROM
+from lunarbook.rain.calendars import DAY, OwnCalendar
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import is_daily
 from lunarbook.settings import Settings
 
-NETWORK_MEAN = "network-mean"
+# A calendar of such months has a few more of them to train on than the Gregorian one.
+SLIGHTLY_SHORT_DAYS = (27, 30.2)
 
 
 class Hindcast:
-    """Rolling-origin forecasts of a record, and the tables that follow from them."""
+    """Rolling-origin forecasts of a record, and the tables that follow from them.
+
+    Without `calendars`, the Gregorian one meets the challenger. Without `models`, the effort's
+    contenders and the outlook do.
+    """
 
     def __init__(
         self,
         record: pd.DataFrame,
         settings: Settings,
-        calendars: Sequence[str] = COMPARED,
-        models: Sequence[str] = (),
+        calendars: Sequence[str] | None = None,
+        models: Sequence[Model] = (),
         indices: pd.DataFrame | None = None,
     ) -> None:
-        check_names(models)
-        self.settings, self.indices = settings, indices
-        self.models = list(dict.fromkeys(models or [*contenders(settings), OUTLOOK]))
-        self.plain_networks = [name for name in self.models if name in NETWORKS]
-        self.record = shared_span(record) if len(calendars) > 1 else record
-        self.months = in_calendars(self.record, calendars)
+        self.settings = settings = settings.portable()
+        self.calendars, self.indices = calendars or settings.calendars, indices
+        self._models = by_name(models or [*contenders(settings), OUTLOOK], settings)
+        self.models = list(self._models)
+        ours = [name for name, model in self._models.items() if isinstance(model, str)]
+        self.own = [name for name in self.models if name not in ours]
+        self.plain_networks = [name for name in ours if name in NETWORKS]
+
+        is_comparison = len(self.calendars) > 1
+        self.record = shared_span(record, self.calendars) if is_comparison else record
+        self.months = in_calendars(self.record, self.calendars)
         self.schedule = Schedule(first_test_day(self.months), settings.budget.refit_years)
-        used = [name for name in NETWORKS if {name, name + SEASON} & set(self.models)]
+        if predictors := settings.read_predictors():
+            predictors.require_overlap(self.months)
+
+        networks = [name for name in NETWORKS if name in ours or name + SEASON in ours]
         past = self.months[self.months["end"] < self.schedule.test_start]
-        self.networks = {
-            calendar: choose_networks(own, used, settings)
+        self._sizes = {
+            calendar: choose_sizes(own, networks, settings)
             for calendar, own in past.groupby("calendar", sort=False)
         }
 
@@ -60,21 +70,33 @@ class Hindcast:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """The scores of every model, and of the mean of the paper's networks."""
-        return score_table(self._with_mean(self.forecasts), self.months)
+        """The scores of every model, of the reference, and of the mean of the paper's networks."""
+        return score_table(self._scored, self.months)
 
     @cached_property
     def years(self) -> pd.DataFrame:
         """The yearly errors behind the primary endpoint."""
-        return errors_by_year(self._with_mean(self.forecasts), NETWORK_MEAN)
+        return errors_by_year(self._scored, NETWORK_MEAN)
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """For each model, the gap in skill between the calendars, its interval and its verdict."""
+        if len(self.calendars) < 2:
+            raise LunarbookError("A verdict compares two calendars. Name a challenger instead.")
+        first_lead = self._scored[self._scored["lead"] == 1]
+        return pd.DataFrame(
+            {"model": name, **skill_gap(errors_by_year(first_lead, name))}
+            for name in first_lead["model"].unique()
+            if name != REFERENCE
+        )
 
     @property
     def sizes(self) -> pd.DataFrame:
         """The units and lags of each network in each calendar."""
         return pd.DataFrame(
-            {"calendar": calendar, "model": name, "units": network.units, "lags": network.lags}
-            for calendar, networks in self.networks.items()
-            for name, network in networks.items()
+            {"calendar": calendar, "model": name, "units": size.units, "lags": size.lags}
+            for calendar, sizes in self._sizes.items()
+            for name, size in sizes.items()
         )
 
     @cached_property
@@ -82,37 +104,63 @@ class Hindcast:
         """The primary endpoint, then the same under other reasonable choices."""
         months, one_lead = self.months, replace(self.schedule, leads=1)
         rerun = partial(self._backtest, names=[REFERENCE, *self.plain_networks], schedule=one_lead)
-        gregorian = self.forecasts[self.forecasts["calendar"] == "gregorian"]
-        variants = {"primary": self.forecasts, "plain sums": self.forecasts}
+        gregorian = self._with_reference.query("calendar == 'gregorian'")
+        challenger = months.query("calendar != 'gregorian'")
+
+        variants = {"primary": self._with_reference, "plain sums": self._with_reference}
         if months["prorated"].any():
             sums = months["observed_mm"].where(months["rain_mm"].notna())
             variants["plain sums"] = rerun(months.assign(rain_mm=sums))
         if is_daily(self.record):
-            later = rerun(to_months(self.record[self.record["start"] >= SHIFTABLE_FROM], "hijri+1"))
-            variants["Hijri a day later"] = pd.concat([gregorian, later])
-        hijri = months[months["calendar"] == "hijri"]
-        shorter = rerun(hijri, schedule=replace(one_lead, equal_lengths=True))
-        variants["equal lengths"] = pd.concat([gregorian, shorter])
+            later = rerun(_a_day_later(self.record, challenger))
+            variants["a day later"] = pd.concat([gregorian, later])
+        shortest, longest = SLIGHTLY_SHORT_DAYS
+        if shortest < challenger["days"].mean() < longest:
+            shorter = rerun(challenger, schedule=replace(one_lead, equal_lengths=True))
+            variants["equal lengths"] = pd.concat([gregorian, shorter])
         return pd.DataFrame(
             {"variant": name, **skill_gap(errors_by_year(self._with_mean(rows), NETWORK_MEAN))}
             for name, rows in variants.items()
         )
+
+    @cached_property
+    def _with_reference(self) -> pd.DataFrame:
+        if REFERENCE in self.models:
+            return self.forecasts
+        reference = self._backtest(self.months, [REFERENCE], self.schedule)
+        return pd.concat([reference, self.forecasts], ignore_index=True)
+
+    @cached_property
+    def _scored(self) -> pd.DataFrame:
+        return self._with_mean(self._with_reference)
+
+    def _with_mean(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        networks = forecasts[forecasts["model"].isin(self.plain_networks)]
+        targets = networks.groupby([*TARGET, "start", "end"], as_index=False, sort=False)
+        mean = targets[["actual_mm", "forecast_mm"]].mean()
+        return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)
 
     def _backtest(
         self, months: pd.DataFrame, names: Sequence[str], schedule: Schedule
     ) -> pd.DataFrame:
         tables = []
         for calendar, own in months.groupby("calendar", sort=False):
-            networks = self.networks.get(calendar) or self.networks.get("hijri", {})
-            others = [name for name in names if name != OUTLOOK]
-            models = dict(forecasters(others, networks, self.settings.budget.seeds))
-            if OUTLOOK in names:
-                models[OUTLOOK] = [outlook.forecasters(self.record, own, self.indices)[OUTLOOK]]
+            models = {name: self._forecasters(name, own, self._sizes[calendar]) for name in names}
             tables.append(backtest(own, models, schedule, self.settings.scheduler))
         return pd.concat(tables, ignore_index=True)
 
-    def _with_mean(self, forecasts: pd.DataFrame) -> pd.DataFrame:
-        members = forecasts[forecasts["model"].isin(self.plain_networks)]
-        targets = members.groupby([*TARGET, "start", "end"], as_index=False, sort=False)
-        mean = targets[["actual_mm", "forecast_mm"]].mean()
-        return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)
+    def _forecasters(
+        self, name: str, months: pd.DataFrame, sizes: Mapping[str, Settings]
+    ) -> Sequence[Forecaster]:
+        if name == OUTLOOK:
+            return [outlook.forecasters(self.record, months, self.indices)[OUTLOOK]]
+        as_set = sized(self.settings, months, self.settings.units, self.settings.lags)
+        return members(self._models.get(name, name), sizes.get(name.removesuffix(SEASON), as_set))
+
+
+def _a_day_later(record: pd.DataFrame, months: pd.DataFrame) -> pd.DataFrame:
+    """The same calendar's months, each starting a day later."""
+    name = months["calendar"].iloc[0]
+    starts = pd.concat([months["start"], months["end"].tail(1) + DAY]) + DAY
+    later = OwnCalendar(f"{name} a day later", starts.set_axis(starts.astype(str)))
+    return to_months(record[record["start"] >= starts.iloc[0]], later).assign(calendar=name)

@@ -5,10 +5,7 @@ import warnings
 import numpy as np
 
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.rain.calendars import YEAR_DAYS
 from lunarbook.rain.seasons import seasonal_cycle
-
-MONTH_NAMES = 12
 
 
 def normals(fold: Fold) -> np.ndarray:
@@ -28,16 +25,18 @@ def mean(fold: Fold) -> np.ndarray:
 
 def seasonal_naive(fold: Fold) -> np.ndarray:
     """The latest month seen that lies nearest to a whole number of solar years earlier."""
-    per_year = YEAR_DAYS / np.diff(fold.edges[: fold.trained + 1]).mean()
-    years_back = np.ceil((np.arange(1, fold.leads + 1) - 0.5) / per_year)
-    return filled(fold)[fold.targets - np.round(years_back * per_year).astype(int)]
+    leads = np.arange(1, fold.leads + 1)
+    years_back = np.ceil((leads - 0.5) / fold.per_year)  # the fewest that reach a month seen
+    months_back = np.round(years_back * fold.per_year).astype(int)
+    return filled(fold)[fold.targets - months_back]
 
 
 def climatology(fold: Fold) -> np.ndarray:
     """The mean of the training months of the same name, which in Hijri drift over the seasons."""
+    names = round(fold.per_year)
     past = filled(fold)[: fold.trained]
-    by_name = np.array([past[name::MONTH_NAMES].mean() for name in range(MONTH_NAMES)])
-    return by_name[fold.targets % MONTH_NAMES]
+    by_name = np.array([past[name::names].mean() for name in range(names)])
+    return by_name[fold.targets % names]
 
 
 def harmonic(fold: Fold) -> np.ndarray:
@@ -53,9 +52,10 @@ def ets(fold: Fold) -> np.ndarray:
     anomaly = filled(fold) - normal[: len(fold.rate)]
     start = {"initialization_method": "known", "initial_level": 0}
     with warnings.catch_warnings(action="ignore"):  # a weight of zero is a boundary, not a fault
-        weight = SimpleExpSmoothing(anomaly[: fold.trained], **start).fit().params
-        level = SimpleExpSmoothing(anomaly, **start).fit(weight["smoothing_level"], optimized=False)
-    return normal[fold.targets] + level.level[fold.origins, None]
+        fitted = SimpleExpSmoothing(anomaly[: fold.trained], **start).fit()
+        weight = fitted.params["smoothing_level"]
+        level = SimpleExpSmoothing(anomaly, **start).fit(weight, optimized=False).level
+    return normal[fold.targets] + level[fold.origins, None]
 
 
 def arima(fold: Fold) -> np.ndarray:
@@ -70,7 +70,8 @@ def arima(fold: Fold) -> np.ndarray:
     with warnings.catch_warnings(action="ignore"):  # near white noise, the likelihood is flat
         fitted = model.fit(cov_type="none").apply(anomaly)
     next_month = fitted.predict(1, len(anomaly))[fold.origins]
-    return normal[fold.targets] + np.outer(next_month, fitted.arparams ** np.arange(fold.leads))
+    fading = fitted.arparams ** np.arange(fold.leads)  # past lead 1, only the AR term acts
+    return normal[fold.targets] + np.outer(next_month, fading)
 
 
 BASELINES: dict[str, Forecaster] = {

@@ -1,16 +1,32 @@
 """Scores of point forecasts. A month with no actual total is never scored."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
-from lunarbook.forecasting.baselines import MONTH_NAMES, REFERENCE
-from lunarbook.rain.calendars import days_in, midpoints
+from lunarbook.forecasting.baselines import REFERENCE
+from lunarbook.rain.calendars import YEAR_DAYS, days_in, midpoints
 from lunarbook.rain.seasons import season_of
 
 TARGET = ["calendar", "origin", "lead"]
 FALSE_DISCOVERY_RATE = 0.05
 RESAMPLES = 2000
 MIN_RESAMPLED_YEARS = 5
+CONFIDENCE = 0.95
+MIN_TESTED_FORECASTS = 12
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval, and the two-sided p-value for its being zero."""
+
+    value: Any
+    standard_error: Any
+    low: Any
+    high: Any
+    p_value: Any
 
 
 def point_scores(forecasts: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -41,19 +57,51 @@ def against_reference(forecasts: pd.DataFrame) -> pd.DataFrame:
     return rows.merge(reference.rename(columns={"error": "reference_error"}), on=TARGET)
 
 
+def skill_score(loss: Any, reference_loss: Any) -> Any:
+    """Skill = 1 - loss / the reference's loss (Murphy 1988). NaN if the reference never errs."""
+    return 1 - loss / np.where(reference_loss > 0, reference_loss, np.nan)
+
+
 def skill(rows: pd.DataFrame, by: list[str]) -> pd.Series:
-    """One minus the ratio of mean squared errors to the reference's (Murphy 1988)."""
+    """The skill of each group of `against_reference`'s rows, with squared error as the loss."""
     squares = rows[["error", "reference_error"]] ** 2
     sums = squares.groupby([rows[name] for name in by], sort=False).sum()
-    return 1 - sums["error"] / sums["reference_error"].where(sums["reference_error"] > 0)
+    return skill_score(sums["error"], sums["reference_error"]).rename(None)
+
+
+def skill_interval(sums: np.ndarray) -> Estimate:
+    """Skill and its interval, from each year's summed loss and the reference's."""
+    return bootstrap(sums, lambda totals: skill_score(totals[..., 0], totals[..., 1]))
+
+
+def bootstrap(sums: np.ndarray, statistic: Callable[[np.ndarray], Any]) -> Estimate:
+    """A statistic of a table's column totals, with an interval from resampling its rows, the years.
+
+    Percentiles of so few blocks cover too little, so the bootstrap's standard error is used with
+    Student's t. With fewer than `MIN_RESAMPLED_YEARS` years there is no interval.
+    """
+    years = len(sums)
+    spread = statistic(resampled_years(sums)).std(axis=0)
+    # Resampling n values gives (n - 1) / n of their variance.
+    standard_error = spread * np.sqrt(years / max(years - 1, 1))
+    return t_interval(statistic(sums.sum(axis=0)), standard_error, years - 1)
+
+
+def t_interval(value: Any, standard_error: Any, degrees_of_freedom: Any) -> Estimate:
+    """The interval and p-value that Student's t gives a value with a standard error."""
+    reach = stdtrit(degrees_of_freedom, (1 + CONFIDENCE) / 2) * standard_error
+    t = np.abs(value) / np.where(standard_error > 0, standard_error, np.nan)
+    p_value = 2 * stdtr(degrees_of_freedom, -t)
+    return Estimate(value, standard_error, value - reach, value + reach, p_value)
 
 
 def resampled_years(sums: np.ndarray) -> np.ndarray:
     """Bootstrap totals of a table with a row of sums for each year; NaN if the years are few."""
-    count = len(sums)
-    if count < MIN_RESAMPLED_YEARS:
-        return np.full((1, sums.shape[1]), np.nan)
-    return sums[np.random.default_rng(0).integers(count, size=(RESAMPLES, count))].sum(axis=1)
+    years = len(sums)
+    if years < MIN_RESAMPLED_YEARS:
+        return np.full((1, *sums.shape[1:]), np.nan)
+    drawn = np.random.default_rng(0).integers(years, size=(RESAMPLES, years))
+    return sums[drawn].sum(axis=1)
 
 
 def diebold_mariano(errors: np.ndarray, reference_errors: np.ndarray, lead: int) -> float:
@@ -63,7 +111,8 @@ def diebold_mariano(errors: np.ndarray, reference_errors: np.ndarray, lead: int)
     """
     from statsmodels.tsa.stattools import diebold_mariano_test
 
-    if len(errors) < max(12, 3 * lead) or np.allclose(errors, reference_errors):
+    too_few = len(errors) < max(MIN_TESTED_FORECASTS, 3 * lead)
+    if too_few or np.allclose(errors, reference_errors):
         return np.nan
     zeros = np.zeros(len(errors))
     test = diebold_mariano_test(zeros, errors, reference_errors, harvey_adj=True, horizon=lead)
@@ -82,25 +131,30 @@ def q_values(p_values: pd.Series) -> pd.Series:
 def score_table(forecasts: pd.DataFrame, months: pd.DataFrame) -> pd.DataFrame:
     """Every score by calendar, model and lead (season `all`), and by season at lead 1.
 
-    MASE divides MAE by that of repeating the month twelve before, over the months that precede
-    the first origin (Hyndman and Koehler 2006). `p_value` compares with the reference over all
-    seasons, and `q_value` corrects it for the number of comparisons in the table.
+    MASE divides MAE by that of repeating the same month of the year before, over the months that
+    precede the first origin (Hyndman and Koehler 2006). `p_value` compares with the reference
+    over all seasons, and `q_value` corrects it for the number of comparisons in the table.
     """
     by = ["calendar", "model", "lead", "season"]
     rows = against_reference(forecasts).assign(season="all")
     first = rows[rows["lead"] == 1]
-    both = pd.concat([rows, first.assign(season=season_of(midpoints(first)))], ignore_index=True)
-    tests = rows.groupby(by).apply(
-        lambda own: diebold_mariano(
-            own["error"].to_numpy(), own["reference_error"].to_numpy(), own.name[2]
-        )
-    )
-    table = point_scores(both, by).join(skill(both, by).rename("skill"), on=by)
-    table = table.join(tests.rename("p_value"), on=by)
+    by_season = first.assign(season=season_of(midpoints(first)))
+    both = pd.concat([rows, by_season], ignore_index=True)
+
+    def p_value(own: pd.DataFrame) -> float:
+        errors, reference_errors = own["error"].to_numpy(), own["reference_error"].to_numpy()
+        return diebold_mariano(errors, reference_errors, lead=own.name[by.index("lead")])
+
+    table = point_scores(both, by)
+    table = table.join(skill(both, by).rename("skill"), on=by)
+    table = table.join(rows.groupby(by).apply(p_value).rename("p_value"), on=by)
     first_origins = forecasts.groupby("calendar")["origin"].min()
     past = months[months["end"] <= months["calendar"].map(first_origins)]
-    naive = past.groupby("calendar")["rain_mm"].agg(
-        lambda rain: rain.diff(MONTH_NAMES).abs().mean()
-    )
-    mase = table["mae"] / table["calendar"].map(naive.where(naive > 0))
+    naive_mae = past.groupby("calendar").apply(_naive_mae)
+    mase = table["mae"] / table["calendar"].map(naive_mae)
     return table.assign(mase=mase, q_value=q_values(table["p_value"]))
+
+
+def _naive_mae(months: pd.DataFrame) -> float:
+    per_year = round(YEAR_DAYS / days_in(months).mean())
+    return months["rain_mm"].diff(per_year).abs().mean() or np.nan

@@ -12,10 +12,12 @@ import pandas as pd
 
 from lunarbook.errors import TooShortError
 from lunarbook.forecasting.fold import Fold
-from lunarbook.forecasting.recurrent import fit
+from lunarbook.forecasting.member import Member
+from lunarbook.forecasting.model_files import Model
 from lunarbook.forecasting.scores import point_scores
+from lunarbook.models import OUTLOOK, by_name, members
 from lunarbook.networks.design import Network
-from lunarbook.networks.series import MinMax, recurse, windows
+from lunarbook.paper.one_split import Runs, fit_split
 from lunarbook.rain.calendars import COMPARED, edges_of
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import span_years
@@ -48,15 +50,17 @@ class Split:
         totals = self.months["rain_mm"].to_numpy()
         return Fold(totals, edges_of(self.months), len(totals) - self.tested, leads=0)
 
-    def columns(self, one_step: np.ndarray, recursive: np.ndarray) -> dict[str, np.ndarray]:
-        """Two runs of forecasts, both up to the last month, beside their dates and totals."""
-        month = np.r_[-len(one_step) : 0, -self.tested : 0]
-        counts = [len(one_step) - self.tested, self.tested, self.tested]
+    def columns(self, runs: Runs) -> dict[str, np.ndarray]:
+        """Both runs of forecasts, beside their modes, dates and totals."""
+        in_training = len(runs.one_step) - self.tested
+        counts = {"training": in_training, "one-step": self.tested, "recursive": self.tested}
+        month = np.append(np.arange(-len(runs.one_step), 0), np.arange(-self.tested, 0))
         return {
-            "mode": np.repeat(["training", "one-step", "recursive"], counts),
-            **{name: self.months[name].to_numpy()[month] for name in ("start", "end")},
+            "mode": np.repeat(list(counts), list(counts.values())),
+            "start": self.months["start"].to_numpy()[month],
+            "end": self.months["end"].to_numpy()[month],
             "actual_mm": self.fold.rate[month],
-            "forecast_mm": np.r_[one_step, recursive],
+            "forecast_mm": np.append(runs.one_step, runs.recursive),
         }
 
 
@@ -69,11 +73,11 @@ def is_papers_gauge(record: pd.DataFrame) -> bool:
     return ours.equals(bogor)
 
 
-def paper_record(record: pd.DataFrame) -> pd.DataFrame:
+def paper_record(record: pd.DataFrame, calendars: Sequence[str] = COMPARED) -> pd.DataFrame:
     """The paper's years for its own gauge; for another, all that both calendars cover."""
     if is_papers_gauge(record):
-        return record[record["start"].between(*PAPER_YEARS)]
-    shared = shared_span(record)
+        record = record[record["start"].between(*PAPER_YEARS)]
+    shared = shared_span(record, calendars)
     if span_years(shared) < MIN_YEARS - 0.01:
         raise TooShortError(
             f"The paper's protocol needs {MIN_YEARS} years (the last two are held out), and this "
@@ -94,36 +98,41 @@ def paper_splits(months: pd.DataFrame) -> list[Split]:
     return [Split(own, length, length) for _, own in calendars for length in LENGTHS]
 
 
-def seeded(settings: Settings, names: Iterable[str], seeds: int | None = None) -> list[Network]:
-    """Each named network under each seed."""
-    count = seeds or settings.budget.seeds
-    return [settings.network(name, seed=seed) for name in names for seed in range(count)]
+def seeded(settings: Settings, models: Iterable[Model], seeds: int | None = None) -> list[Member]:
+    """Each model under each seed. A model is a name, a function or FILE.py:NAME.
+
+    `reproduce` always adds the `mean`, and the outlook has no place in this protocol.
+    """
+    settings = settings.portable()
+    named = by_name(models, settings)
+    fitted = [model for name, model in named.items() if name not in ("mean", OUTLOOK)]
+    return [member for model in fitted for member in members(model, settings, seeds)]
 
 
 def reproduce(
-    splits: Sequence[Split], networks: Sequence[Network], scheduler: str | None = None
+    splits: Sequence[Split], networks: Sequence[Member | Network], scheduler: str | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Fit every network, and the training `mean`, on every split: forecasts and learning curves.
+    """Fit every model, and the training `mean`, on every split: forecasts and learning curves.
 
     A forecast's `mode` is `training`, `one-step` (from observed months) or `recursive` (from
-    the network's own forecasts).
+    the model's own forecasts).
     """
+    models = [Member(one.name, one) if isinstance(one, Network) else one for one in networks]
     jobs = [
-        partial(_fit, network, split.fold, split.scale_on_everything)
+        partial(fit_split, model, split.fold, split.scale_on_everything)
         for split in splits
-        for network in networks
+        for model in models
     ]
     results = iter(list(run(jobs, scheduler)))
     forecasts, curves = [], []
     for split in splits:
-        fold = split.fold
-        constant = np.full(len(fold.rate), np.nanmean(fold.rate[: fold.trained]))
-        fits = {(network.name, network.seed): next(results) for network in networks}
-        fits["mean", 0] = constant, constant[fold.trained :], np.empty(0)
-        for (model, seed), (one_step, recursive, losses) in fits.items():
-            key = dict(zip(FIT, (split.calendar, model, split.length, seed), strict=True))
-            forecasts.append(pd.DataFrame(key | split.columns(one_step, recursive)))
-            curves.append(pd.DataFrame(key | {"epoch": np.arange(len(losses)) + 1, "loss": losses}))
+        fits = {(model.name, model.seed): next(results) for model in models}
+        fits["mean", 0] = _constant(split.fold)
+        for (name, seed), runs in fits.items():
+            key = {"calendar": split.calendar, "model": name, "length": split.length, "seed": seed}
+            epochs = np.arange(1, len(runs.losses) + 1)
+            forecasts.append(pd.DataFrame(key | split.columns(runs)))
+            curves.append(pd.DataFrame(key | {"epoch": epochs, "loss": runs.losses}))
     return pd.concat(forecasts, ignore_index=True), pd.concat(curves, ignore_index=True)
 
 
@@ -138,10 +147,6 @@ def mape_by_calendar(scores: pd.DataFrame, by: list[str], mode: str = "one-step"
     return rows.groupby([*by, "calendar"])["mape"].mean().unstack("calendar")
 
 
-def _fit(network: Network, fold: Fold, scale_on_everything: bool) -> tuple[np.ndarray, ...]:
-    scaler = MinMax.of(fold.rate if scale_on_everything else fold.rate[: fold.trained])
-    trained, inputs = fit(network, fold, scaler)
-    one_step = scaler.restore(trained.predict(windows(inputs, network.lags)[:-1]))
-    origin, tested = fold.origins[:1], len(fold.rate) - fold.trained
-    (recursive,) = recurse(trained.predict, inputs, scaler, origin, network.lags, tested)
-    return one_step.clip(min=0), recursive.clip(min=0), trained.losses
+def _constant(fold: Fold) -> Runs:
+    mean = np.full(len(fold.rate), np.nanmean(fold.rate[: fold.trained]))
+    return Runs(one_step=mean, recursive=mean[fold.trained :], losses=np.empty(0))

@@ -5,7 +5,10 @@ import pytest
 from lunarbook import settings
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.hindcast import Hindcast
-from lunarbook.fair.models import MODELS
+from lunarbook.fair.models import choose_sizes
+from lunarbook.models import MODELS
+from lunarbook.rain.calendars import calendar_months
+from lunarbook.rain.months import to_months
 from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
@@ -58,7 +61,7 @@ def test_a_trained_network_learns_the_season(made_up_record):
 
 def test_each_variant_changes_only_what_it_names(gappy):
     gaps = Hindcast(daily_record(gappy), Settings(effort="quick", **TINY)).gaps.set_index("variant")
-    assert gaps["hijri_skill"].nunique() == 4
+    assert gaps["challenger_skill"].nunique() == 4
     assert gaps["gregorian_skill"].drop("plain sums").nunique() == 1
     assert gaps["gregorian_skill"].nunique() == 2
 
@@ -66,3 +69,52 @@ def test_each_variant_changes_only_what_it_names(gappy):
 def test_an_unknown_model_is_named(made_up_record):
     with pytest.raises(LunarbookError, match="Unknown model 'lsmt'"):
         Hindcast(made_up_record, Settings(), models=["lsmt"])
+
+
+def test_the_grid_search_chooses_the_only_window_that_holds_the_signal(made_up_record, monkeypatch):
+    """Rain repeats after 19 months, which 12 lags of noisy values can hardly foretell."""
+    monkeypatch.setitem(settings.EFFORTS, "full", settings.Effort(400, 1, (), 9, True, 1, 1, 1))
+    monkeypatch.setattr("lunarbook.fair.models.GRID", [(8, 12), (8, 24), (8, 3)])
+    months = to_months(made_up_record, "gregorian")
+    rate = np.where(np.arange(len(months)) % 19 == 0, 9.0, 1.0)
+    months["rain_mm"] = rate * months["days"]
+    chosen = choose_sizes(months, ["bigru"], Settings(effort="full", learning_rate=0.02))
+    assert (chosen["bigru"].units, chosen["bigru"].lags) == (8, 24)
+
+
+def test_the_network_mean_is_scored_as_the_mean_of_the_plain_networks(made_up_record):
+    models = ["lstm", "gru", "gru+season", "ridge"]
+    hindcast = Hindcast(made_up_record, Settings(effort="quick", **TINY), ["hijri"], models)
+    assert hindcast.forecasts["model"].unique().tolist() == models
+    rows = hindcast.forecasts.query("lead == 2").dropna(subset="actual_mm")
+    wide = rows.pivot(index=["origin", "actual_mm"], columns="model", values="forecast_mm")
+    errors = (wide["lstm"] + wide["gru"]) / 2 - wide.index.get_level_values("actual_mm")
+    scores = hindcast.scores.query("lead == 2").set_index("model")
+    assert scores.loc["network-mean", "rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert scores.loc["harmonic", "skill"] == 0  # though it was not asked for
+
+
+@pytest.mark.parametrize("challenger", ["dekad", "pawukon.csv"])
+def test_any_challenger_wins_when_rain_follows_its_months(made_up_rain, challenger, tmp_path):
+    rain = made_up_rain(20)
+    starts = calendar_months("dekad", rain.index[0], rain.index[-1])["start"]
+    if challenger != "dekad":  # months of 42 days, in a file that ends before the record does
+        starts = pd.Series(pd.date_range("1989-12-20", "2009-11-30", freq="42D"), name="start")
+        starts.to_csv(challenger := tmp_path / challenger)
+    wet_in_turn = np.where(starts.searchsorted(rain.index, "right") % 2, 1.5, 0.5)
+    chosen = Settings(challenger=challenger)
+    planted, plain = (
+        Hindcast(daily_record(one), chosen, models=["ridge"]).verdicts.iloc[0]
+        for one in (rain * wet_in_turn, rain)
+    )
+    assert planted["verdict"] == "better"
+    assert abs(plain["gap"]) < 0.02
+
+
+def test_dekads_get_a_years_window_and_the_variants_that_suit_them(gappy):
+    hindcast = Hindcast(
+        daily_record(gappy), Settings(effort="quick", challenger="dekad", **TINY), models=["lstm"]
+    )
+    assert hindcast.sizes["lags"].tolist() == [12, 36]
+    assert hindcast.gaps["variant"].tolist() == ["primary", "plain sums", "a day later"]
+    assert hindcast.gaps["gap"].nunique() == 3

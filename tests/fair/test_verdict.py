@@ -18,11 +18,13 @@ def years_of(random, hijri_ratio, count=15):
     [
         (0.10, 0.02, "better"),
         (-0.10, 0.02, "worse"),
-        (0.02, 0.005, "equivalent"),
+        (0.02, 0.005, "slightly better"),
+        (-0.02, 0.005, "slightly worse"),
+        (0.005, 0.01, "equivalent"),
         (0.02, 0.05, "too little data to tell"),
     ],
 )
-def test_the_four_verdicts(gap, error, verdict):
+def test_each_verdict(gap, error, verdict):
     result = judge(gap, error, 14)
     assert result["verdict"] == verdict
     assert result["high"] == pytest.approx(gap + 2.145 * error, abs=1e-4)  # from a table of t
@@ -39,3 +41,9 @@ def test_a_few_years_give_no_interval():
     result = skill_gap(years_of(np.random.default_rng(0), 0.1, count=4))
     assert result["verdict"] == "too little data to tell"
     assert "needs 5 test years" in in_words(result)
+
+
+def test_a_small_difference_is_reported_under_the_challengers_name():
+    words = in_words(pd.Series(judge(0.02, 0.005, 14)), "hijri-indonesia")
+    assert "Indonesian Hijri months forecast better" in words
+    assert "too little to matter" in words

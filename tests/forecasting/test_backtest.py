@@ -4,7 +4,9 @@ import pytest
 
 from lunarbook.errors import TooShortError
 from lunarbook.forecasting.backtest import Schedule, _extended, _folds, backtest, first_test_day
-from lunarbook.forecasting.baselines import mean
+from lunarbook.forecasting.baselines import BASELINES, mean
+from lunarbook.forecasting.ridge import ridge
+from lunarbook.rain.calendars import OwnCalendar
 from lunarbook.rain.months import in_calendars, to_months
 from lunarbook.rain.records import daily_record
 
@@ -23,9 +25,9 @@ def test_each_origin_has_every_lead_and_each_refit_only_its_past(made_up_record)
     assert first["2002-12-31"] == pytest.approx(31 * rate[:156].mean())
 
 
-def test_copied_and_missing_months_are_not_scored(made_up_record):
+def test_suspect_and_missing_months_are_not_scored(made_up_record):
     record = made_up_record[~made_up_record["start"].between("2003-05-01", "2003-05-20")]
-    record = record.assign(copied=record["start"].between("2004-02-01", "2004-02-29"))
+    record = record.assign(suspect=record["start"].between("2004-02-01", "2004-02-29"))
     months = to_months(record, "gregorian")
     rows = backtest(months, {"mean": [mean]}, Schedule(pd.Timestamp("2000"), 5, leads=1))
     unscored = rows.loc[rows["actual_mm"].isna(), "start"].dt.strftime("%Y-%m")
@@ -51,3 +53,38 @@ def test_the_test_takes_15_years_if_five_remain_to_train(made_up_rain, years, fi
 def test_a_short_record_is_told_how_much_it_needs(made_up_rain):
     with pytest.raises(TooShortError, match="needs 8 years.* has 6"):
         first_test_day(in_calendars(daily_record(made_up_rain(7).iloc[:-200])))
+
+
+@pytest.mark.parametrize(("restart", "days"), [(2008, 31), (2008, 2000), (1945, 31)])
+def test_a_gauge_that_restarts_after_a_long_gap_is_forecast_and_scored(made_up_rain, restart, days):
+    rain = pd.concat([made_up_rain(9, first_year=1925), made_up_rain(6, 1, restart)[:days]])
+    months = to_months(daily_record(rain), "gregorian")
+    schedule = Schedule(first_test_day(months), refit_years=20, leads=2)
+    rows = backtest(months, BASELINES | {"ridge": ridge}, schedule)
+    assert rows["forecast_mm"].between(0, 1500).all()
+    assert rows.query("model == 'ridge' and lead == 1")["actual_mm"].count() >= 36
+
+
+def test_every_usable_year_can_be_tested(made_up_record):
+    day = first_test_day(to_months(made_up_record, "gregorian"), years=None)
+    assert pd.Timestamp("1995-01-01") <= day <= pd.Timestamp("1995-02-01")
+
+
+def test_forecasts_end_where_a_calendar_does(made_up_record, caplog):
+    starts = pd.date_range("1990", "2010-04", freq="MS")
+    short = OwnCalendar("short", pd.Series(starts, starts.astype(str)))
+    cut, whole = (
+        backtest(to_months(made_up_record, name), {"mean": mean}, Schedule(starts[120], 5))
+        for name in (short, "gregorian")
+    )
+    expected = whole[whole["end"] < starts[-1]].assign(calendar="short").reset_index(drop=True)
+    pd.testing.assert_frame_equal(cut, expected)
+    assert "ends on 2010-03-31" in caplog.text
+
+
+def test_a_month_found_faulty_later_leaves_only_the_later_fits(made_up_record):
+    in_may = made_up_record["start"].between("1998-05-01", "1998-05-31")
+    record = made_up_record.assign(suspect=in_may, known_after=in_may * 1000)
+    table = _extended(to_months(record, "gregorian"), 1)
+    folds = _folds(table, Schedule(pd.Timestamp("2000"), 3, leads=1))
+    assert [np.isnan(fold.rate).sum() for _, fold in folds] == [0, 1, 1, 1]

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
+from sklearn.linear_model import BayesianRidge, Ridge
 
 from lunarbook.forecasting import baselines
 from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.ridge import PENALTIES, ridge, ridge_weights
 from lunarbook.rain.calendars import YEAR_DAYS, calendar_months, edges_of
 
 
@@ -18,19 +20,19 @@ def seasonal(calendar, trained=400, leads=24):
     return fold, rate[fold.targets]
 
 
-@pytest.mark.parametrize("calendar", ["gregorian", "hijri", "fixed-28"])
+@pytest.mark.parametrize("calendar", ["gregorian", "hijri", "fixed-28", "dekad"])
 def test_baselines_by_date_follow_the_sun_in_any_calendar(calendar):
     fold, truth = seasonal(calendar)
     np.testing.assert_allclose(baselines.harmonic(fold), truth, atol=0.001)
     assert np.abs(baselines.seasonal_naive(fold) - truth).mean() < 0.7
 
 
-def test_month_names_work_only_in_the_gregorian_calendar():
+def test_month_names_work_only_in_a_solar_calendar():
     errors = {}
-    for calendar in ("gregorian", "hijri"):
+    for calendar in ("gregorian", "dekad", "hijri"):
         fold, truth = seasonal(calendar)
         errors[calendar] = np.abs(baselines.climatology(fold) - truth).mean()
-    assert errors["gregorian"] < 0.05 < 2 < errors["hijri"]
+    assert max(errors["gregorian"], errors["dekad"]) < 0.05 < 2 < errors["hijri"]
 
 
 def test_arima_finds_planted_persistence():
@@ -49,8 +51,31 @@ def test_ets_follows_a_lasting_shift():
     np.testing.assert_allclose(forecasts, normal + 2, atol=0.1)
 
 
-@pytest.mark.parametrize("name", baselines.BASELINES)
-def test_a_desert_with_gaps_is_forecast_dry(name):
+@pytest.mark.parametrize("model", [*baselines.BASELINES.values(), ridge])
+def test_a_desert_with_gaps_is_forecast_dry(model):
     fold, _ = seasonal("hijri")
     rate = np.where(np.arange(len(fold.rate)) % 7 == 0, np.nan, 0)
-    assert not baselines.BASELINES[name](Fold(rate, fold.edges, fold.trained, fold.leads)).any()
+    assert not model(Fold(rate, fold.edges, fold.trained, fold.leads)).any()
+
+
+def test_ridge_agrees_with_scikit_learn_on_the_weights_and_the_penalty():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(300, 36))
+    y = x @ random.normal(0, 0.1, 36) + random.normal(size=300)
+    theirs = BayesianRidge(fit_intercept=False).fit(x, y)
+    nearest = PENALTIES[np.abs(np.log(PENALTIES * theirs.alpha_ / theirs.lambda_)).argmin()]
+    expected = Ridge(nearest, fit_intercept=False).fit(x, y).coef_
+    np.testing.assert_allclose(ridge_weights(x, y), expected)
+
+
+def test_ridge_finds_a_planted_echo_at_every_lead_and_nothing_in_noise():
+    fold, normal = seasonal("gregorian")
+    noise = np.random.default_rng(0).normal(0, 0.3, len(fold.rate))
+    echo = lfilter([1], [1, *[0] * 29, -0.8], noise)  # of 30 months before
+    found, invented = (
+        ridge(Fold(fold.rate + anomaly, fold.edges, fold.trained, fold.leads)) - normal
+        for anomaly in (echo, noise)
+    )
+    best = 0.8 * echo[fold.targets - 30]
+    assert min(np.corrcoef(found[:, lead], best[:, lead])[0, 1] for lead in range(24)) > 0.7
+    assert invented.std() < 0.2 * noise.std()

@@ -5,7 +5,13 @@ from dieboldmariano import dm_test
 
 from lunarbook.forecasting.backtest import Schedule, backtest
 from lunarbook.forecasting.baselines import BASELINES
-from lunarbook.forecasting.scores import diebold_mariano, point_scores, q_values, score_table
+from lunarbook.forecasting.scores import (
+    diebold_mariano,
+    point_scores,
+    q_values,
+    score_table,
+    skill_interval,
+)
 from lunarbook.rain.months import to_months
 
 
@@ -50,3 +56,21 @@ def test_the_score_table_against_a_direct_calculation(made_up_record):
     assert mean["q_value"] < 0.001
     assert table.loc[("mean", 1, "Jun-Aug"), "months"] == 30
     assert (table.loc["harmonic", "skill"] == 0).all()
+
+
+def test_mase_looks_a_year_back_in_dekads(made_up_record):
+    months = to_months(made_up_record, "dekad")
+    models = {"harmonic": BASELINES["harmonic"]}
+    forecasts = backtest(months, models, Schedule(pd.Timestamp("2000"), 20, leads=1))
+    scores = score_table(forecasts, months).iloc[0]
+    past = months["rain_mm"].to_numpy()[:360]
+    assert scores["mase"] == pytest.approx(scores["mae"] / np.abs(past[36:] - past[:-36]).mean())
+
+
+@pytest.mark.parametrize("years", [6, 15])
+def test_the_interval_covers_a_planted_skill_19_times_in_20(years):
+    random = np.random.default_rng(0)
+    signal, noise = random.normal(size=(2, 400, years, 12))
+    losses = np.stack([noise**2, (noise + signal / 2) ** 2], axis=-1).sum(axis=2)
+    estimates = pd.DataFrame(map(skill_interval, losses))  # the true skill is 1 - 1 / 1.25
+    assert 0.92 < ((estimates["low"] < 0.2) & (estimates["high"] > 0.2)).mean() < 0.98

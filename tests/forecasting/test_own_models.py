@@ -1,0 +1,231 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+
+from lunarbook.errors import LunarbookError
+from lunarbook.fair.hindcast import Hindcast
+from lunarbook.forecasting import baselines
+from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.model_files import as_text, load_model
+from lunarbook.models import by_name, members
+from lunarbook.paper.protocol import Split, paper_months, reproduce, seeded
+from lunarbook.rain.months import to_months
+from lunarbook.running import cache
+from lunarbook.settings import Settings
+
+QUICK = Settings(effort="quick", units=2, epochs=2)
+SCHEDULE = Schedule(pd.Timestamp("2008"), refit_years=5, leads=3)
+CONSTANT = """import numpy as np
+LEVEL = 2
+
+def constant(fold):
+    return np.full(fold.targets.shape, LEVEL)
+
+if __name__ == "__main__":
+    raise SystemExit("This is for running the file by itself.")
+"""
+
+
+@pytest.fixture(scope="module")
+def months(made_up_record):
+    return to_months(made_up_record, "gregorian")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(source, name="constant"):
+        (tmp_path / "mine.py").write_text(source)
+        return f"{tmp_path / 'mine.py'}:{name}"
+
+    return save
+
+
+def rates(months, model, scheduler=None):
+    rows = backtest(months, {"own": members(model, QUICK)}, SCHEDULE, scheduler)
+    return rows["forecast_mm"].to_numpy() / ((rows["end"] - rows["start"]).dt.days + 1).to_numpy()
+
+
+def linear(lags, features):
+    return LinearRegression()
+
+
+def our_climatology(fold):
+    return baselines.harmonic(fold)
+
+
+def test_a_function_of_a_fold_is_scored_as_ours_is(made_up_record):
+    hindcast = Hindcast(made_up_record, QUICK, models=[our_climatology, "ridge"])
+    assert hindcast.own == ["our_climatology"]
+    assert hindcast.scores.query("model == 'our_climatology'")["skill"].abs().max() < 1e-12
+    assert hindcast.verdicts["model"].tolist() == ["our_climatology", "ridge"]
+
+
+def test_a_regressor_forecasts_as_least_squares_by_hand(months):
+    rate = (months["rain_mm"] / months["days"]).to_numpy()
+    rows = np.array([[*rate[month - 12 : month], 1] for month in range(12, 216)])
+    weights = np.linalg.lstsq(rows, rate[12:216])[0]
+    path = list(rate[:216])
+    for _ in range(3):
+        path.append(np.append(path[-12:], 1) @ weights)
+    np.testing.assert_allclose(rates(months, linear)[:3], path[216:])
+
+
+def peeking(fold):
+    return fold.rate[fold.targets.clip(max=len(fold.rate) - 1)]
+
+
+def scaled_by_everything(fold):
+    return np.full(fold.targets.shape, np.nanmean(fold.rate))
+
+
+class ReadsTheNextWindow:
+    def fit(self, windows, targets):
+        pass
+
+    def predict(self, windows):
+        return np.append(windows[1:, -1], windows[-1, -1])
+
+
+def mixing(lags, features):
+    return ReadsTheNextWindow()
+
+
+@pytest.mark.parametrize("model", [peeking, scaled_by_everything, mixing])
+def test_no_model_can_see_past_its_origin(months, model):
+    wetter = months.assign(rain_mm=months["rain_mm"].where(months["start"] < "2009", 900))
+    forecaster = members(model, QUICK) if model is mixing else model
+    before, after = (backtest(one, {"own": forecaster}, SCHEDULE) for one in (months, wetter))
+    unchanged = before["forecast_mm"] == after["forecast_mm"]
+    assert unchanged.equals(before["origin"] < "2009")
+
+
+def test_an_edit_refits_the_model_and_nothing_else(months, saved, monkeypatch):
+    def fits_after(source):
+        stored = []
+        monkeypatch.setattr(cache, "store", lambda *entry: stored.append(store(*entry)) or True)
+        models = {name: members(name, QUICK) for name in ("harmonic", saved(source))}
+        backtest(months, models, SCHEDULE)
+        return len(stored)
+
+    store = cache.store
+    fits_after(CONSTANT)
+    assert fits_after(f"# A comment\n{CONSTANT}") == 0
+    assert fits_after(f"{CONSTANT}\nOTHER = 1") == 1
+    assert fits_after(CONSTANT.replace("= 2", "= 3")) == 1
+    np.testing.assert_allclose(rates(months, saved(CONSTANT.replace("= 2", "= 3"))), 3)
+
+
+def test_a_file_is_followed_into_its_neighbours_and_the_data_it_loads(months, saved, tmp_path):
+    source = CONSTANT.replace("LEVEL = 2", "import neighbour").replace("LEVEL", "neighbour.level()")
+    for factor, data in [(1, 2), (3, 2), (3, 4)]:
+        (tmp_path / "neighbour.txt").write_text(str(data))
+        (tmp_path / "neighbour.py").write_text(
+            "from pathlib import Path\nDATA = int(Path(__file__).with_suffix('.txt').read_text())"
+            f"\ndef level(): return {factor} * DATA"
+        )
+        np.testing.assert_allclose(rates(months, saved(source)), factor * data)
+
+
+def test_a_model_reaches_a_cluster_that_cannot_see_its_file(months, saved, cluster, tmp_path):
+    model = load_model(saved(CONSTANT.replace("= 2", "= 7")))
+    (tmp_path / "mine.py").unlink()
+    np.testing.assert_allclose(rates(months, model, cluster.address), 7)
+
+
+def test_a_function_can_be_handed_to_another_process_as_text(tmp_path):
+    first, second = as_text([linear, "ridge"], tmp_path)
+    assert (load_model(first), second) == (load_model(linear), "ridge")
+
+
+REGRESSOR = """class Model:
+    def fit(self, x, y): {fit}
+    def predict(self, x): return {predict}
+def m(lags, features): return Model()
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def m(fold):\n    x = 1\n    return x / 0", "m failed in mine.py, line 3: ZeroDivision"),
+        ("def m(fold):\n    return fold.rate[fold.targets]", "m failed in mine.py, line 2: Index"),
+        ("\ndef m(fold):\n    return fold.rate", r"m \(mine.py, line 2\) returned the shape \(216"),
+        ("def m(fold):\n    pass", r"m \(mine.py, line 1\) returned NoneType"),
+        ("def m(fold):\n    return fold.targets * float('nan')", "no forecast that is a number"),
+        ("def m(fold):\n    raise SystemExit", "m failed in mine.py, line 2: SystemExit"),
+        ("def m(lags, features):\n    pass", r"^The model m \(mine.py, line 1\) returned NoneType"),
+        (REGRESSOR.format(fit="x.nope", predict="x"), "m failed in mine.py, line 2: Attribute"),
+        (REGRESSOR.format(fit="pass", predict="x"), r"m \(mine.py, line 4\) predicted the shape"),
+        (REGRESSOR.format(fit="pass", predict="x[:, 0] * float('nan')"), "predicted NaN"),
+        ("def m():\n    pass", r"m must take \(lags, features\)"),
+        ("def n(fold):\n    pass", "mine.py has no function 'm'. It has n."),
+        ("x = 1\ndef m(fold:", r"m is not valid Python: .*mine.py, line 2"),
+        ("x = 1\nimport no_such_thing", "m failed in mine.py, line 2: ModuleNotFound"),
+        ("x = (n for n in 'ab')\ndef m(fold): return next(x)", "cannot be sent to a worker"),
+    ],
+)
+def test_a_fault_names_the_model_and_its_line(months, saved, source, message):
+    with pytest.raises(LunarbookError, match=message):
+        rates(months, saved(source, "m"))
+
+
+@pytest.mark.parametrize(
+    ("models", "message"),
+    [
+        (["mine.py"], "Say which function"),
+        (["nowhere.py:m"], "Cannot read the model file"),
+        ([LinearRegression()], "Give a function"),
+        ([lambda fold: 1, lambda fold: 2], "already called lambda"),
+    ],
+)
+def test_what_is_no_model_is_refused(models, message):
+    with pytest.raises(LunarbookError, match=message):
+        by_name(models, QUICK)
+
+
+def test_the_reference_cannot_be_replaced(saved):
+    with pytest.raises(LunarbookError, match="already called harmonic"):
+        by_name([saved("def harmonic(fold): pass", "harmonic")], QUICK)
+
+
+def test_each_kind_joins_the_papers_protocol(made_up_record):
+    months = paper_months(made_up_record, ["gregorian"])
+    forecasts, _ = reproduce([Split(months, 6, 6)], seeded(QUICK, [linear, peeking]))
+    runs = forecasts.groupby(["model", "mode"])["forecast_mm"].agg(list)
+    assert {"training", "one-step", "recursive"} == set(runs["linear"].index)
+    days = months["days"].to_numpy()
+    rate = months["rain_mm"].to_numpy() / days  # all that peeking finds is the month before
+    np.testing.assert_allclose(runs["peeking", "one-step"], rate[-7:-1] * days[-6:])
+    np.testing.assert_allclose(runs["peeking", "recursive"], rate[-7] * days[-6:])
+    np.testing.assert_allclose(runs["peeking", "training"], rate[-30:-7] * days[-29:-6])
+
+
+STACKED = """import keras
+def stacked_bigru(lags, features):
+    layers = [keras.layers.GRU(2, return_sequences=up, reset_after=False) for up in (True, False)]
+    both_ways = map(keras.layers.Bidirectional, layers)
+    model = keras.Sequential([keras.Input((lags, features)), *both_ways, keras.layers.Dense(1)])
+    return model
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_ours"),
+    [
+        ("Dense(1)", "Dense(1, name='rain')", True),
+        ("GRU(2", "GRU(3", False),
+        ("Dense(1)", "Dense(1, activation='relu')", False),
+        ("return model", "model.compile('sgd', 'mae'); return model", False),
+    ],
+)
+def test_a_function_that_builds_our_network_shares_its_fits(saved, old, new, is_ours):
+    (written,) = seeded(QUICK, [saved(STACKED.replace(old, new), "stacked_bigru")])
+    assert written.name == "stacked-bigru"
+    assert ([written] == seeded(QUICK, ["stacked-bigru"])) == is_ours
+
+
+def test_a_keras_model_with_the_wrong_output_is_named(months, saved):
+    wide = saved(STACKED.replace("stacked_bigru", "wide").replace("Dense(1)", "Dense(2)"), "wide")
+    with pytest.raises(LunarbookError, match=r"wide \(mine.py, line 2\)"):
+        rates(months, wide)

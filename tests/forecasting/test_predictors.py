@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LinearRegression
+
+from lunarbook.errors import LunarbookError
+from lunarbook.fair.hindcast import Hindcast
+from lunarbook.forecasting.predictor_file import read_predictors
+from lunarbook.forecasting.predictors import Predictors
+from lunarbook.paper.protocol import Split, paper_months, reproduce, seeded
+from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.records import daily_record
+from lunarbook.settings import Settings
+
+MONTHS = pd.period_range("1989-01", "2010-12", freq="M", name="month")
+INDEX = pd.Series(np.random.default_rng(0).normal(size=len(MONTHS)), MONTHS, name="index")
+EDGES = day_numbers(pd.date_range("2020-01", "2020-09", freq="MS"))
+
+
+def linear(lags, features):
+    return LinearRegression()
+
+
+def latest(fold):
+    return np.tile(5 + fold.predictors[fold.origins], fold.leads)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(text, delay=None):
+        (tmp_path / "ocean.csv").write_text(text, "utf-8")
+        return read_predictors(tmp_path / "ocean.csv", delay)
+
+    return from_text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "month,a\n2020-01,1.5\n2020-02,\n2020-03,-2\n",
+        "Date,a\n2020-03-31,-2\n2020-02-29,NA\n2020-01-31,1.5\n",
+        "date;place;a\n15/01/2020;Bogor;1,5\n15/02/2020;Bogor;-\n15/03/2020;Bogor;−2\n",
+        "Ocean index\nYear,Month,a\n2020,1,1.5\n2020,2,-99.99\n2020,3,-2\n",
+    ],
+)
+def test_a_month_is_known_a_month_after_its_end_and_carried_for_three(read, text):
+    expected = [np.nan, 1.5, 1.5, -2, -2, -2, -2, np.nan]
+    np.testing.assert_array_equal(read(text).by_month(EDGES)[:, 0], expected)
+
+
+@pytest.mark.parametrize(("delay", "first"), [(0, 0), (1, 1), (29, 1), (30, 2)])
+def test_a_delay_counts_days_from_the_months_end(read, delay, first):
+    known = read("month,a\n2020-01,1\n2020-02,2\n", delay).by_month(EDGES)[:, 0]
+    assert np.isfinite(known).argmax() == first
+
+
+@pytest.mark.parametrize(("delay", "means"), [(0, [16, 46]), (None, [15.5, 45]), (10, [11, 36])])
+def test_daily_values_are_averaged_over_those_known(read, delay, means):
+    days = pd.Series(range(1, 101), pd.date_range("2020", periods=100, name="date"), name="a")
+    assert read(days.to_csv(), delay).by_month(EDGES)[:2, 0].tolist() == means
+
+
+@given(st.lists(st.integers(0, 400), min_size=1, unique=True), st.integers(1, 12))
+def test_a_value_reaches_no_month_that_ends_before_it_is_known(days, months):
+    known_on, edges = np.sort(days), np.arange(14) * 30
+    later = (known_on >= edges[months])[:, None]
+    assert not np.nansum(Predictors(("a",), known_on, later * 1.0).by_month(edges)[:months])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("when,a\n2020-01,1\n", "a column date, or month"),
+        ("month,a\n2020-01,1\n2020-01,2\n", "2020-01 is listed twice"),
+        ("month,a\n2020-01,1\n2020-02,warm\n", "'warm', for 2020-02 in the column a"),
+        ("month;a\n2020-01;1,234\n2020-02;987\n", "could be read two ways"),
+        ("month,a\n2020-01,1\n,2\n", "Every row needs its month"),
+        ("month\n2020-01\n2020-02\n", "1 to 50 numbers"),
+        ("month,a\n2020-01,1\n2021-01,2\n", "366 days apart"),
+    ],
+)
+def test_a_doubtful_file_is_refused(read, text, message):
+    with pytest.raises(LunarbookError, match=message):
+        read(text)
+
+
+def with_index(index, folder, **options):
+    index.to_csv(folder / "index.csv")
+    return Settings(effort="quick", predictors=folder / "index.csv", lags=2, **options)
+
+
+@pytest.mark.parametrize(("months_ahead", "delay", "helps"), [(2, None, 1), (1, 0, 1), (1, 1, 0)])
+def test_a_predictor_helps_only_if_known_in_time(
+    made_up_rain, tmp_path, months_ahead, delay, helps
+):
+    rain = made_up_rain()
+    cause = INDEX.shift(months_ahead)[rain.index.to_period("M")].to_numpy()
+    record = daily_record((rain + 12 + 4 * cause).clip(lower=0))
+    settings = with_index(INDEX, tmp_path, predictor_delay=delay)
+    scores = Hindcast(record, settings, ["gregorian"], ["ridge", linear]).scores
+    skills = scores.query("lead == 1 and season == 'all' and model != 'harmonic'")["skill"]
+    assert (skills > 0.4).all() if helps else (skills < 0.05).all()
+
+
+def test_later_values_change_no_earlier_forecast(made_up_record, tmp_path):
+    def forecasts(index):
+        settings = with_index(index, tmp_path, units=2, epochs=2)
+        models = ["ridge", "lstm+season", linear, latest]
+        return Hindcast(made_up_record, settings, ["hijri"], models).forecasts
+
+    before, after = forecasts(INDEX), forecasts(INDEX.where(MONTHS < "2003-06", 50))
+    changed = before[before["forecast_mm"] != after["forecast_mm"]]
+    first_changed = changed.groupby("model")["origin"].min()
+    assert len(first_changed) == 4
+    assert first_changed.between("2003-07-31", "2003-08-30").all()
+
+
+def test_the_papers_recursive_forecast_holds_the_predictors(made_up_record, tmp_path):
+    split = Split(paper_months(made_up_record, ["gregorian"]), 6, 6)
+    before, after = (
+        reproduce([split], seeded(with_index(index, tmp_path), [linear]))[0]
+        for index in (INDEX, INDEX.where(MONTHS < "2009-06", 50))
+    )
+    assert set(before["mode"][before["forecast_mm"] != after["forecast_mm"]]) == {"one-step"}
+
+
+def test_a_predictor_from_other_years_is_refused(made_up_record, tmp_path):
+    with pytest.raises(LunarbookError, match="no value in the years of the rain record"):
+        Hindcast(made_up_record, with_index(INDEX[:6], tmp_path), models=["ridge"])
