@@ -42,7 +42,7 @@ NETWORK_SETTINGS = {
 }
 
 
-def _listed(given: Any) -> tuple:
+def listed(given: Any) -> tuple:
     """One model, several or none, as a tuple."""
     models = tuple(given) if isinstance(given, list | tuple) else (given,) if given else ()
     if not all(isinstance(model, str) or callable(model) for model in models):
@@ -104,7 +104,7 @@ class Settings(ReadOptions):
     patience: int | None = Field(
         None, ge=1, description="Stop after this many epochs with no gain on the last months."
     )
-    models: Annotated[Any, BeforeValidator(_listed)] = Field(
+    models: Annotated[Any, BeforeValidator(listed)] = Field(
         (), description="More models: one of ours by name, or your own as FILE.py:NAME."
     )
     predictors: Annotated[Any, BeforeValidator(_file)] = Field(

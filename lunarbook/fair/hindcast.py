@@ -8,19 +8,19 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.models import choose_sizes, contenders, sized
-from lunarbook.fair.verdict import errors_by_year, skill_gap
+from lunarbook.fair.verdict import errors_by_year, in_words, skill_gap
 from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.forecasting.fold import Forecaster
 from lunarbook.forecasting.model_files import Model
 from lunarbook.forecasting.scores import TARGET, score_table
-from lunarbook.models import NETWORK_MEAN, OUTLOOK, SEASON, by_name, members
+from lunarbook.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
 from lunarbook.rain.calendars import DAY, OwnCalendar
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import is_daily
-from lunarbook.settings import Settings
+from lunarbook.settings import Settings, listed
 
 # A calendar of such months has a few more of them to train on than the Gregorian one.
 SLIGHTLY_SHORT_DAYS = (27, 30.2)
@@ -38,12 +38,12 @@ class Hindcast:
         record: pd.DataFrame,
         settings: Settings,
         calendars: Sequence[str] | None = None,
-        models: Sequence[Model] = (),
+        models: Model | Sequence[Model] = (),
         indices: pd.DataFrame | None = None,
     ) -> None:
         self.settings = settings = settings.portable()
         self.calendars, self.indices = calendars or settings.calendars, indices
-        self._models = by_name(models or [*contenders(settings), OUTLOOK], settings)
+        self._models = by_name(listed(models) or [*contenders(settings), OUTLOOK], settings)
         self.models = list(self._models)
         ours = [name for name, model in self._models.items() if isinstance(model, str)]
         self.own = [name for name in self.models if name not in ours]
@@ -89,6 +89,17 @@ class Hindcast:
             for name in first_lead["model"].unique()
             if name != REFERENCE
         )
+
+    @property
+    def conclusions(self) -> list[str]:
+        """In plain words, the verdicts of the paper's networks, of ridge and of own models."""
+        if len(self.calendars) < 2:
+            return []
+        return [
+            f"With {row['model']}, {in_words(row, self.calendars[1]).replace('**', '')}."
+            for _, row in self.verdicts.iterrows()
+            if row["model"] in (NETWORK_MEAN, RIDGE, *self.own)
+        ]
 
     @property
     def sizes(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import TooShortError
+from lunarbook.files import DATA
 from lunarbook.forecasting.fold import Fold
 from lunarbook.forecasting.member import Member
 from lunarbook.forecasting.model_files import Model
@@ -21,7 +22,6 @@ from lunarbook.paper.one_split import Runs, fit_split
 from lunarbook.rain.calendars import COMPARED, edges_of
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import span_years
-from lunarbook.reading import read_station
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 
@@ -66,11 +66,12 @@ class Split:
 
 def is_papers_gauge(record: pd.DataFrame) -> bool:
     """Whether a record has the same months as the bundled Bogor record."""
-    ours, bogor = (
+    bogor = pd.read_csv(DATA / "bogor.csv", parse_dates=["start", "end"])
+    ours, theirs = (
         to_months(one, "gregorian")[["start", "observed_mm"]].round({"observed_mm": 2})
-        for one in (record, read_station("bogor").record)
+        for one in (record, bogor)
     )
-    return ours.equals(bogor)
+    return ours.equals(theirs)
 
 
 def paper_record(record: pd.DataFrame, calendars: Sequence[str] = COMPARED) -> pd.DataFrame:
