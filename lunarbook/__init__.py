@@ -1,6 +1,13 @@
 """Each command of lunarbook is also one of these functions."""
 
-from lunarbook.api import build_book, convert, hindcast, rain_outlook, run_study
+from lunarbook.api import (
+    build_book,
+    convert,
+    hindcast,
+    rain_outlook,
+    run_study,
+    write_bulletin,
+)
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import read_station
 
@@ -12,4 +19,5 @@ __all__ = [
     "rain_outlook",
     "read_station",
     "run_study",
+    "write_bulletin",
 ]

@@ -1,69 +1,99 @@
 """What the commands do, as functions. Heavy libraries load only when one needs them."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from lunarbook.rain.calendars import COMPARED
+from lunarbook.files import check_ending, spare_inputs, write_table
 from lunarbook.rain.months import to_months
 from lunarbook.reading import StationLike
 from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.settings import Settings
 
+Models = str | Callable | Sequence[str | Callable]
+log = logging.getLogger("lunarbook")
+
 
 def convert(station: StationLike, calendar: str | Path = "hijri", **options: Any) -> pd.DataFrame:
     """A station's rain in the months of a calendar.
 
-    ``observed_mm`` is the plain sum. ``rain_mm`` is the usable total: ``prorated`` where up to
-    20% of the days are missing, and empty where more are, or where the record cuts the month.
+    ``observed_mm`` is the plain sum. ``rain_mm`` is the usable total, which allows for missing
+    days. It is empty where over 20% of the days are unknown, or the month cannot be weather.
     """
     calendar = read_calendar(calendar)
-    return to_months(Settings(**options).read(station).record, calendar)
+    return to_months(Settings(**options).read(station).record, calendar, hindsight=True)
 
 
 def hindcast(
-    station: str | Path,
-    calendar: str | None = None,
-    models: Sequence[str] = (),
+    station: StationLike,
+    calendar: str | Path | None = None,
+    models: Models = (),
     indices: str = "none",
+    scores: str | Path | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Forecasts from every month of the last 15 years, for leads 1 to 24, beside what fell.
 
-    Without a ``calendar``, both are used. Without ``models``, the baselines, the outlook and
-    the networks of the ``effort`` are.
+    Without a ``calendar``, the Gregorian one and the ``challenger`` are used. A model is one of
+    our names, ``FILE.py:NAME`` or a function. Without ``models``, the baselines, the outlook and
+    the networks of the ``effort`` are used. ``scores`` names a file for their scores.
     """
     from lunarbook.fair.hindcast import Hindcast
     from lunarbook.outlook import load_indices
 
-    settings = Settings(**options)
+    settings = Settings(models=models, **options)
+    calendars = [read_calendar(calendar)] if calendar else None
+    if scores:
+        check_ending(Path(scores))
+        spare_inputs([Path(scores)], [station, calendar, indices, settings.predictors])
     found = settings.read(station)
-    calendars = [read_calendar(calendar)] if calendar else COMPARED
-    names = [models] if isinstance(models, str) else models
-    forecasts = Hindcast(found.record, settings, calendars, names, load_indices(indices)).forecasts
-    return forecasts.assign(station=found.name)[["station", *forecasts]]
+    past = Hindcast(found.record, settings, calendars, settings.models, load_indices(indices))
+    if scores:
+        write_table(_with_station(found.name, past.scores), Path(scores))
+    for sentence in past.conclusions:
+        log.info(sentence)
+    return _with_station(found.name, past.forecasts)
 
 
 def rain_outlook(
-    station: str | Path,
-    calendar: str = "gregorian",
+    station: StationLike,
+    calendar: str | Path = "gregorian",
     indices: str = "noaa",
     threshold: float | None = None,
+    issued: str | date | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """The next 12 months: quantiles, chances, and the hindcast skill behind each.
+    """The month of the day ``issued``, by default today, and the eleven after it.
 
-    ``indices`` is ``noaa`` (a download), ``none`` or a file. ``threshold`` is in mm.
+    Each has quantiles, chances, and the past skill behind them. ``indices`` is ``noaa`` (a
+    download), ``none``, a file or a folder. ``threshold`` is in mm.
     """
     from lunarbook.outlook import load_indices, make_outlook
 
-    settings = Settings(**options)
-    found = settings.read(station)
-    return make_outlook(
-        found, read_calendar(calendar), load_indices(indices), threshold, settings.scheduler
-    )
+    calendar = read_calendar(calendar)
+    found = Settings(**options).read(station)
+    return make_outlook(found, calendar, load_indices(indices), threshold, issued)
+
+
+def write_bulletin(
+    station: str | Path,
+    folder: str | Path,
+    language: str = "en",
+    indices: str = "noaa",
+    **options: Any,
+) -> dict[str, str]:
+    """Write ``index.html`` and ``outlook.csv`` into a folder, for a station or a list of them.
+
+    It takes the options of ``rain_outlook``. Returns the cause for each station left out.
+    """
+    from lunarbook.bulletin import writing
+
+    parameters = {"station": str(station), "language": language, "indices": indices, **options}
+    return writing.write_bulletin(parameters, Path(folder))
 
 
 def run_study(
@@ -71,19 +101,28 @@ def run_study(
     folder: str | Path,
     indices: str = "none",
     only: Sequence[str] = (),
+    tests: Sequence[str] = (),
+    records: str | Path | None = None,
     **options: Any,
 ) -> dict[str, str]:
     """Study each station of a list, or ``only`` some ids, and write the tables into a folder.
 
-    Returns the cause of failure for each station that could not be studied.
+    ``tests`` chooses what is computed, and ``records`` is the folder that the list's paths start
+    from, if not its own. Returns the cause of failure for each station that could not be studied.
     """
     from lunarbook.study.run import write_study
 
-    return write_study(Path(stations), Path(folder), Settings(**options), indices, only)
+    base = Path(records) if records else None
+    settings = Settings(**options)
+    return write_study(Path(stations), Path(folder), settings, indices, only, tests, base)
 
 
-def build_book(station: str | Path, folder: str | Path, **parameters: Any) -> Path:
+def build_book(station: StationLike, folder: str | Path, **parameters: Any) -> Path:
     """Build the whole book for a station, and return the path of its front page."""
     from lunarbook.publishing.station_book import write_book
 
-    return write_book({"station": str(station), **parameters}, Path(folder))
+    return write_book({"station": station, **parameters}, Path(folder))
+
+
+def _with_station(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(station=name)[["station", *table]]

@@ -1,4 +1,4 @@
-"""The `lunarbook` command."""
+"""The `lunarbook` command: its options, and its exit status."""
 
 import argparse
 import logging
@@ -8,21 +8,21 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lunarbook import api
+from lunarbook import commands
 from lunarbook.errors import LunarbookError
-from lunarbook.files import check_ending, spare_inputs, write_table
-from lunarbook.quality import suspects
-from lunarbook.rain.months import CSV_COLUMNS, to_months, to_spans
+from lunarbook.files import check_ending, spare_inputs
 from lunarbook.reading import ReadOptions
-from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters, Settings
 
 READING, SETTINGS = list(ReadOptions.model_fields), list(Settings.model_fields)
+OUTLOOK = ["station", "name", "issued", "threshold", "effort", "scheduler", *READING]
 INPUT_FILES = ("station", "indices", "calendar", "challenger", "predictors")
 CALENDARS = "gregorian, hijri, hijri-indonesia, hijri-tabular, dekad, or a file of month starts"
-INDICES = "climate indices for the outlook: noaa (a download), none, or a file"
-log = logging.getLogger("lunarbook")
+INDICES = "climate indices for the outlook: noaa (a download), none, a file or a folder"
+MODEL = "a name such as harmonic or lstm, or your own as FILE.py:NAME; may be repeated"
+TESTS = "any of calendars, paper, placebo, moon and outlook (default: all)"
+INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     report_to(logging.StreamHandler())
     try:
         typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
-        if command in (convert, hindcast, outlook):
+        if command in (commands.convert, commands.hindcast, commands.outlook):
             _check_outputs(given)
         command(**given | Parameters.from_text(typed))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -42,75 +42,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         print("lunarbook: Interrupted. Run it again to resume.", file=sys.stderr)
-        return 130
+        return INTERRUPTED
     return 0
 
 
-def convert(
-    station: str, output: Path, calendar: str = "hijri", spans: bool = False, **options: Any
-) -> None:
-    """Sum a station's rain into the months of a calendar."""
-    calendar = read_calendar(calendar)
-    record = Settings(**options).read(station).record
-    for check, found in suspects(record).groupby("check", sort=False)["detail"]:
-        more = f" There are {len(found) - 4} more." if len(found) > 4 else ""
-        log.warning(f"Suspect, {check}: {' '.join(found.head(4))}{more}")
-    if spans:
-        write_table(to_spans(record), output)
-        return
-    months = to_months(record, calendar)
-    write_table(months[CSV_COLUMNS], output)
-    log.info(
-        f"Wrote {len(months):,} {calendar} months: {months['prorated'].sum():,} prorated, "
-        f"{months['rain_mm'].isna().sum():,} with no usable total."
-    )
-
-
-def hindcast(output: Path, model: Sequence[str] = (), **options: Any) -> None:
-    """Forecast from every month of the last 15 years, beside what fell."""
-    forecasts = api.hindcast(models=model, **options)
-    write_table(forecasts, output)
-    log.info(f"Wrote {len(forecasts):,} forecasts from {forecasts['origin'].min():%Y-%m-%d} on.")
-
-
-def outlook(output: Path | None = None, **options: Any) -> None:
-    """Forecast the next 12 months, with chances and their track record."""
-    from lunarbook.outlook import outlook_text
-
-    table = api.rain_outlook(**options)
-    if output:
-        write_table(table, output)
-    print(outlook_text(table), flush=True)
-
-
-def study(stations: str, output: Path, **options: Any) -> None:
-    """Run the whole study on each station of a list."""
-    if failures := api.run_study(stations, output, **options):
-        causes = "".join(f"\n  {station}: {cause}" for station, cause in failures.items())
-        raise LunarbookError(f"The tables in {output} leave out these stations:{causes}")
-    log.info(f"Wrote the tables to {output}.")
-
-
-def build(output: Path, **options: Any) -> None:
-    """Build the whole book for a station."""
-    print(api.build_book(folder=output, **options))
-
-
-def notebooks(output: Path) -> None:
-    """Copy out the chapters' notebooks, for papermill or Jupyter."""
-    from lunarbook.publishing.chapters import copy_notebooks
-
-    copy_notebooks(output)
-
-
 def _check_outputs(given: dict[str, Any]) -> None:
-    """Refuse, before any work, a table that could not be written or would replace another file."""
+    """Refuse, before any work, a table that could not be written or would replace an input."""
     outputs = [given[name] for name in ("output", "scores") if name in given]
-    inputs = [given[name] for name in INPUT_FILES if name in given]
-    inputs += [model.rpartition(":")[0] for model in given.get("model", ()) if ":" in model]
     for output in outputs:
         check_ending(output)
-    spare_inputs(outputs, inputs)
+    spare_inputs(outputs, [given[name] for name in INPUT_FILES if name in given])
     if len({output.resolve() for output in outputs}) < len(outputs):
         raise LunarbookError("The forecasts and the scores need a file each. Give two names.")
 
@@ -119,45 +60,63 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="lunarbook", description="Study a rain gauge in lunar and Gregorian months."
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(command: Callable, output: str, fields: Iterable[str]) -> Callable:
-        own = commands.add_parser(
-            command.__name__,
-            help=command.__doc__,
-            description=command.__doc__,
-            argument_default=argparse.SUPPRESS,
-            allow_abbrev=False,
-        )
-        own.set_defaults(command=command)
-        needed = command is not outlook
-        own.add_argument("-o", "--output", type=Path, metavar=output, required=needed)
-        groups = {True: "what a file may leave open", False: "settings"}
-        sections = {key: own.add_argument_group(title) for key, title in groups.items()}
-        for name in fields:
-            field, flag = Parameters.model_fields[name], f"--{name.replace('_', '-')}"
-            if name == "station":
-                own.add_argument(name, metavar="STATION", help=field.description)
-            else:
-                action = "store_true" if field.annotation is bool else "store"
-                sections[name in READING].add_argument(flag, action=action, help=field.description)
-        return own.add_argument
-
-    option = add(convert, "FILE.csv", ["station", *READING])
+    option = _add(choices, commands.convert, "FILE.csv", ["station", *READING])
     option("--calendar", help=f"{CALENDARS} (default: hijri)")
     option("--spans", action="store_true", help="write totals between both calendars' month starts")
-    option = add(hindcast, "FILE.csv", ["station", *SETTINGS])
-    option("--calendar", help=f"{CALENDARS} (default: gregorian and hijri)")
-    option("--model", action="append", help="such as harmonic, lstm or outlook; may be repeated")
+
+    option = _add(choices, commands.hindcast, "FILE.csv", ["station", *SETTINGS])
+    option("--calendar", help=f"{CALENDARS} (default: gregorian and the challenger)")
+    option("--scores", type=Path, metavar="FILE.csv", help="write the scores too")
     option("--indices", help=f"{INDICES} (default: none)")
-    fields = ["station", "name", "threshold", "effort", "scheduler", *READING]
-    option = add(outlook, "FILE.csv", fields)
-    option("--calendar", help=f"{CALENDARS} (default: gregorian)")
-    option("--indices", help=f"{INDICES} (default: noaa)")
-    option = add(study, "DIR", [name for name in SETTINGS if name not in ("name", "lat", "lon")])
+
+    for option in (
+        _add(choices, commands.outlook, "FILE.csv", OUTLOOK),
+        _add(choices, commands.bulletin, "DIR", [*OUTLOOK, "language"]),
+    ):
+        option("--calendar", help=f"{CALENDARS} (default: gregorian)")
+        option("--indices", help=f"{INDICES} (default: noaa)")
+
+    for_all_stations = [name for name in SETTINGS if name not in ("name", "lat", "lon")]
+    option = _add(choices, commands.study, "DIR", for_all_stations)
     option("stations", metavar="STATIONS.csv", help="a list with the columns id and file")
+    option("--tests", metavar="A,B", help=TESTS)
     option("--only", action="append", metavar="ID", help="study just this id; may be repeated")
+    option("--records", metavar="DIR", help="where the list's paths start (default: its folder)")
     option("--indices", help=f"{INDICES} (default: none)")
-    add(build, "DIR", Parameters.model_fields)
-    add(notebooks, "DIR", [])
+
+    _add(choices, commands.build, "DIR", Parameters.model_fields)
+    option = _add(choices, commands.pdf, "FILE.pdf", [])
+    option("book", type=Path, metavar="DIR", help="a built book, such as _build/html")
+    _add(choices, commands.notebooks, "DIR", [])
     return parser
+
+
+def _add(choices: Any, command: Callable, output: str, fields: Iterable[str]) -> Callable:
+    """Add a command with an option for each of these parameters. Returns a way to add more."""
+    own = choices.add_parser(
+        command.__name__,
+        help=command.__doc__,
+        description=command.__doc__,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    own.set_defaults(command=command)
+    needs_output = command is not commands.outlook
+    own.add_argument("-o", "--output", type=Path, metavar=output, required=needs_output)
+    settings = own.add_argument_group("settings")
+    reading = own.add_argument_group("reading the record")
+    for name in fields:
+        field = Parameters.model_fields[name]
+        if name == "station":
+            own.add_argument(name, metavar="STATION", help=field.description)
+        elif name == "models":
+            settings.add_argument(
+                "--model", dest=name, action="append", metavar="MODEL", help=MODEL
+            )
+        else:
+            group = reading if name in READING else settings
+            action = "store_true" if field.annotation is bool else "store"
+            group.add_argument(f"--{name.replace('_', '-')}", action=action, help=field.description)
+    return own.add_argument

@@ -48,9 +48,10 @@ def write_file(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def spare_inputs(outputs: Iterable[Path], inputs: Iterable[str | Path]) -> None:
-    """Refuse to write over a file that is being read."""
-    sources = {os.path.realpath(source) for source in inputs}
+def spare_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
+    """Refuse to write over a file that is being read. Inputs that are not paths are passed over."""
+    paths = [source for source in inputs if isinstance(source, str | Path)]
+    sources = {os.path.realpath(Path(path).expanduser()) for path in paths}
     for output in outputs:
         place = Path(os.path.realpath(output))
         if place.is_file() and sources & {str(path) for path in (place, *place.parents)}:
