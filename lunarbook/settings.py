@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from lunarbook.forecasting.model_files import load_model
 from lunarbook.forecasting.predictor_file import read_predictors
 from lunarbook.forecasting.predictors import Predictors
 from lunarbook.networks.design import NETWORKS, Network
@@ -147,6 +146,8 @@ class Settings(ReadOptions):
 
     def portable(self) -> "Settings":
         """A copy that holds the files it names, for a job on a worker that cannot see them."""
+        from lunarbook.forecasting.model_files import load_model  # a tenth of convert's start-up
+
         models = tuple(load_model(model) for model in self.models)
         return self.model_copy(update={"models": models, "predictors": self.read_predictors()})
 
