@@ -22,7 +22,8 @@ sphinx:
     lunarbook_parameters:
       station: bogor
       effort: standard
-    html_extra_path: [chapters/downloads]
+    templates_path: [_templates]
+    html_use_index: false
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     nb_merge_streams: true

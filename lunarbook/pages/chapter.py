@@ -20,9 +20,8 @@ from lunarbook.settings import Parameters
 
 DECIMALS = 3
 HOW_TO_RUN = (
-    "*To run this notebook elsewhere, download the package from the book's page "
-    "[Install](../book/manual/install.md), and give that file to `pip install`. "
-    "To study another gauge, change `station` above and run all cells.*"
+    "*This notebook needs the package lunarbook. To run it elsewhere, download the package from "
+    "the book's page “Install”, and give that file to `pip install`.*"
 )
 
 

@@ -42,10 +42,8 @@ def tabulate(
     In the book, a table with a `name` can be downloaded under it. With `markdown`, its text may
     hold links and emphasis.
     """
-    labelled = any(table.index.names)
-    label_columns = table.index.nlevels if labelled else 1
-    table = table.reset_index(drop=not labelled)
-    grid = tables.as_html(table, decimals, label_columns, markdown)
+    table = table.reset_index(drop=not any(table.index.names))
+    grid = tables.as_html(table, decimals, markdown)
     files = downloads.sheets(table, caption, decimals, name, markdown)
     display(HTML(f"{_caption(caption)}\n{grid}"), metadata={FILES: files})
 

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 Decimals = int | dict[str, int]
 LONG_TEXT = 30  # characters, beyond which a cell may wrap
 LONG_TABLE = 40  # rows, beyond which a table may run over several pages
+MOST_LABELS = 3
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
 LATEX_SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -25,22 +26,22 @@ class Column(NamedTuple):
     is_words: bool
 
 
-def as_html(table: pd.DataFrame, decimals: Decimals, label_columns: int, markdown: bool) -> str:
-    """The first `label_columns` are marked, so that the book can keep them in view."""
+def as_html(table: pd.DataFrame, decimals: Decimals, markdown: bool) -> str:
+    """The table says how many columns label its rows, and the book keeps those in view."""
     grid = []
-    for number, column in enumerate(_columns(table, decimals)):
-        mark = ' class="row-label"' if number < label_columns else ""
+    for column in _columns(table, decimals):
         align = f"text-align: {'left' if column.is_words else 'right'}"
-        cells = [f'<th{mark} scope="col" style="{align}">{html.escape(column.heading)}</th>']
+        cells = [f'<th scope="col" style="{align}">{html.escape(column.heading)}</th>']
         for text in column.cells:
             wrap = "normal" if len(text) > LONG_TEXT else "nowrap"
             content = MARKDOWN.renderInline(text) if markdown else html.escape(text)
-            cells.append(f'<td{mark} style="{align}; white-space: {wrap}">{content}</td>')
+            cells.append(f'<td style="{align}; white-space: {wrap}">{content}</td>')
         grid.append(cells)
     # Without the spaces, the search index would run a row's words together.
     head, *body = (f"<tr> {' '.join(row)} </tr>" for row in zip(*grid, strict=True))
     rows = f"<thead>{head}</thead><tbody>{''.join(body)}</tbody>"
-    return f'<div class="scrolls tex2jax_ignore"><table class="dataframe">{rows}</table></div>'
+    whole = f'<table class="dataframe" data-labels="{_label_columns(table)}">{rows}</table>'
+    return f'<div class="scrolls tex2jax_ignore">{whole}</div>'
 
 
 def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) -> str:
@@ -87,6 +88,14 @@ def _columns(table: pd.DataFrame, decimals: Decimals) -> list[Column]:
         is_words = kind == "O" and values.astype(str).str.contains("[A-Za-z]{3}").any()
         columns.append(Column(str(heading), cells, bool(is_words)))
     return columns
+
+
+def _label_columns(table: pd.DataFrame) -> int:
+    """The fewest leading columns that tell the rows apart."""
+    for count in range(1, MOST_LABELS + 1):
+        if not table.iloc[:, :count].astype(str).duplicated().any():
+            return count
+    return 1
 
 
 def _latex_alignment(column: Column) -> str:

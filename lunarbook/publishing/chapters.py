@@ -7,12 +7,16 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+import joblib
 import nbformat
 import yaml
 
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.files import RESOURCES, write_file
-from lunarbook.publishing.pages import page_files, plain_page
+from lunarbook.publishing.pages import as_file, notebook_file, page_files, plain_page
+from lunarbook.publishing.reuse import circumstances
+from lunarbook.running import cache
+from lunarbook.settings import Parameters
 
 BOOK, NOTEBOOKS = RESOURCES / "book", RESOURCES / "notebooks"
 CONTENTS = yaml.safe_load((BOOK / "_toc.yml").read_text(encoding="utf-8"))
@@ -20,12 +24,18 @@ PAGES = [entry["file"] for part in CONTENTS["parts"] for entry in part["chapters
 CHAPTERS = [page.removeprefix("chapters/") for page in PAGES if page.startswith("chapters/")]
 SHARING_FITS = ("lstm", "gru", "comparison")  # run in turn, so that the last finds the others' fits
 AT_ONCE = 2
+# A kernel may log the interrupt that ends it, and the tasks that this cuts short, as errors.
+QUIET = "__import__('logging').getLogger('asyncio').disabled = True"
 FOR_THE_BOOK = "import lunarbook.pages.downloads; lunarbook.pages.downloads.wanted = True"
 log = logging.getLogger("lunarbook")
 
 
 def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
     """Write every chapter into `book/chapters`. The first failure stops the build."""
+    settings = Parameters(**parameters)
+    station = settings.read(settings.station)
+    parameters = {key: value for key, value in parameters.items() if key != "refresh"}  # just done
+    inputs = circumstances(parameters, station)
     failed = Event()
     files: dict[str, bytes] = {}
 
@@ -33,7 +43,8 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
         for name in names:
             if not failed.is_set():
                 try:
-                    files.update(page_files(name, _chapter(name, parameters), parameters))
+                    files.update(page_files(name, _chapter(name, parameters, inputs), parameters))
+                    files.update(notebook_file(name, read_notebook(name), parameters))
                 except BaseException:
                     failed.set()
                     raise
@@ -59,7 +70,7 @@ def mirror(files: Mapping[str, bytes], folder: Path) -> None:
 
 def execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
     """Run one of the notebooks with parameters that have been checked, and return it."""
-    return run_notebook(_source(name), parameters, f"The notebook {name}")
+    return run_notebook(read_notebook(name), parameters, f"The notebook {name}")
 
 
 def run_notebook(
@@ -81,8 +92,7 @@ def run_notebook(
             None,
             progress_bar=False,
             request_save_on_cell_execute=False,
-            # A kernel may log the interrupt that ends it as an error.
-            extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={setup}"],
+            extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={QUIET}\n{setup}"],
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
     except papermill.PapermillExecutionError as error:
@@ -107,14 +117,22 @@ def copy_notebooks(folder: Path) -> None:
         write_file(copy, content)
 
 
-def _source(name: str) -> nbformat.NotebookNode:
+def read_notebook(name: str) -> nbformat.NotebookNode:
+    """One of the notebooks, as it is before it runs."""
     return nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
 
 
-def _chapter(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
+def _chapter(name: str, parameters: Mapping[str, Any], inputs: str) -> nbformat.NotebookNode:
+    """A chapter's run: a stored one, if nothing has changed since."""
+    notebook = read_notebook(name)
+    key = joblib.hash((inputs, as_file(notebook.cells)), hash_name="sha1")
+    if stored := cache.load(key):
+        return nbformat.reads(stored, as_version=4)
     log.info(f"Running the chapter {name}")
     try:
-        return run_notebook(_source(name), parameters, f"The chapter {name}", FOR_THE_BOOK)
+        run = run_notebook(notebook, parameters, f"The chapter {name}", FOR_THE_BOOK)
     except TooShortError as error:
         log.warning(f"The chapter {name} is left out. {error}")
-        return plain_page(_source(name), str(error))
+        return plain_page(notebook, str(error))
+    cache.store(key, nbformat.writes(run))
+    return run

@@ -27,7 +27,7 @@ def for_download(markdown: str, site: str) -> str:
     """A lone notebook links to the site. If that has no address, the words stand alone."""
 
     def absolute(link: re.Match) -> str:
-        return f"[{link['words']}]({site}/{_address(link)})" if site else link["words"]
+        return f"[{link['words']}]({site.rstrip('/')}/{_address(link)})" if site else link["words"]
 
     return IN_MARKDOWN.sub(absolute, markdown)
 

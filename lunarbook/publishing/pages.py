@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -15,7 +16,13 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from lunarbook.pages.words import FILES, NOTEBOOK_ONLY, literal
 from lunarbook.publishing import links, privacy
 
-DOWNLOADS = "downloads"  # this folder's files go to the root of the site
+DOWNLOADS = "downloads"
+NOTEBOOK = DOWNLOADS + "/{}.json"  # a chapter as a reader downloads it; Sphinx would read an .ipynb
+HOW_TO_INSTALL = (
+    "*To run this notebook, download the package from the book's page "
+    "[Install](../book/manual/install.md), and give that file to `pip install`. "
+    "To study another gauge, change `station` below and run all cells.*"
+)
 FORMATS = {".csv": "CSV", ".tex": "LaTeX", ".pdf": "PDF (vector)", ".png": "PNG (300 dpi)"}
 PROMPTS = {"solution": "a solution", "hide-input": "the code"}
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -44,6 +51,21 @@ def page_files(name: str, run: NotebookNode, parameters: Mapping[str, Any]) -> d
         for output in cell.get("outputs", []):
             files |= _offer_downloads(output)
     return files | {f"{name}.ipynb": as_file(cells).encode()}
+
+
+def notebook_file(
+    name: str, source: NotebookNode, parameters: Mapping[str, Any]
+) -> dict[str, bytes]:
+    """The chapter as a reader downloads it: with this book's parameters, and ready to run."""
+    opening, *others = with_parameters(source.cells, parameters)
+    cells = [opening, new_markdown_cell(HOW_TO_INSTALL), *others]
+    for cell in cells:
+        cell.source = links.for_download(cell.source, os.environ.get("LUNARBOOK_SITE", ""))
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+        if {"solution", "hide-input", "remove-input"} & set(cell.metadata.get("tags", [])):
+            cell.metadata["jupyter"] = {"source_hidden": True}  # JupyterLab folds it
+    return {NOTEBOOK.format(name): as_file(cells).encode()}
 
 
 def plain_page(source: NotebookNode, cause: str) -> NotebookNode:

@@ -1,32 +1,58 @@
 """The built book, as a reader meets it in headless Chromium. Build it first: `make book`."""
 
+import io
+import re
 import shutil
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urldefrag, urljoin
-from urllib.request import urlretrieve
+from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
-import papermill
+import nbformat
+import pandas as pd
 import pytest
-import yaml
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
+from playwright.sync_api import expect
 
 from lunarbook.files import RESOURCES
+from lunarbook.publishing import chapters
+from lunarbook.publishing.printing import write_pdf
+from lunarbook.study.results import OUR_STUDY, Results
 
 pytestmark = pytest.mark.slow
 SITE = RESOURCES / "_build" / "html"
-TOC = yaml.safe_load((RESOURCES / "_toc.yml").read_text())
-PAGES = ["index", *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
-SCREENS = {"desktop": {"width": 1366, "height": 900}, "phone": {"width": 375, "height": 740}}
+PAGES = ["index", *chapters.PAGES]
+SCREENS = {"desktop": {"width": 1280, "height": 900}, "phone": {"width": 390, "height": 740}}
 NOISE = ["Warning", "Traceback", "dtype", "<Figure", " at 0x", "site-packages", "cuda", "nan%"]
+# For each table that is wider than its frame, once it has been scrolled to its end
+SCROLLED_TABLES = """tables => tables.flatMap(table => {
+    const frame = table.parentElement;
+    if (frame.scrollWidth <= frame.clientWidth) return [];
+    const faded = getComputedStyle(frame).maskImage != 'none';
+    frame.scrollLeft = frame.scrollWidth;
+    const row = table.tBodies[0].querySelector('tr:not([hidden])');
+    const [box, label] = [frame, row.cells[0]].map(part => part.getBoundingClientRect());
+    return [{
+        row: row.innerText,
+        scrolls: frame.scrollLeft > 0,
+        hinted: faded && frame.previousElementSibling.checkVisibility(),
+        labelled: Math.abs(label.left - box.left) < 2,
+        roomy: label.width < 0.7 * box.width,
+    }];
+})"""
 
 
 class Quiet(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+
+@cache
+def soup(name):
+    return BeautifulSoup((SITE / name).read_text(encoding="utf-8"), "html.parser")
 
 
 @pytest.fixture(scope="module")
@@ -35,14 +61,6 @@ def address():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "These tests need Chromium on the PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -54,12 +72,13 @@ def visit(browser, address):
         problems.append(route.request.url)
         route.abort()
 
-    def open_page(path, screen="desktop", **options):
+    def open_page(path, screen="desktop", disk=False, **options):
+        root = f"{SITE.as_uri()}/" if disk else address
         pages.append(page := browser.new_page(viewport=SCREENS[screen], **options))
-        page.route(lambda url: not url.startswith(address), block)
+        page.route(lambda url: not url.startswith(root), block)
         page.on("pageerror", problems.append)
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.goto(address + path)
+        page.goto(root + path)
         return page
 
     yield open_page
@@ -68,37 +87,35 @@ def visit(browser, address):
     assert not problems
 
 
-@pytest.mark.parametrize("screen", SCREENS)
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_clean_and_fits_the_screen(visit, name, screen):
-    page = visit(f"{name}.html", screen)
-    assert page.evaluate("document.documentElement.scrollWidth") <= SCREENS[screen]["width"]
+def test_a_page_is_clean_and_fits_both_screens(visit, name):
+    page = visit(f"{name}.html")
     article = page.locator("article.bd-article")
     for image in article.locator("img").all():
         assert image.evaluate("image => image.naturalWidth") > 0
         assert len(image.get_attribute("alt").split()) > 3
-    for table in article.locator("table").all():
-        assert table.evaluate(
-            """table => table.getBoundingClientRect().right <= innerWidth
-            || [table, table.parentNode].some(box => getComputedStyle(box).overflowX == 'auto')"""
-        )
+    markup = [] if name.startswith("manual/") else ["&#", "**", "]("]  # the manual quotes such
     text = article.inner_text()
-    markup = [] if name.startswith("manual/") else ["&#", "**"]  # the manual quotes such signs
     assert not [word for word in [*NOISE, *markup, " nan ", str(RESOURCES)] if word in text]
+
+    for screen in SCREENS.values():
+        article.locator(".scrolls").evaluate_all("all => all.forEach(one => one.scrollLeft = 0)")
+        page.set_viewport_size(screen)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 100)))")
+        assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+        for table in article.locator("table:visible").evaluate_all(SCROLLED_TABLES):
+            assert all(table.values()), table
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_within_the_book_lead_somewhere(name):
-    def soup(path):
-        return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-
-    links = {link["href"] for link in soup(SITE / f"{name}.html").select("a[href]")}
+    links = {link["href"] for link in soup(f"{name}.html").select("a[href]")}
     assert links
     for link in links:
         path, anchor = urldefrag(urljoin(f"{name}.html", link))
-        if "://" not in path:
+        if not urlsplit(path).scheme:
             assert (SITE / unquote(path)).is_file(), link
-            assert not anchor or f'id="{anchor}"' in (SITE / path).read_text("utf-8"), link
+            assert not anchor or f'id="{unquote(anchor)}"' in (SITE / path).read_text("utf-8"), link
 
 
 def test_equations_are_typeset(visit):
@@ -108,47 +125,154 @@ def test_equations_are_typeset(visit):
     assert "\\" not in page.locator(".equation").first.inner_text()
 
 
-def test_the_menu_opens_on_a_phone(visit):
+def test_both_drawers_work_on_a_phone_and_close_after_a_tap(visit):
     page = visit("index.html", "phone")
     page.locator("button.primary-toggle:visible").click()
-    page.locator("a:visible", has_text="Placebo calendars").click(timeout=5000)
-    expect(page.locator("article.bd-article h1")).to_contain_text("Placebo")
+    page.locator("dialog a[href='chapters/placebo.html']").click(timeout=5000)
+    page.wait_for_url("**/placebo.html")
+    page.locator("button.secondary-toggle:visible").click()
+    last = page.locator("dialog .toc-h2 > a").last
+    target = last.get_attribute("href")
+    last.click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator(f"{target} > h2")).to_be_in_viewport()
 
 
-def test_search_finds_mape(visit):
-    expect(visit("search.html?q=MAPE").locator("#search-results")).to_contain_text("LSTM networks")
+def test_a_figure_can_be_enlarged_on_a_phone(visit):
+    page = visit("chapters/lstm.html", "phone")
+    page.locator("article img").first.click()
+    assert page.locator("dialog[open] img").bounding_box()["width"] > 2 * SCREENS["phone"]["width"]
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog[open]")).to_have_count(0)
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_header_buttons_keep_and_show_the_keyboards_focus(visit, screen):
+    page = visit("chapters/gru.html", screen)
+    page.keyboard.press("Tab")
+    buttons = page.locator(".bd-header-article button:visible:not(.btn-fullscreen-button)").all()
+    assert len(buttons) >= 3
+    for button in buttons:
+        button.focus()
+        page.keyboard.press("Enter")
+        page.keyboard.press("Escape")
+        expect(button).to_be_focused()
+        expect(button).to_have_css("outline-style", "solid")
+
+
+@pytest.mark.parametrize("disk", [False, True], ids=["served", "from disk"])
+def test_search_finds_numbers_names_and_accents(visit, disk):
+    expected = {"8888": "manual/formats", "Excel": "manual/", "MAPE": "chapters/lstm"}
+    expected |= {"Ramadan": "", "Niño": "glossary", "nino": "glossary"}
+    for word, where in expected.items():
+        results = visit(f"search.html?q={quote(word)}", disk=disk).locator("#search-results")
+        expect(results.locator(f"a[href*='{where}'][href*='.html']").first).to_be_visible()
+    nothing = visit(f"search.html?q={quote('<img src=x> zzzq')}", disk=disk)
+    expect(nothing.locator("#search-results")).to_have_text("No sections have “<img src=x> zzzq”.")
+
+
+def test_search_finds_every_gauge_and_leads_to_its_row(visit):
+    names = list(Results(OUR_STUDY)["gauges"]["name"])
+    page = visit(f"search.html?q={quote(names[-1])}")
+    is_lost = "name => !findSections(name).some(found => found.page == 'chapters/stations.html')"
+    assert page.evaluate(f"names => names.filter({is_lost})", names) == []
+    page.locator("#search-results a[href^='chapters/stations']").last.click()
+    page.wait_for_url("**/stations.html*")
+    rows = page.locator(".scrolls.long tbody tr:visible")
+    expect(rows.first).to_contain_text(names[-1])
+    assert rows.count() < 10
 
 
 def test_the_front_page_answers_within_a_screen(visit):
-    page = visit("index.html")
-    figure = page.locator("article img").first.bounding_box()
-    assert figure["y"] + figure["height"] <= SCREENS["desktop"]["height"]
-    assert "95% interval" in page.locator("article.bd-article").inner_text()
+    answer = visit("index.html").locator("article p", has_text="95%").first
+    expect(answer).to_be_in_viewport()
 
 
 def test_figures_keep_their_white_ground_in_the_dark_theme(visit):
     page = visit("chapters/lstm.html", color_scheme="dark")
     assert page.locator("html").get_attribute("data-theme") == "dark"
-    corner = """image => {
-        const canvas = new OffscreenCanvas(1, 1).getContext('2d');
-        canvas.drawImage(image, 0, 0);
-        return [...canvas.getImageData(0, 0, 1, 1).data];
-    }"""
-    assert page.locator("article img").first.evaluate(corner) == [255] * 4
+    picture = Image.open(io.BytesIO(page.locator("article img").first.screenshot()))
+    assert picture.convert("RGB").getpixel((3, 3)) == (255, 255, 255)
 
 
-def test_each_notebook_downloads_and_runs(visit, tmp_path):
-    notebooks = []
-    for name in (page for page in PAGES if page.startswith("chapters/")):
-        link = visit(f"{name}.html").locator("a.btn-download-source-button")
-        notebooks.append(str(tmp_path / f"{name.removeprefix('chapters/')}.ipynb"))
-        urlretrieve(link.evaluate("link => link.href"), notebooks[-1])
+def test_the_indonesian_page_says_so_and_its_commands_copy(visit):
+    page = visit("ringkasan.html", "phone", permissions=["clipboard-read", "clipboard-write"])
+    assert page.locator("html").get_attribute("lang") == "id"
+    assert soup("index.html").html["lang"] == "en"
+    block = page.locator("div.highlight", has_text="lunarbook bulletin").first
+    block.locator(".copybtn").click()
+    assert page.evaluate("navigator.clipboard.readText()") == block.inner_text().strip()
 
-    def rerun(path):
-        given = {"station": "jakarta", "effort": "quick"}
-        return papermill.execute_notebook(path, path, given, progress_bar=False)
 
-    with ThreadPoolExecutor(2) as threads:
-        for notebook in threads.map(rerun, notebooks):
-            shown = str([cell.get("outputs") for cell in notebook.cells])
-            assert "Jakarta" in shown
+def test_every_table_and_figure_has_its_files_and_no_file_is_stray():
+    offered = []
+    for name in chapters.CHAPTERS:
+        for caption in soup(f"chapters/{name}.html").select("article p.caption-text"):
+            links = caption.find_next_sibling(class_="downloads").select("a[download]")
+            offered += [link["href"].removeprefix("../") for link in links]
+    files = [*SITE.glob("figures/*"), *SITE.glob("tables/*")]
+    assert sorted(offered) == sorted(path.relative_to(SITE).as_posix() for path in files)
+    for path in SITE.glob("figures/*.png"):
+        assert Image.open(path).info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        assert b"/Font" in path.with_suffix(".pdf").read_bytes()  # its labels are text
+
+
+def test_table_2_downloads_as_it_is_shown(visit):
+    page = visit("chapters/comparison.html", disk=True)
+    link = page.locator("a[href*='tables/table-2'][href$='.csv']").first
+    with page.expect_download() as download:
+        link.click()
+    saved = pd.read_csv(download.value.path())
+    (shown,) = pd.read_html(io.StringIO(link.locator("xpath=../..").inner_html()), flavor="bs4")
+    pd.testing.assert_frame_equal(saved, shown, atol=0.5, check_dtype=False)
+
+
+def test_a_name_in_a_chapter_leads_to_its_definition(visit):
+    page = visit("chapters/lstm.html")
+    page.locator("a.source:visible", has_text=re.compile("^Chapter$")).last.click()
+    expect(page.locator(":target")).to_have_text("class Chapter:")
+    expect(page.locator(":target")).to_be_in_viewport()
+
+
+def test_a_solution_is_folded_until_it_is_asked_for(visit):
+    solution = visit("chapters/lstm.html").locator(".tag_solution").first
+    expect(solution.locator(".cell_input")).to_be_hidden()
+    solution.get_by_text("Show a solution").click()
+    expect(solution.locator(".cell_input")).to_be_visible()
+
+
+@pytest.mark.parametrize("name", chapters.CHAPTERS)
+def test_a_notebook_saves_from_disk_and_obeys_an_edit(visit, run_by_hand, name):
+    page = visit(f"chapters/{name}.html", disk=True)
+    page.locator(".dropdown-download-buttons > button").click()
+    with page.expect_download() as download:
+        page.locator("a.btn-download-source-button").click()
+    assert download.value.suggested_filename == f"{name}.ipynb"
+    assert (
+        download.value.path().read_bytes()
+        == (SITE / f"_sources/chapters/{name}.ipynb").read_bytes()
+    )
+    notebook = nbformat.read(download.value.path(), as_version=4)
+    nbformat.validate(notebook)
+    text = "\n".join(cell.source for cell in notebook.cells)
+    assert "pip install" in text
+    assert not re.search(r"\]\((\.\./|/|\w+\.ipynb)", text)  # no link that needs the book beside it
+    page.close()
+    with ThreadPoolExecutor(1) as thread:  # Playwright holds this thread's event loop
+        shown = thread.submit(run_by_hand, notebook, station="jakarta", effort="quick").result()
+    assert "**Station:** Jakarta" in shown
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+def test_the_pdf_holds_every_page_and_every_column(tmp_path):
+    write_pdf(SITE, pdf := tmp_path / "book.pdf")
+    # Only what lies within the margins of A4 is read.
+    inside = ["-x", "36", "-y", "0", "-W", "524", "-H", "842"]
+    text = subprocess.check_output(["pdftotext", "-raw", *inside, pdf, "-"], text=True)
+    printed = "".join(text.split())
+    for name in PAGES:
+        article = soup(f"{name}.html").article
+        assert "".join(article.h1.text.rstrip("#").split()) in printed
+        for row in article.select(".scrolls tbody tr:last-child"):
+            assert "".join(row.text.split()) in printed, name
+    assert str(SITE).encode() not in pdf.read_bytes()
