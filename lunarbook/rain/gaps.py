@@ -165,14 +165,16 @@ class Gaps:
         return self.start[gap] + np.arange(len(gap)) - gap.searchsorted(gap)
 
     def ask_if_open(self) -> None:
-        """Stop where many days hang on a question that even the whole record leaves open."""
+        """Stop where many days would be prorated, though the whole record speaks against that."""
         unjudged = (self.kind == "unknown") & (self.days <= SHORT_DAYS)
         days = self.days[unjudged].sum()
         if unjudged.sum() < MIN_GAPS_TO_ASK or days < AT_STAKE * len(self.rain):
             return
-        if self.odds["dry"].sum() > -SURE and (self.rain > 0).mean() < ARID:
+        dry, carried = self.odds["dry"].sum(), self.odds["carried"].sum()
+        too_arid_to_tell = dry > -SURE and (self.rain > 0).mean() < ARID
+        if too_arid_to_tell or max(dry, carried) > 1:
             raise LunarbookError(
-                f"{days:,} scattered days have no reading, and it rains too seldom to tell why. "
+                f"{days:,} scattered days have no reading, and the record does not settle why. "
                 "If they were dry, or their rain is in the next reading, set dry_codes "
                 "(--dry-codes) to blank. If they are lost, set missing_codes (--missing-codes) "
                 "to blank."
