@@ -6,16 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lunarbook.rain.records import Finding, as_record, is_one_reading
+from lunarbook.rain.records import Finding, is_one_reading
 
 MIN_SAME_DAYS = 4  # wet days with the same amount on the same day of the month
 MIN_SAME_SHARE = 0.6  # of the days that are wet in either month
 MIN_AMOUNTS = 3  # different ones among them
 WETTEST_DAYS = 6
 TOTALS_IN_A_ROW = 6
-
-
-mark_copies = as_record  # until the reader calls quality.screen
 
 
 def copied_days(record: pd.DataFrame) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ MIN_GAPS = 5
 SHORT_DAYS = 4  # a longer gap is an outage, unless dry days are left out
 EVIDENCE_DAYS = 7  # a longer gap says nothing of the habit
 MAX_DAYS = 366
-OFTEN = 0.02  # gaps a day
+OFTEN_DAYS = 70  # from one gap to the next
 CARRIED_RISE = 0.62  # how often a carried reading is larger than the one before its gap
 MAX_LEAST_MM = 5.5  # a list that starts higher is one of storms
 MIN_GAPS_TO_ASK = 100
@@ -99,14 +99,14 @@ class Gaps:
         # The three comparisons share one reading, so each counts for half.
         rises, falls = (self.after > others).sum(axis=0) / 2, (self.after < others).sum(axis=0) / 2
         odds["carried"] = np.log(2 * CARRIED_RISE) * rises + np.log(2 - 2 * CARRIED_RISE) * falls
-        return {kind: values * (self.days <= EVIDENCE_DAYS) for kind, values in odds.items()}
+        counts = (self.days <= EVIDENCE_DAYS) & ~self.wet_days_only
+        return {kind: values * counts for kind, values in odds.items()}
 
     @cached_property
     def often(self) -> np.ndarray:
         """Whether gaps come often enough to be a habit of the observer."""
-        count = self.latest(self.days > 0, 4 * FEW)
-        between = self.latest(np.diff(self.start, prepend=self.start[:1]), 4 * FEW)
-        return (count >= FEW) & (count > OFTEN * between)
+        since_last = np.diff(self.start, prepend=self.start[:1])
+        return self.latest(since_last, FEW) + since_last < FEW * OFTEN_DAYS
 
     @cached_property
     def kind(self) -> np.ndarray:
@@ -116,7 +116,8 @@ class Gaps:
         # Rain is seldom poured away on a day off, so there the burden of proof is reversed.
         day_off = self.weekly & (odds["carried"] > -1) & (odds["carried"] != 0)
         # Where small amounts are never written, the gaps need only not speak against them.
-        unwritten = (self.least > 0) & (odds["small"] > np.maximum(-MISFIT * seen, odds["dry"]))
+        not_against = odds["small"] > np.maximum(-MISFIT * seen, odds["dry"] - SURE)
+        unwritten = (self.least > 0) & not_against
         likely_small = (odds["small"] > SURE) & (odds["small"] > odds["large"])
         blank = np.zeros(len(self.rain), bool)
         blank[self._first_days(self.days * (self.days <= EVIDENCE_DAYS))] = True
@@ -126,10 +127,12 @@ class Gaps:
             ("unknown", self.least > MAX_LEAST_MM),
             ("dry", self.wet_days_only),
             ("carried", day_off),
-            ("unknown", self.weekly | ~self.often),
+            ("unknown", self.weekly | (seen < FEW)),
+            ("small", unwritten),
+            ("unknown", ~self.often),
             ("carried", odds["carried"] > SURE),
             ("dry", (odds["dry"] > SURE) & (odds["dry"] > odds["small"])),
-            ("small", unwritten | likely_small | none_wet),
+            ("small", likely_small | none_wet),
         ]
         return np.select([rule for _, rule in rules], [kind for kind, _ in rules], "unknown")
 
@@ -167,6 +170,7 @@ class Gaps:
     def ask_if_open(self) -> None:
         """Stop where many days would be prorated, though the whole record speaks against that."""
         unjudged = (self.kind == "unknown") & (self.days <= SHORT_DAYS)
+        unjudged &= self.least <= MAX_LEAST_MM
         days = self.days[unjudged].sum()
         if unjudged.sum() < MIN_GAPS_TO_ASK or days < AT_STAKE * len(self.rain):
             return

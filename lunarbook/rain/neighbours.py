@@ -8,7 +8,7 @@ NO_READING = len(KINDS)
 SMALL_MM = 2.0  # above the least amount that is written
 PAIR_DAYS = 1826  # how far back to learn what kind of day stands beside what
 PRIOR_PAIRS = 20  # until it has been seen this often, a kind of day is much like any other
-MIN_WET, WET_READINGS = 20, 200  # how many readings show the least amount
+MIN_WET, WET_READINGS = 10, 200  # how many readings show the least amount
 MIN_HOLE_MM, MIN_HOLE_STEPS = 0.45, 2.4
 WET_MM = 1.0
 MIN_COMPLETE_YEARS, TREND_YEARS = 5, 10
@@ -27,10 +27,9 @@ def least_written(rain: np.ndarray, opening: int) -> np.ndarray:
         looks, np.r_[0, looks[1:]], np.r_[looks[1:], len(rain)], strict=True
     ):
         latest = rain[wet_days[: wet_days.searchsorted(look)][-WET_READINGS:]]
-        amounts = np.unique(latest)
-        step = np.diff(amounts).min(initial=np.inf)
-        if len(latest) >= MIN_WET and amounts[0] > max(MIN_HOLE_MM, MIN_HOLE_STEPS * step):
-            least[since:until] = amounts[0]
+        step = np.gcd.reduce((10 * latest).round().astype(int)) / 10
+        if len(latest) >= MIN_WET and latest.min() > max(MIN_HOLE_MM, MIN_HOLE_STEPS * step):
+            least[since:until] = latest.min()
     return least
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.errors import LunarbookError
+from lunarbook.errors import TooCoarseError, TooShortError
 from lunarbook.files import DATA, as_csv
 from lunarbook.rain.months import in_calendars, shared_span, to_months, to_spans
-from lunarbook.rain.records import daily_record
+from lunarbook.rain.records import as_record, daily_record
 from lunarbook.reading import read_station
 
 readings = st.lists(st.none() | st.integers(0, 3000).map(lambda n: n / 10), max_size=400)
@@ -20,7 +20,7 @@ def record_of(values, start="2001-01-01"):
 def spans_of(*rows):
     spans = pd.DataFrame(rows, columns=["start", "end", "rain_mm"])
     spans = spans.astype({"start": "M8[us]", "end": "M8[us]"})
-    return spans.assign(days_observed=(spans["end"] - spans["start"]).dt.days + 1, copied=False)
+    return as_record(spans.assign(days_observed=(spans["end"] - spans["start"]).dt.days + 1))
 
 
 @given(readings, st.sampled_from(["gregorian", "hijri", "hijri-tabular", "hijri-1", "fixed-30"]))
@@ -52,10 +52,11 @@ def test_a_month_needs_four_fifths_of_its_days(missing, total):
     assert april["prorated"] == (missing == 6)
 
 
-def test_months_cut_by_the_ends_are_listed_without_a_total():
-    months = to_months(record_of([1] * 88, "2001-01-02"), "gregorian")
+def test_months_cut_by_the_ends_need_four_fifths_too():
+    months = to_months(record_of([1] * 80, "2001-01-02"), "gregorian")
     assert months["days"].tolist() == [31, 28, 31]
-    assert months["rain_mm"].isna().tolist() == [True, False, True]
+    np.testing.assert_equal(months["rain_mm"].tolist(), [31, 28, np.nan])
+    assert months[["days_known", "known_mm"]].iloc[-1].tolist() == [22, 22]
 
 
 def test_a_record_older_than_the_hijri_tables(made_up_rain, caplog):
@@ -65,14 +66,15 @@ def test_a_record_older_than_the_hijri_tables(made_up_rain, caplog):
     assert to_months(record, "hijri")["start"].iloc[0] == pd.Timestamp("1924-08-01")
     assert "1924-08-01" in caplog.text
     assert shared_span(record)["start"].iloc[0] == pd.Timestamp("1924-08-01")
-    with pytest.raises(LunarbookError, match="hijri-tabular"):
+    assert len(shared_span(record, ["gregorian", "dekad"])) == len(record)
+    with pytest.raises(TooShortError, match="hijri-tabular"):
         to_months(record[record["start"] < "1924"], "hijri")
 
 
 def test_monthly_totals_give_only_their_own_calendar():
     record = spans_of(("2001-01-01", "2001-01-31", 80), ("2001-02-01", "2001-02-28", 50))
     assert to_months(record, "gregorian")["rain_mm"].tolist() == [80, 50]
-    with pytest.raises(LunarbookError, match="2001-01-01 to 2001-01-31"):
+    with pytest.raises(TooCoarseError, match="2001-01-01 to 2001-01-31"):
         to_months(record, "hijri")
 
 
