@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 from lunarbook.errors import LunarbookError, cause_of
 from lunarbook.forecasting.own import OwnModel, builds_a_model, describe, failed_line, load_keras
@@ -67,6 +68,8 @@ def _file_of(model: str) -> Path | None:
     file, _, name = model.rpartition(":")
     if name.endswith(".py"):
         raise LunarbookError(f"Say which function of {model} is the model: {model}:NAME.")
+    if file and not file.endswith(".py"):
+        raise LunarbookError(f"A model must be in a file that ends in .py, and {file} does not.")
     return Path(file).expanduser().resolve() if file else None
 
 
@@ -80,16 +83,17 @@ def _from_file(file: Path, name: str) -> OwnModel:
         raise LunarbookError(f"The model {name} is not valid Python: {error}") from error
     if IMPORTS_KERAS.search(source):
         load_keras()
-    # No module has this name, so the file's functions travel whole, and its main block is skipped.
-    namespace = {"__name__": "model file", "__file__": os.fspath(file)}
+    module = ModuleType("model file")  # no import can clash with this name
+    module.__file__ = os.fspath(file)
     with _importing_from(file.parent):
+        sys.modules[module.__name__] = module  # where dataclasses look for it
         try:
-            exec(compile(tree, file, "exec"), namespace)
+            exec(compile(tree, file, "exec"), vars(module))
         except (Exception, SystemExit) as error:
             raise LunarbookError(
                 f"The model {name} failed in {failed_line(error) or file.name}: {describe(error)}"
             ) from error
-        function = namespace.get(name)
+        function = getattr(module, name, None)
         if isinstance(function, OwnModel):  # as written by `as_text`
             return function
         if not callable(function):

@@ -10,7 +10,6 @@ import importlib.util
 import io
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -67,7 +66,8 @@ def is_own(module: str | None) -> bool:
     """Whether a module is the user's: a notebook, a script, or a file that is not installed."""
     if module is None or module == "__main__":
         return True
-    if module.partition(".")[0] == "lunarbook":
+    top = module.partition(".")[0]
+    if top == "lunarbook" or top in sys.stdlib_module_names:
         return False
     if module not in sys.modules:
         return True
@@ -75,7 +75,7 @@ def is_own(module: str | None) -> bool:
 
 
 def _is_own_file(path: str | None) -> bool:
-    if path is None or not path.endswith(".py") or path.startswith(sysconfig.get_path("stdlib")):
+    if path is None or not path.endswith(".py"):
         return False
     return "site-packages" not in path and "dist-packages" not in path
 
@@ -143,7 +143,7 @@ class _Hasher(NumpyHasher):
                 used[name] = function.__globals__[name]
             elif step.opname == "IMPORT_NAME" and name:
                 top = name.partition(".")[0]
-                found = None if top == "lunarbook" else importlib.util.find_spec(top)
+                found = importlib.util.find_spec(top) if is_own(top) else None
                 if found and _is_own_file(found.origin):
                     used[f"import {name}"] = importlib.import_module(name)
                     self.imported_late |= {part: sys.modules[part] for part in (top, name)}

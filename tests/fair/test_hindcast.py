@@ -6,13 +6,15 @@ from lunarbook import settings
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.hindcast import Hindcast
 from lunarbook.fair.models import choose_sizes
-from lunarbook.models import MODELS
+from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.rain.calendars import calendar_months
 from lunarbook.rain.months import to_months
 from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
 TINY = {"units": 2, "epochs": 2}
+# Every network reads its windows and forecasts through the same code, so two stand for all.
+MODELS = [*BASELINES, "ridge", "lstm", "gru+season", "outlook"]
 
 
 @pytest.fixture(scope="module")

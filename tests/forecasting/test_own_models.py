@@ -16,8 +16,13 @@ from lunarbook.settings import Settings
 
 QUICK = Settings(effort="quick", units=2, epochs=2)
 SCHEDULE = Schedule(pd.Timestamp("2008"), refit_years=5, leads=3)
-CONSTANT = """import numpy as np
+CONSTANT = """import dataclasses
+import numpy as np
 LEVEL = 2
+
+@dataclasses.dataclass
+class Options:
+    units: "int"
 
 def constant(fold):
     return np.full(fold.targets.shape, LEVEL)
@@ -174,6 +179,7 @@ def test_a_fault_names_the_model_and_its_line(months, saved, source, message):
     ("models", "message"),
     [
         (["mine.py"], "Say which function"),
+        (["mine.ipynb:m"], "ends in .py"),
         (["nowhere.py:m"], "Cannot read the model file"),
         ([LinearRegression()], "Give a function"),
         ([lambda fold: 1, lambda fold: 2], "already called lambda"),
