@@ -83,6 +83,14 @@ def shared_span(record: pd.DataFrame, calendars: Iterable[str] = COMPARED) -> pd
     return record.reset_index(drop=True)
 
 
+def derivable(record: pd.DataFrame, calendar: str) -> bool:
+    """Whether the record can be summed into a calendar's months. Monthly totals fit only one."""
+    if is_daily(record):
+        return True
+    months = calendar_months(calendar, record["start"].iloc[0], record["end"].iloc[-1])
+    return not months.empty and not _is_cut(record, edges_of(months)).any()
+
+
 def to_spans(record: pd.DataFrame) -> pd.DataFrame:
     """The coarsest record that still gives the same Gregorian and Hijri months."""
     first, last = record["start"].iloc[0], record["end"].iloc[-1]
@@ -116,7 +124,7 @@ def _sum_between(record: pd.DataFrame, periods: pd.DataFrame, calendar: str) -> 
     """The columns of a record, but for its dates, in each of some consecutive periods."""
     edges = edges_of(periods)
     start, end = day_numbers(record["start"]), day_numbers(record["end"])
-    cut = edges.searchsorted(start, "right") != edges.searchsorted(end, "right")
+    cut = _is_cut(record, edges)
     if cut.any():
         _check_cut_totals(record, cut, calendar)
     # A total that an edge cuts becomes one piece for each of its days.
@@ -147,6 +155,12 @@ def _sum_between(record: pd.DataFrame, periods: pd.DataFrame, calendar: str) -> 
         "copied": total("copied") > 0,
     }
     return pd.DataFrame(sums, index=periods.index)
+
+
+def _is_cut(record: pd.DataFrame, edges: np.ndarray) -> np.ndarray:
+    """Whether a period starts inside each span."""
+    start, end = day_numbers(record["start"]), day_numbers(record["end"])
+    return edges.searchsorted(start, "right") != edges.searchsorted(end, "right")
 
 
 def _check_cut_totals(record: pd.DataFrame, cut: np.ndarray, calendar: str) -> None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lunarbook.errors import TooCoarseError, TooShortError
 from lunarbook.files import DATA, as_csv
-from lunarbook.rain.months import in_calendars, shared_span, to_months, to_spans
+from lunarbook.rain.months import derivable, in_calendars, shared_span, to_months, to_spans
 from lunarbook.rain.records import as_record, daily_record
 from lunarbook.reading import read_station
 
@@ -74,6 +74,7 @@ def test_a_record_older_than_the_hijri_tables(made_up_rain, caplog):
 def test_monthly_totals_give_only_their_own_calendar():
     record = spans_of(("2001-01-01", "2001-01-31", 80), ("2001-02-01", "2001-02-28", 50))
     assert to_months(record, "gregorian")["rain_mm"].tolist() == [80, 50]
+    assert derivable(record, "gregorian") and not derivable(record, "hijri")
     with pytest.raises(TooCoarseError, match="2001-01-01 to 2001-01-31"):
         to_months(record, "hijri")
 
