@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
@@ -10,6 +11,7 @@ from lunarbook.files import PACKAGE
 
 NUMERICAL_LIBRARIES = {"tensorflow", "keras", "numpy", "scipy", "pandas", "statsmodels"}
 NUMERICAL_LIBRARIES |= {"hijridate", "ephem", "scoringrules"}
+MESSAGE = re.compile(r"\w+Error|log\.(info|warning)")  # calls that take only words
 DISTRIBUTIONS = {"tensorflow": ("tensorflow", "tensorflow-cpu"), "sklearn": ("scikit-learn",)}
 
 
@@ -70,13 +72,14 @@ def _imports(tree: ast.AST) -> Iterator[str]:
 
 
 class _WithoutProse(ast.NodeTransformer):
-    """Drops docstrings, the words of errors, and imports that serve only as type annotations."""
+    """Drops docstrings, errors' and notices' words, and imports that serve only annotations."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
-        return None if isinstance(node.value, ast.Constant) else node
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
-    def visit_Raise(self, node: ast.Raise) -> ast.AST:
-        return ast.Raise(node.exc.func) if isinstance(node.exc, ast.Call) else node
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        is_message = MESSAGE.fullmatch(ast.unparse(node.func))
+        return node.func if is_message else self.generic_visit(node)
 
     def visit_If(self, node: ast.If) -> ast.AST | None:
         for_types = isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING"
