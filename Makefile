@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 PEERS := .venv-peers
 STATIONS = $(LUNARBOOK_TEST_DATA)/stations/stations.csv
-INDICES = $(LUNARBOOK_TEST_DATA)/indices/indices.csv
+INDICES = $(LUNARBOOK_TEST_DATA)/indices
 
 .PHONY: book test test-slow lint sync benchmark benchmark-outlook results
 

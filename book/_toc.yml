@@ -18,8 +18,11 @@ parts:
       - file: chapters/outlook
   - caption: Manual
     chapters:
+      - file: manual/install
       - file: manual/your-station
+      - file: manual/your-model
       - file: manual/formats
+      - file: manual/quality
       - file: manual/commands
       - file: manual/api
       - file: manual/many-stations
