@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import product
 
 import pandas as pd
@@ -10,7 +9,6 @@ import pandas as pd
 from lunarbook.errors import TooShortError
 from lunarbook.forecasting.backtest import GREGORIAN_MONTHS, Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import BASELINES
-from lunarbook.forecasting.member import Member
 from lunarbook.forecasting.model_files import Model
 from lunarbook.forecasting.scores import point_scores
 from lunarbook.models import RIDGE, SEASON, members
@@ -56,13 +54,3 @@ def choose_sizes(
         rmse = point_scores(forecasts, ["model"]).set_index("model")["rmse"]
         chosen[name] = sizes[rmse.idxmin()]
     return chosen
-
-
-def forecasters(names: Iterable[str], networks: dict, seeds: int) -> dict:
-    """Each named baseline, and each named network under every seed."""
-    return {
-        name: [Member(name, replace(networks[name], seed=seed)) for seed in range(seeds)]
-        if name in networks
-        else [BASELINES[name]]
-        for name in names
-    }
