@@ -12,189 +12,350 @@
 # **How wet will the coming months be, and how far can that be trusted?**
 #
 # The earlier chapters forecast the past, with one number for each month. Someone who must plant,
-# build or prepare for floods needs the future, with its odds. This chapter gives both, and then
-# checks whether such outlooks have done better than knowing the time of year.
+# build or prepare for floods needs the future, with its odds. This chapter issues such an outlook,
+# replays an old one beside what fell, and then scores up to fifteen years of them.
 
-# %% tags=["parameters", "hide-cell"]
+# %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
-name = None  # the station's name, as shown to readers
-effort = "standard"  # quick, standard or full; the outlook is the same at each
-scheduler = None  # the address of a Dask scheduler
 calendar = "gregorian"  # or hijri, to ask about Ramadan
-indices = "none"  # noaa, none or a file
+indices = "none"  # the ocean indices: noaa (a download), none, a file or a folder
+issued = None  # the day of issue, such as "2022-09-01"; None is today
 threshold = None  # also give the chance of more than this many mm
-# What a file may leave open; an error names the one to set.
-rain_column = None
-date_column = None
-rain_unit = None
-date_order = None
-decimal_mark = None
-missing_codes = None
-dry_codes = None
-gauge = None
-year = None
-lat = None
-lon = None
-refresh = False
 
-# %% tags=["remove-input"]
-import pandas as pd
-
-from lunarbook.figures import outlook as figures
-from lunarbook.files import DATA
-from lunarbook.outlook import load_indices, make_outlook, text, verify
-from lunarbook.outlook.verification import past_outlooks
+# %%
 from lunarbook.pages.chapter import Chapter
 from lunarbook.pages.display import listing, literal, say, show, tabulate
-from lunarbook.rain.months import to_months
 
 chapter = Chapter(globals())
 chapter.introduce()
 
 # %% [markdown]
-# ## The next twelve months
+# ## The months ahead
 #
-# The model starts from a *smooth climatology*: the spread of rain at each time of year, dry months
-# included, fitted by date so that it serves any calendar. It then shifts that spread, using the
-# recent months, the last two days of a daily record and, if given, two ocean indices: Niño 3.4
-# and the Indian Ocean's Dipole Mode Index. Where these have said little in the past, the shift is
-# small. {doc}`../manual/outlook-model` has the details.
+# The model starts from a smooth [climatology](../book/glossary.md#climatology): the spread of rain
+# at each time of year, fitted by date so that it serves any calendar. It then shifts that spread,
+# using the recent months, the last two days of a daily record and, if given, two ocean indices:
+# [Niño 3.4](../book/glossary.md#niño-34) and the Indian Ocean's
+# [Dipole Mode Index](../book/glossary.md#dmi). Where these have said little in the past, the shift
+# is small. Rain that has already fallen this month counts as measured.
+# [The manual](../book/manual/outlook-model.md) has the details.
+#
+# Each month comes as 19 [quantiles](../book/glossary.md#quantile). Eight months in ten should fall
+# between `q10` and `q90`.
 
 # %%
+from lunarbook.outlook import load_indices, make_outlook
+
 oceans = load_indices(indices)
-outlook = make_outlook(chapter.station, calendar, oceans, threshold, scheduler)
+calendar_name = chapter.settings.calendar
+day = chapter.settings.issued
+outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day)
+outlook[["label", "measured_mm", "q10", "q50", "q90", "normal_mm"]].head(3).round()
 
 # %% tags=["remove-input"]
+from lunarbook.outlook import text
+
+for caution in text.cautions(outlook):
+    say(f"**{literal(caution)}**")
+
+# %% tags=["hide-input"]
+import seaborn as sns
+
+from lunarbook.pages.style import BLUE, GREY, INK, RED, legend_on_top, panels
+
+
+def fan(table):
+    """The ranges and the median of twelve months, over the middle third of the climatology."""
+    figure, axes = panels(height=4.2)
+    lead, shades = table["lead"], sns.light_palette(BLUE, 9)
+    axes.fill_between(lead, table["q10"], table["q90"], color=shades[1], label="80% range")
+    axes.fill_between(lead, table["q25"], table["q75"], color=shades[3], label="50% range")
+    low, high = table["lower_tercile_mm"], table["upper_tercile_mm"]
+    axes.bar(lead, high - low, 0.4, low, fill=False, edgecolor=INK, label="Usual middle third")
+    axes.plot(lead, table["q50"], "o-", color=BLUE, label="Median", clip_on=False)
+    if table["actual_mm"].notna().any():
+        axes.plot(lead, table["actual_mm"], "D", color=RED, label="What fell", clip_on=False)
+    axes.set_xticks(lead, table["label"], rotation=35, ha="right", rotation_mode="anchor")
+    top = 1.05 * table[["q90", "upper_tercile_mm", "actual_mm"]].max(axis=None)
+    axes.set(ylabel="Rain (mm)", ylim=(0, max(1, top)))
+    return legend_on_top(figure, 5)
+
+
 show(
-    figures.fan(outlook),
-    f"The outlook for {chapter.station.name} from {outlook['origin'][0]:%Y-%m-%d}, "
-    f"{'without' if oceans is None else 'with'} the ocean indices. The normal range is the middle "
-    "third of the climatology.",
+    fan(outlook),
+    f"The outlook for {chapter.station.name}, issued on {outlook['issued'][0]:%Y-%m-%d} "
+    f"{'without' if oceans is None else 'with'} the ocean indices. A median inside its box is a "
+    "usual amount; the bands show how much else could happen.",
+    name="outlook-months-ahead",
 )
-say(text.LEGEND, "*Normal* is the climatology's mean. BMKG is Indonesia's weather service.")
+
+# %% tags=["remove-input"]
+import re
+
+say(literal(text.LEGEND), literal(text.which_normal(outlook)))
+say("[BMKG](../book/glossary.md#bmkg) is Indonesia's weather service.")
 for title, table in text.outlook_tables(outlook).items():
-    tabulate(table, f"{title}.")
+    words = re.findall("[a-z0-9]+", title.lower())
+    tabulate(table, f"{title}.", name="-".join(["outlook", *words]))
 
 # %% [markdown]
-# ## Smoothing is not skill
+# ## An old outlook, beside what fell
 #
-# To test the outlook, we issue it from the end of every month of up to 15 years, refitted each
-# time on the past alone. The *continuous ranked probability score* (CRPS) is the error of a whole
-# distribution, in mm. Skill is the share of a reference's CRPS that the outlook removes.
-#
-# The usual reference is the same Gregorian month in the 30 years before. But 30 values or fewer
-# make a ragged distribution, which a forecast that knows only the season will often beat. So the
-# tables above and the next two figures measure skill against the smooth climatology.
+# To test the model, we issue an outlook on the eve of every month of the record's last years. Each
+# sees only the rain that had fallen and the index values that had been published by then. Here is
+# the latest of those with the most months that we can check.
 
 # %%
-verified = verify(chapter.record, oceans, scheduler)
-next_month = verified.query("lead == 1").set_index("season")
+from lunarbook.outlook.verification import past_outlooks
+from lunarbook.rain.months import to_months
 
-# %% tags=["remove-input"]
-headings = {"months": "Months", "crps_mm": "CRPS (mm)", "skill_30_years": "Skill over 30 years"}
-headings |= {"skill": "Skill over smooth", "skill_low": "95% from", "skill_high": "to"}
-table = next_month[list(headings)].rename(figures.TITLES).rename(columns=headings)
-tabulate(
-    table.rename_axis("Season"),
-    "Next month's outlook in Gregorian months, against each reference.",
-    dict.fromkeys(headings.values(), 3) | {"CRPS (mm)": 1},
-)
-whole_year = next_month.loc["all"]
-if whole_year[["skill", "skill_30_years"]].notna().all():
-    say(
-        f"Over the whole year the outlook scores {whole_year['skill_30_years']:+z.3f} against the",
-        f"30 years, and {whole_year['skill']:+z.3f} against the smooth climatology.",
-        "The last table of this page shows what smoothing alone scores over many gauges.",
-    )
+months = to_months(chapter.record, calendar_name)
+past = past_outlooks(chapter.record, months, oceans)
+rows = past.table()
 
-# %% [markdown]
-# ## By lead and season
-#
-# *Tercile skill* uses the ranked probability score of the three chances: below, near and above
-# normal. *Coverage* is the share of months inside the 80% range, which should be 80%. The
-# intervals come from resampling whole years; with so many of them, a few will miss by chance.
+checked = rows.dropna().groupby("issue").size()
+replay = rows[rows["issue"] == checked[::-1].idxmax()]
+replay[["label", "q10", "q50", "q90", "actual_mm"]].head(3).round()
 
-# %%
-months = to_months(chapter.record, calendar)
-past = past_outlooks(chapter.record, months, oceans, scheduler)
-scores = past.scores()
-
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
+known = replay.dropna()
+inside = known["actual_mm"].between(known["q10"], known["q90"]).sum()
 show(
-    figures.scores_by_lead(scores),
-    "Skill over the smooth climatology, and coverage, with 95% intervals where five years or more "
-    "were scored. The black lines mark no skill and the promised 80%. A gap means that there was "
-    "nothing to score.",
+    fan(replay),
+    f"The outlook issued on the eve of {replay['label'].iloc[0]}. Of the {len(known)} months that "
+    f"can be checked, {inside} fell inside the 80% range.",
+    name="outlook-replayed",
 )
-yearly = scores[scores["season"] == "all"].set_index("lead")
-say(
-    "Leads at which the whole year's CRPS skill has an interval above 0:",
-    f"{listing(yearly.index[yearly['skill_low'] > 0])}.",
-    f"Over all leads, the 80% range held {yearly['coverage'].mean():.0%} of the months.",
+
+# %% [markdown]
+# ## Scoring a whole distribution
+#
+# One year proves little, and a range wide enough is never missed. The *continuous ranked
+# probability score* ([CRPS](../book/glossary.md#crps)) rewards forecasts that are both narrow and
+# right. A quantile $q$ at level $\tau$ pays $\tau$ for each millimetre that the rain $y$ lies above
+# it, and $1 - \tau$ for each one below. The CRPS is twice the mean of those losses:
+#
+# $$\mathrm{CRPS} = \frac{2}{19} \sum_\tau \max\{\tau (y - q_\tau),\ (\tau - 1)(y - q_\tau)\}$$
+#
+# We score the first month of every outlook, which is [lead](../book/glossary.md#lead) 1.
+
+# %%
+import numpy as np
+
+levels = np.arange(1, 20) / 20
+
+
+def crps(quantiles, actual):
+    miss = actual[:, None] - quantiles
+    return 2 * np.maximum(levels * miss, (levels - 1) * miss).mean(axis=1)
+
+
+first = rows[rows["lead"] == 1].dropna()
+actual = first["actual_mm"].to_numpy()
+outlook_error = crps(past.outlook[first.index].quantiles(levels), actual).mean()
+outlook_error
+
+# %% [markdown]
+# That is in millimetres, and means little alone. [Skill](../book/glossary.md#skill) is the share of
+# a reference's error that the outlook removes. Our reference is the smooth climatology, unshifted,
+# which knows only the time of year.
+
+# %%
+smooth_error = crps(past.smooth[first.index].quantiles(levels), actual).mean()
+skill = 1 - outlook_error / smooth_error
+
+scores = past.scores()
+whole_year = scores[scores["season"] == "all"].set_index("lead")
+assert smooth_error < 0.01 or np.isclose(skill, whole_year.loc[1, "skill"])
+whole_year.loc[[1, 2, 3, 6, 12], ["months", "skill", "skill_low", "skill_high", "coverage"]]
+
+# %% [markdown]
+# `skill_low` and `skill_high` bound a 95% interval, from a
+# [bootstrap](../book/glossary.md#bootstrap) of whole years. `coverage` is the share of months
+# inside the 80% range. With sixty intervals in the next figure, a few will clear 0 by chance.
+
+# %% tags=["hide-input"]
+from matplotlib.ticker import PercentFormatter
+
+figure, grid = panels(2, 5, height=4.2, sharex=True, sharey="row")
+for column, (season, own) in zip(grid.T, scores.groupby("season", sort=False), strict=True):
+    for axes, measure, promised in zip(column, ("skill", "coverage"), (0, 0.8), strict=True):
+        axes.axhline(promised, color=INK, linewidth=0.8)
+        band = own[f"{measure}_low"], own[f"{measure}_high"]
+        axes.fill_between(own["lead"], *band, color=BLUE, alpha=0.2, linewidth=0)
+        axes.plot(own["lead"], own[measure], ".-", color=BLUE)
+    column[0].set(title=season.replace("all", "All year"), xticks=[1, 3, 6, 9, 12])
+grid[0, 0].set_ylabel("CRPS skill")
+grid[1, 0].set_ylabel("Coverage")
+grid[1, 0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+figure.supxlabel("Lead", fontsize="medium")
+clear_leads = whole_year.index[whole_year["skill_low"] > 0]
+show(
+    figure,
+    "Skill over the smooth climatology, and coverage, with 95% intervals where five years or more "
+    "were scored. The black lines mark no skill and the promised 80%. Leads at which the whole "
+    f"year's interval lies above 0: {listing(clear_leads)}.",
+    name="outlook-skill-by-lead",
 )
 
 # %% [markdown]
 # ## Do the chances mean what they say?
 #
-# Of all the months given a 40% chance of being below normal, about 40% should be. A *reliability
-# diagram* groups the months by the chance given, and counts.
+# Of all the months given a 40% chance of being below normal, about 40% should be. So we group the
+# chances of lead 1 by their size, and count. Below and above normal mean the lowest and the highest
+# [tercile](../book/glossary.md#terciles). Where a third of the months are dry, the event is any
+# rain at all.
 
 # %%
-reliability = past.reliability()
+import pandas as pd
 
-# %% tags=["remove-input"]
+cases = past.events().query("lead == 1")
+groups = pd.cut(cases["chance"], [0, 0.25, 0.3, 0.37, 0.45, 1], include_lowest=True)
+counted = cases.groupby(groups.rename("group"))
+counted.agg(cases=("came", "size"), given=("chance", "mean"), came=("came", "mean"))
+
+# %% tags=["hide-input"]
+from lunarbook.outlook.verification import reliability
+
+MIN_MONTHS = 10
+reliable = reliability(cases, groups).query("months >= @MIN_MONTHS")
+figure, axes = panels(height=3.6)
+axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+axes.vlines(reliable["chance"], reliable["came_low"], reliable["came_high"], BLUE, alpha=0.5)
+axes.plot(reliable["chance"], reliable["came"], "o", color=BLUE, clip_on=False)
+axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Chance given", ylabel="How often it came")
+for axis in (axes.xaxis, axes.yaxis):
+    axis.set_major_formatter(PercentFormatter(1))
 show(
-    figures.reliability(reliability),
-    "Reliable chances lie on the diagonal, and an outlook with little to say stays near 33%. Bars "
-    f"are 95% intervals. Groups of fewer than {figures.MIN_MONTHS_IN_BIN} months are left out.",
+    figure,
+    f"The groups of {MIN_MONTHS} months or more, with 95% intervals. Reliable chances lie on the "
+    "diagonal, and an outlook with little to say keeps them near a third.",
+    name="outlook-reliability",
 )
 
+# %% tags=["remove-input"]
+judged = reliable.dropna()
+missed = judged[~judged["chance"].between(judged["came_low"], judged["came_high"])]
+if judged.empty:
+    reliability_in_words = "There are too few years to say whether the chances have been reliable."
+elif missed.empty:
+    reliability_in_words = (
+        "The chances have been reliable, as far as these years can tell: in every group that "
+        "can be judged, events came as often as was said, within the interval."
+    )
+else:
+    slips = [
+        f"events given {group.chance:.0%} came {group.came:.0%} of the time"
+        for group in missed.itertuples()
+    ]
+    reliability_in_words = (
+        f"The chances were off in {len(missed)} of the {len(judged)} groups that can be judged: "
+        f"{listing(slips)}."
+    )
+say(reliability_in_words)
+
 # %% [markdown]
-# ## What the indices add, and how others do
+# ## At other gauges
 #
-# These are stored results for 21 gauges, whatever station this page is about. Each is scored on
-# its last 180 origins, against the 30-year reference. Chronos-2 is a large pretrained forecaster
-# and AutoETS a classical one; both see monthly rain alone.
+# These are stored results, whatever station this page is about. They also use the customary
+# reference: the same month in the 30 years before. Thirty values make a ragged distribution, which
+# a smooth one beats without knowing anything about the coming month. So skill over the 30 years is
+# partly smoothing, and only skill over the smooth climatology is foresight.
 
-# %% tags=["remove-input"]
+# %%
+from lunarbook.files import DATA
+
 stored = pd.read_csv(DATA / "results" / "outlook_stations.csv")
-skill = stored.pivot(index=["season", "station"], columns="model", values="skill")
+by_gauge = stored.pivot(index="station", columns="model", values="skill_30_years")
+means = by_gauge[["smooth", "outlook-no-indices", "outlook-4-months-late", "outlook"]].mean()
+means.rename("skill over 30 years")
+
+# %% tags=["hide-input"]
+ranked = by_gauge.sort_values("outlook")
+ranked.index = ranked.index.str.replace("_", " ").str.title()
+added = ranked["outlook"] - ranked["outlook-no-indices"]
+figure, axes = panels(height=5.2)
+axes.axvline(0, color=INK, linewidth=0.8)
+axes.hlines(ranked.index, ranked["outlook-no-indices"], ranked["outlook"], BLUE, alpha=0.4)
+axes.plot(ranked["smooth"], ranked.index, "|", color=GREY, ms=10, mew=2, label="Smooth climatology")
+axes.plot(ranked["outlook-no-indices"], ranked.index, "o", mfc="white", label="Without indices")
+axes.plot(ranked["outlook"], ranked.index, "o", color=BLUE, label="With indices")
+axes.set(xlabel="CRPS skill at lead 1, over the same month of the 30 years before", ymargin=0.03)
 show(
-    figures.what_indices_add(skill.loc["all"]),
-    "Next month's skill at each gauge. The blue line is what the ocean indices change.",
-)
-added = (skill["outlook"] - skill["outlook-no-indices"]).unstack("season")
-best = added["all"].idxmax()
-by_season = added.loc[best].drop("all")
-say(
-    f"The indices add {added['all'].mean():.3f} on average, and help at {(added['all'] > 0).sum()}",
-    f"of {len(added)} gauges. They add most at {best.replace('_', ' ').title()}:",
-    f"{added['all'][best]:.3f} over the year, and",
-    f"{by_season.max():.3f} in {by_season.idxmax()}.",
-    "To use them, run `lunarbook outlook STATION`, which downloads them." * (oceans is None),
+    legend_on_top(figure),
+    f"Smoothing alone scores {means['smooth']:.3f} on average, and the outlook "
+    f"{means['outlook']:.3f}. The ocean indices help at {(added > 0).sum()} of the {len(added)} "
+    f"gauges, and most at {listing(added.nlargest(3).index)}.",
+    name="outlook-skill-by-gauge",
 )
 
-# %% [markdown]
-# The paper's networks give one number and no spread, which the CRPS punishes. The skill of the
-# median, by absolute error, is the fair scale for them.
-
-# %% tags=["remove-input"]
-means = pd.read_csv(DATA / "results" / "outlook_leads.csv").query("lead == 1").set_index("model")
-headings = {"skill": "CRPS skill", "worst_skill": "Worst gauge", "median_skill": "Median's skill"}
+# %% tags=["hide-input"]
+regions = pd.read_csv(DATA / "results" / "outlook_regions.csv", index_col="region")
+headings = {"gauges": "Gauges", "skill_30_years": "Over 30 years", "skill_smooth": "Over smooth"}
+headings |= {"coverage": "Coverage"}
+best = regions[regions["gauges"] > 1].nlargest(3, "skill_smooth").index
 tabulate(
-    means[list(headings)].rename(figures.MODELS).rename(columns=headings).rename_axis("Model"),
-    "Next month's skill against the 30-year reference, as the mean of the gauges.",
-    3,
+    regions.sort_values("skill_smooth", ascending=False)[list(headings)]
+    .rename(columns=headings)
+    .rename_axis("Region"),
+    f"Skill at lead 1 at {regions['gauges'].sum()} more gauges, with the indices. The mean of the "
+    f"{len(regions)} regions is {regions['skill_smooth'].mean():.3f} over the smooth climatology. "
+    f"Of those with several gauges, it is highest in {listing(best)}.",
+    dict.fromkeys(headings.values(), 3) | {"Gauges": 0},
+    name="outlook-skill-by-region",
 )
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input"]
-first = outlook.iloc[0]
+say(*map(literal, text.cautions(outlook)), literal(text.advice(outlook)))
+record = whole_year.loc[1]
+if record[["skill", "skill_low"]].notna().all():
+    say(
+        f"At {chapter.name}, past outlooks for the coming month had a skill of",
+        f"{record['skill']:+z.3f} over the smooth climatology (95% interval",
+        f"{record['skill_low']:+z.3f} to {record['skill_high']:+z.3f}), and their 80% range held",
+        f"{record['coverage']:.0%} of the months.",
+        reliability_in_words,
+    )
 say(
-    f"For {first['label']} at {chapter.name}, the median is {first['forecast_mm']:.0f} mm, with",
-    f"an 80% range of {first['q10']:.0f} to {first['q90']:.0f} mm and a normal of",
-    f"{first['normal_mm']:.0f} mm.",
-    literal(text.verdict(outlook)),
+    "To send an outlook to others, for one gauge or many, write a",
+    "[bulletin](../book/manual/bulletin.md).",
 )
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Score the median alone, as if all 19 quantiles were that one number. Which familiar score
+# is its CRPS, and what does it cost to leave out the spread?
+
+# %% tags=["solution", "hide-cell"]
+median = first[["q50"]].to_numpy()
+pd.Series(
+    {
+        "CRPS of the median alone": crps(median, actual).mean(),
+        "its mean absolute error": np.abs(median[:, 0] - actual).mean(),
+        "CRPS of the whole outlook": outlook_error,
+    }
+)
+
+# %% [markdown]
+# **2.** A planner prepares only for the usual middle third. In what share of the months is that
+# plan wrong, and how often is a plan for the 80% range?
+
+# %% tags=["solution", "hide-cell"]
+fell = first["actual_mm"]
+in_third = fell.between(first["lower_tercile_mm"], first["upper_tercile_mm"])
+in_range = fell.between(first["q10"], first["q90"])
+pd.Series({"middle third": 1 - in_third.mean(), "80% range": 1 - in_range.mean()})
+
+# %% [markdown]
+# **3.** Ask for the chance of more rain than in the wettest tenth of the record's months. Which
+# three months ahead are likeliest to pass it, and do their chances differ from the usual ones?
+
+# %% tags=["solution", "hide-cell"]
+very_wet = months["rain_mm"].quantile(0.9)
+asked = make_outlook(chapter.station, calendar_name, oceans, very_wet, day)
+columns = ["label", "threshold_mm", "chance_over_threshold", "usual_chance_over_threshold"]
+asked.nlargest(3, "chance_over_threshold")[columns]

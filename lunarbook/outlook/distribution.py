@@ -1,87 +1,114 @@
 """Rain as the square of a normal variable, and no rain where that variable is negative."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from lunarbook.forecasting.fold import QUANTILES
 
-HARMONICS = 6
-ORDER = np.arange(1, 2 * HARMONICS + 2) // 2  # the harmonic in each column of `seasons.waves`
-SPREAD_PENALTY = 60 * ORDER**2
-ROUNDS = 6
 TINY = 1e-9
+# The variance of some of a month's days is the month's, times their share to this power.
+# Independent days would give 1; wet and dry spells raise it.
+SPELL_EXPONENT = 1.1
+MONTHS_CORRELATION = 0.05  # between the errors of forecasts for months that follow each other
+WETNESS_GRID = np.sinh(np.linspace(np.arcsinh(-5), np.arcsinh(1e3), 4000))
 
 
 @dataclass(frozen=True)
 class Rain:
-    """The rain of some months. `centre` and `spread` describe the square root of each."""
+    """The rain of some periods, in mm: measured + max(0, Z)², with Z ~ Normal(centre, spread)."""
 
     centre: np.ndarray
     spread: np.ndarray
+    measured: Any = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "measured", np.broadcast_to(self.measured, self.centre.shape))
+
+    def __getitem__(self, index: Any) -> "Rain":
+        return Rain(self.centre[index], self.spread[index], self.measured[index])
 
     @classmethod
-    def from_quantiles(cls, quantiles: np.ndarray) -> "Rain":
-        """Read from the top two: exact, or within 2.5 points if the chance of rain is under 10%."""
-        roots = np.sqrt(quantiles[:, -2:])
-        # A quantile of 0 mm says only that rain starts above it, so take half a step up.
-        scores = ndtri(QUANTILES[-2:] + (roots == 0) * QUANTILES[0] / 2)
-        spread = (np.diff(roots) / np.diff(scores))[:, 0].clip(min=TINY)
-        return cls(roots[:, 1] - spread * scores[:, 1], spread)
+    def with_moments(cls, mean: np.ndarray, variance: np.ndarray) -> "Rain":
+        """The rain with this mean and variance. Their ratio fixes its wetness alone."""
+        steadiness = np.log(mean.clip(min=TINY**2) ** 2 / variance.clip(min=TINY**2))
+        wetness = np.interp(steadiness, _steadiness_grid(), WETNESS_GRID)
+        spread = np.sqrt(mean / _unit_moments(wetness)[0]).clip(min=TINY)
+        return cls(wetness * spread, spread)
+
+    @property
+    def wetness(self) -> np.ndarray:
+        """How many spreads the centre lies above 0. The chance of more rain is Φ of this."""
+        return self.centre / self.spread
 
     def quantiles(self, levels: np.ndarray = QUANTILES) -> np.ndarray:
-        """The amounts at some levels, by month and level."""
-        return (self.centre[:, None] + self.spread[:, None] * ndtri(levels)).clip(min=0) ** 2
+        """The amounts at some levels, which make a last axis."""
+        roots = self.centre[..., None] + self.spread[..., None] * ndtri(levels)
+        return self.measured[..., None] + roots.clip(min=0) ** 2
 
     def chance_over(self, amounts: np.ndarray) -> np.ndarray:
-        """The chance of more rain than each amount, by month and amount."""
-        return ndtr((self.centre[:, None] - np.sqrt(amounts)) / self.spread[:, None])
+        """The chance of more rain than each amount along a last axis."""
+        lacking = amounts - self.measured[..., None]
+        roots = np.where(lacking < 0, -np.inf, np.sqrt(np.abs(lacking)))
+        return ndtr((self.centre[..., None] - roots) / self.spread[..., None])
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of the rain that is not yet measured."""
+        mean, variance = _unit_moments(self.wetness.clip(WETNESS_GRID[0], WETNESS_GRID[-1]))
+        scale = np.maximum(self.spread, self.centre / WETNESS_GRID[-1]) ** 2
+        return mean * scale, variance * scale**2
 
     def mean(self) -> np.ndarray:
         """The expected amount."""
-        score = self.centre / self.spread
-        return ndtr(score) * self.spread**2 * (1 + score**2 + score * _mills(score))
+        return self.measured + self.moments()[0]
+
+    def part(self, share: np.ndarray) -> "Rain":
+        """The rain of a share of each period's days."""
+        centre = np.where(share > 0, self.centre, -1.0)  # no days, no rain
+        spread = np.where(share > 0, self.spread, TINY)
+        some = (share > 0) & (share < 1)
+        mean, variance = self[some].moments()
+        part = Rain.with_moments(mean * share[some], variance * share[some] ** SPELL_EXPONENT)
+        centre[some], spread[some] = part.centre, part.spread
+        return Rain(centre, spread)
+
+    def total(self) -> "Rain":
+        """The sum along the last axis. Means add; variance = (1 - ρ) Σσ² + ρ (Σσ)²."""
+        mean, variance = self.moments()
+        independent = variance.sum(axis=-1)
+        in_step = np.sqrt(variance).sum(axis=-1) ** 2
+        mixed = (1 - MONTHS_CORRELATION) * independent + MONTHS_CORRELATION * in_step
+        total = Rain.with_moments(mean.sum(axis=-1), mixed)
+        return Rain(total.centre, total.spread, self.measured.sum(axis=-1))
 
     def anomalies(self, rain: np.ndarray) -> np.ndarray:
-        """Standard scores. A dry month gets the mean of all the scores that give no rain."""
+        """Standard scores. A dry period gets the mean of all the scores that give no rain."""
         score = (np.sqrt(rain) - self.centre) / self.spread
-        return np.where(rain == 0, -_mills(-self.centre / self.spread), score)
+        return np.where(rain == 0, -_mills(-self.wetness), score)
 
     def information(self) -> np.ndarray:
-        """How much a month tells of its centre: 1 if it is never dry, 0 if it always is."""
-        dry = -self.centre / self.spread
-        return 1 - ndtr(dry) * (1 - _mills(dry) * (_mills(dry) + dry))
+        """How much a period tells of its centre: 1 if it is never dry, 0 if it always is."""
+        dry = -self.wetness
+        variance_when_dry = 1 - _mills(dry) * (_mills(dry) + dry)
+        return 1 - ndtr(dry) * variance_when_dry
 
 
-def fit_climate(rain: np.ndarray, waves: np.ndarray) -> Rain:
-    """The smooth climatology for every row of `waves`, fitted to `rain` for the first rows.
+def _unit_moments(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the variance of max(0, a + Z)², for a standard normal Z."""
+    chance, density = ndtr(a), np.exp(-(a**2) / 2) / np.sqrt(2 * np.pi)
+    mean = (a**2 + 1) * chance + a * density
+    mean_square = (a**4 + 6 * a**2 + 3) * chance + (a**3 + 5 * a) * density
+    return mean, mean_square - mean**2
 
-    The centre and the log of the spread are sums of waves, fitted in turn by penalised Newton
-    steps. The centre's penalty is set by the evidence (MacKay 1992), so that a monsoon keeps
-    its sharp onset and a flat climate is not given one by noise.
-    """
-    known = np.flatnonzero(np.isfinite(rain))
-    unit = max(rain[known].mean(), TINY)
-    rain, terms = rain[known] / unit, waves[known]
-    dry, roughness, smoothing = rain == 0, ORDER**4.0, 0.3
-    centre = np.linalg.solve(terms.T @ terms + np.diag(0.01 * roughness), terms.T @ np.sqrt(rain))
-    spread = np.where(ORDER == 0, np.log(np.std(np.sqrt(rain) - terms @ centre) + 0.01), 0)
-    for _ in range(ROUNDS):
-        fit = Rain(terms @ centre, np.exp(terms @ spread))
-        score, penalty = fit.anomalies(rain), smoothing * roughness + 1e-6
-        weight = np.where(dry, score * (score + fit.centre / fit.spread), 1) / fit.spread**2
-        covariance = np.linalg.inv(terms.T * weight @ terms + np.diag(penalty))
-        centre = centre + covariance @ (terms.T @ (score / fit.spread) - penalty * centre)
-        smoothing = (1 - penalty * covariance.diagonal())[1:].sum() / (roughness @ centre**2 + 0.2)
 
-        fit = Rain(terms @ centre, fit.spread)
-        score = fit.anomalies(rain)
-        slope = np.where(dry, -score * fit.centre / fit.spread, score**2 - 1)
-        curvature = terms.T * np.where(dry, 0.7, 2) @ terms + np.diag(SPREAD_PENALTY)
-        step = np.linalg.solve(curvature, terms.T @ slope - SPREAD_PENALTY * spread)
-        spread = spread + step.clip(-0.5, 0.5)
-    return Rain(waves @ centre * np.sqrt(unit), np.exp(waves @ spread) * np.sqrt(unit))
+@cache
+def _steadiness_grid() -> np.ndarray:
+    """log(mean² / variance) at each wetness of the grid."""
+    mean, variance = _unit_moments(WETNESS_GRID)
+    return np.log(mean**2 / variance)
 
 
 def _mills(score: np.ndarray) -> np.ndarray:

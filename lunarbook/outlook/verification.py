@@ -1,79 +1,114 @@
-"""How well past outlooks did. A month with no total, or with no forecast, is never scored."""
+"""Past outlooks, issued as a real one is, and how well they did."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from lunarbook.forecasting.backtest import TEST_YEARS, Schedule, backtest, first_test_day
+from lunarbook.forecasting.backtest import first_test_day
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook.model import forecasters
+from lunarbook.outlook.distribution import Rain
+from lunarbook.outlook.evidence import Evidence, gather, with_future
+from lunarbook.outlook.model import Outlooks, issue
 from lunarbook.outlook.scoring import (
     covered,
     crps,
-    distribution,
+    passed,
+    rps,
     share,
     skill,
     thirty_years,
     year_of,
 )
-from lunarbook.rain.calendars import midpoints
+from lunarbook.rain.calendars import DAY, midpoints
 from lunarbook.rain.months import to_months
 from lunarbook.rain.seasons import SEASONS, season_of
 
 LEADS = 12
+TERCILE_COLUMNS = ["lower_tercile_mm", "upper_tercile_mm"]
 EVENTS = ("Below normal", "Above normal", "Any rain, where often dry")
-CHANCE_BINS = (0.1, 0.2, 0.3, 0.37, 0.5, 0.7)  # one is centred on the third that no signal gives
 
 
 @dataclass(frozen=True)
 class PastOutlooks:
-    """The outlook's rows of the forecasts table, and the smooth climatology's, row for row."""
+    """Rows by month of issue and lead, and the three forecasts of `Outlooks` for each row."""
 
-    outlook: pd.DataFrame
-    smooth: pd.DataFrame
+    rows: pd.DataFrame
+    outlook: Rain
+    smooth: Rain
+    usual: Rain
 
-    def normal_range(self) -> np.ndarray:
+    @classmethod
+    def of(cls, months: pd.DataFrame, issues: np.ndarray, outlooks: Outlooks) -> "PastOutlooks":
+        """From the outlooks that were issued in the months at some positions."""
+        issue_of, ahead = np.indices(outlooks.usual.centre.shape).reshape(2, -1)
+        targets = months.iloc[issues[issue_of] + ahead].reset_index(drop=True)
+        rows = targets[["label", "start", "end"]].assign(
+            issue=issue_of, lead=ahead + 1, actual_mm=targets["rain_mm"].mask(targets["suspect"])
+        )
+        return cls(_dated(rows), *(rain[issue_of, ahead] for rain in outlooks))
+
+    @property
+    def actual(self) -> np.ndarray:
+        return self.rows["actual_mm"].to_numpy()
+
+    @property
+    def latest(self) -> np.ndarray:
+        """Which rows belong to the last outlook."""
+        return (self.rows["issue"] == self.rows["issue"].max()).to_numpy()
+
+    def table(self) -> pd.DataFrame:
+        """The rows, with the outlook's quantiles and the climatology's terciles."""
+        quantiles = pd.DataFrame(self.outlook.quantiles(), columns=QUANTILE_COLUMNS)
+        terciles = pd.DataFrame(self.middle_third(), columns=TERCILE_COLUMNS)
+        return self.rows.join([quantiles, terciles])
+
+    def together(self, count: int) -> "PastOutlooks":
+        """The total of each outlook's first months."""
+        first = self.rows[self.rows["lead"] <= count]
+        by_issue = first.groupby("issue")
+        rows = by_issue.agg({"lead": "max", "start": "min", "end": "max"})
+        rows["actual_mm"] = by_issue["actual_mm"].sum(min_count=count)
+        positions = first.index.to_numpy().reshape(-1, count)
+        totals = (rain[positions].total() for rain in (self.outlook, self.smooth, self.usual))
+        return PastOutlooks(_dated(rows.reset_index()), *totals)
+
+    def middle_third(self) -> np.ndarray:
         """The amounts between which the middle third of the climatology lies."""
-        return distribution(self.smooth).quantiles(np.array([1, 2]) / 3)
+        return self.usual.quantiles(np.array([1, 2]) / 3)
 
     def terciles(self) -> np.ndarray:
-        """The normal range, but empty where it starts at 0 mm: no month can be below that."""
-        bounds = self.normal_range()
+        """The middle third, but empty where it starts at 0 mm: no month can be below that."""
+        bounds = self.middle_third()
         return np.where(bounds[:, :1] > 0, bounds, np.nan)
 
     def crps(self) -> tuple[np.ndarray, np.ndarray]:
-        """The CRPS of each outlook, and of the climatology."""
-        return crps(self.outlook), crps(self.smooth)
+        """The CRPS of each outlook, and of the smooth climatology."""
+        outlook, smooth = self.outlook.quantiles(), self.smooth.quantiles()
+        return crps(outlook, self.actual), crps(smooth, self.actual)
 
     def rps(self, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Their ranked probability scores for the classes between some bounds."""
-        actual = self.outlook[["actual_mm"]].to_numpy()
-        passed = np.where(np.isnan(actual), np.nan, actual > bounds)
-        outlook, smooth = (
-            ((distribution(rows).chance_over(bounds) - passed) ** 2).sum(axis=1)
-            for rows in (self.outlook, self.smooth)
-        )
-        return outlook, smooth
+        return rps(self.outlook, self.actual, bounds), rps(self.smooth, self.actual, bounds)
 
-    def scores(self, **references: pd.DataFrame) -> pd.DataFrame:
+    def scores(self, references: Mapping[str, np.ndarray] | None = None) -> pd.DataFrame:
         """Scores by lead and season, with 95% intervals.
 
         `skill` (CRPS) and `tercile_skill` (RPS) are against the smooth climatology. Each named
-        reference adds a CRPS skill against its own rows.
+        reference adds a CRPS skill against its own quantiles.
         """
-        rows, (errors, smooth) = self.outlook, self.crps()
-        pairs = {
-            "skill": (errors, smooth),
-            **{name: (errors, crps(reference)) for name, reference in references.items()},
-            "tercile_skill": self.rps(self.terciles()),
-        }
-        inside = covered(rows)
-        seasons, years, table = season_of(midpoints(rows)).to_numpy(), year_of(rows), []
-        for lead, season in product(range(1, LEADS + 1), ("all", *SEASONS)):
-            kept = (rows["lead"] == lead).to_numpy() & np.isfinite(errors)
-            kept &= (seasons == season) | (season == "all")
+        errors, smooth = self.crps()
+        pairs = {"skill": (errors, smooth)}
+        for name, quantiles in (references or {}).items():
+            pairs[name] = errors, crps(quantiles, self.actual)
+        pairs["tercile_skill"] = self.rps(self.terciles())
+        inside = covered(self.outlook, self.actual)
+        leads, seasons, years = (self.rows[name].to_numpy() for name in ("lead", "season", "year"))
+        table = []
+        for lead, season in product(np.unique(leads), ("all", *SEASONS)):
+            kept = (leads == lead) & np.isfinite(errors) & ((seasons == season) | (season == "all"))
             row = {"lead": lead, "season": season, "months": kept.sum()}
             row["crps_mm"] = errors[kept].mean() if kept.any() else np.nan
             for name, (score, reference) in pairs.items():
@@ -81,55 +116,59 @@ class PastOutlooks:
             table.append(row | share("coverage", inside[kept], years[kept]))
         return pd.DataFrame(table)
 
-    def reliability(self) -> pd.DataFrame:
-        """How often an event came, by the chance that it was given, its lead and its season."""
-        rows, terciles = self.outlook, self.terciles()
-        bounds = np.column_stack([terciles, np.where(np.isnan(terciles[:, 0]), 0, np.nan)])
-        chances, actual = distribution(rows).chance_over(bounds), rows[["actual_mm"]].to_numpy()
-        came = np.where(np.isnan(actual), np.nan, actual > bounds)
+    def events(self) -> pd.DataFrame:
+        """Each scored row once for each event, with the `chance` given and whether it `came`."""
+        terciles = self.terciles()
+        any_rain = np.where(np.isnan(terciles[:, 0]), 0, np.nan)
+        bounds = np.column_stack([terciles, any_rain])
+        chances, came = self.outlook.chance_over(bounds), passed(self.actual, bounds)
         chances[:, 0], came[:, 0] = 1 - chances[:, 0], 1 - came[:, 0]
-        cases = rows.assign(
-            leads=np.where(rows["lead"] == 1, "Lead 1", f"Leads 2-{LEADS}"),
-            season=season_of(midpoints(rows)),
-            year=year_of(rows),
-        )
         cases = pd.concat(
-            cases.assign(event=event, chance=chances[:, column], came=came[:, column])
+            self.rows.assign(event=event, chance=chances[:, column], came=came[:, column])
             for column, event in enumerate(EVENTS)
-        ).dropna(subset=["chance", "came"])
-        cases = pd.concat([cases.assign(season="all"), cases], ignore_index=True)
-        by, table = ["leads", "season", "event"], []
-        for key, own in cases.groupby([*by, np.digitize(cases["chance"], CHANCE_BINS)]):
-            found = share("came", own["came"].to_numpy(), own["year"].to_numpy())
-            counts = {"chance": own["chance"].mean(), "months": own["start"].nunique()}
-            table.append(dict(zip(by, key, strict=False)) | counts | found)
-        return pd.DataFrame(table)
+        )
+        return cases.dropna(subset=["chance", "came"]).reset_index(drop=True)
+
+
+def reliability(cases: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
+    """How often the events came in each group, beside the chance that they were given."""
+    table = []
+    for _, own in cases.groupby(groups):
+        row = {"chance": own["chance"].mean(), "months": own["start"].nunique()}
+        table.append(row | share("came", own["came"].to_numpy(), own["year"].to_numpy()))
+    return pd.DataFrame(table, columns=["chance", "months", "came", "came_low", "came_high"])
 
 
 def past_outlooks(
     record: pd.DataFrame,
     months: pd.DataFrame,
     indices: pd.DataFrame | None,
-    scheduler: str | None = None,
-    together: int = 1,
+    issued: pd.Timestamp | None = None,
+    leads: int = LEADS,
 ) -> PastOutlooks:
-    """Outlooks from each origin of the last 15 years: month by month, or some months together."""
-    # The model refits itself at each origin, so one fold is enough.
-    schedule = Schedule(first_test_day(months), TEST_YEARS + 1, together if together > 1 else LEADS)
-    models = {name: [f] for name, f in forecasters(record, months, indices, together).items()}
-    rows = backtest(months, models, schedule, scheduler)
-    if together > 1:
-        by_origin = rows.groupby(["calendar", "model", "origin"])
-        span = by_origin.agg({"lead": "max", "start": "min", "end": "max"})
-        totals = by_origin[["actual_mm", "forecast_mm", *QUANTILE_COLUMNS]].sum(min_count=together)
-        rows = span.join(totals).reset_index()
-    return PastOutlooks(*(rows[rows["model"] == name].reset_index(drop=True) for name in models))
+    """An outlook on the eve of each month of the last 15 years.
+
+    With `issued`, where the record must have ended, that day's outlook comes last. The others
+    are then issued at the same point of their months, from readings and indices as late.
+    """
+    if issued is not None:
+        months = months.assign(rain_mm=months["rain_mm"].mask(months["end"] > issued))
+    first = months["end"].searchsorted(first_test_day(months))
+    issues = np.arange(first, months["rain_mm"].last_valid_index() + 1)
+    months = with_future(months, issued or months["end"].iloc[-1] + DAY, leads)
+    running = None if issued is None else len(months) - leads
+    if running is not None:
+        issues = np.union1d(issues, running)
+    evidence = Evidence(gather(record, months, indices, issued))
+    return PastOutlooks.of(months, issues, issue(evidence, issues, leads, like=running))
 
 
-def verify(
-    record: pd.DataFrame, indices: pd.DataFrame | None, scheduler: str | None = None
-) -> pd.DataFrame:
+def verify(record: pd.DataFrame, indices: pd.DataFrame | None) -> pd.DataFrame:
     """The Gregorian hindcast's `scores`, with `skill_30_years` against a plain 30-year normal."""
     months = to_months(record, "gregorian")
-    past = past_outlooks(record, months, indices, scheduler)
-    return past.scores(skill_30_years=thirty_years(past.outlook, months))
+    past = past_outlooks(record, months, indices)
+    return past.scores({"skill_30_years": thirty_years(past.rows, months)})
+
+
+def _dated(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(season=season_of(midpoints(rows)), year=year_of(rows))

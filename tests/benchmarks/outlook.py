@@ -1,144 +1,121 @@
-"""Score the outlook beside its peers, and write data/results/outlook_*.csv.
+"""Score the outlook as it is used, and write data/results/outlook_*.csv.
 
-    python tests/benchmarks/outlook.py DATA PEERS_PYTHON
+    python tests/benchmarks/outlook.py DATA
 
-DATA holds stations/ and indices/. PEERS_PYTHON is the Python of another environment, which has
-chronos-forecasting and statsforecast. book/manual/outlook-model.md gives the protocol.
+DATA holds stations/, network/ and indices/. book/manual/outlook-model.md gives the protocol.
 """
 
-import argparse
-import subprocess
-from dataclasses import dataclass
-from functools import partial
+import logging
+import sys
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
-from scipy import stats
+from outlook_trials import mean_with_interval, network_half, trials
 
-from lunarbook.files import DATA, cache_folder, write_csv
-from lunarbook.forecasting.backtest import Schedule, backtest
-from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.forecasting.recurrent import recurrent
-from lunarbook.networks.design import Network
+from lunarbook.files import DATA, write_csv
 from lunarbook.outlook import load_indices
-from lunarbook.outlook.model import forecasters
 from lunarbook.outlook.scoring import covered, crps, thirty_years
-from lunarbook.outlook.verification import LEADS
-from lunarbook.rain.calendars import midpoints
+from lunarbook.outlook.verification import past_outlooks
+from lunarbook.rain.calendars import DAY
 from lunarbook.rain.months import to_months
-from lunarbook.rain.seasons import season_of
 from lunarbook.reading import read_station
 
-PEERS_SCRIPT = Path(__file__).with_name("outlook_peers.py")
-PEERS, NETWORKS = ("chronos-2", "autoets"), ("lstm", "gru")
+MEASURES = ["skill_30_years", "skill_smooth", "coverage"]
 
 
-@dataclass
-class Case:
-    """One station under the protocol: the last 180 origins that have three months after them."""
-
-    record: pd.DataFrame
-
-    def __post_init__(self):
-        self.months = to_months(self.record, "gregorian")[:-1]
-        self.origins = np.arange(len(self.months))[-183:-3]
-        task = {"rain": self.months["rain_mm"].to_numpy(), "origins": self.origins}
-        key = joblib.hash((task, PEERS_SCRIPT.read_text()))
-        self.task = cache_folder() / "peers" / f"{key}.npz"
-        self.task.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(self.task, **task)
-
-    def forecasts(self, indices):
-        ends = self.months["end"].iloc[self.origins]
-        schedule = Schedule(self.months["start"][self.origins[0] + 1], 3, LEADS)
-        alone = forecasters(self.record, self.months, None)
-        models = {
-            "outlook": [forecasters(self.record, self.months, indices)["outlook"]],
-            "outlook-no-indices": [alone["outlook"]],
-            "smooth": [alone["smooth"]],
-        } | {name: [partial(recurrent, Network(name))] for name in NETWORKS}
-        rows = backtest(self.months, models, schedule)
-        rows = rows[rows["origin"].isin(ends)]
-        tables = {
-            name: own.reset_index(drop=True) for name, own in rows.groupby("model", sort=False)
+def gauge_scores(past, rain, reference):
+    """One forecast's scores by lead. `reference` holds the quantiles of another climatology."""
+    errors = pd.DataFrame(
+        {
+            "own": crps(rain.quantiles(), past.actual),
+            "smooth": past.crps()[1],
+            "reference": crps(reference, past.actual),
+            "coverage": covered(rain, past.actual),
         }
-        ours = tables["outlook"]
-        for name in NETWORKS:  # a single number is a distribution with no spread
-            tables[name] = ours.assign(
-                **dict.fromkeys(QUANTILE_COLUMNS, tables[name]["forecast_mm"])
-            )
-        for name, quantiles in zip(PEERS, np.load(self.task.with_suffix(".npy")), strict=True):
-            tables[name] = ours.copy()
-            tables[name][QUANTILE_COLUMNS] = quantiles[
-                ends.searchsorted(ours["origin"]), ours["lead"] - 1
-            ]
-        return tables
-
-    def scores(self, indices):
-        tables = self.forecasts(indices)
-        reference = thirty_years(tables["outlook"], self.months)
-        shared = reference[["lead"]].assign(season=season_of(midpoints(reference)))
-        shared["reference_crps"], shared["reference_mae"] = errors(reference)
-        for name, rows in tables.items():
-            own = shared.assign(model=name, coverage=covered(rows))
-            own["crps"], own["mae"] = errors(rows)
-            own = own.dropna()
-            yield pd.concat([own.assign(season="all"), own[own["lead"] == 1]])
-
-
-def errors(rows):
-    return crps(rows), (rows["q50"] - rows["actual_mm"]).abs()
-
-
-def mean_with_interval(values):
-    """The mean over stations, and its 95% interval from resampling them."""
-    interval = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-    return pd.Series({"mean": values.mean(), "low": interval.low, "high": interval.high})
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("peers_python")
-    given = parser.parse_args()
-    folder = given.data / "stations"
-    files = pd.read_csv(folder / "stations.csv", index_col="id")["file"]
-    cases = {name: Case(read_station(folder / file).record) for name, file in files.items()}
-    if waiting := [c.task for c in cases.values() if not c.task.with_suffix(".npy").exists()]:
-        subprocess.run([given.peers_python, PEERS_SCRIPT, *waiting], check=True)
-    indices = load_indices(str(given.data / "indices" / "indices.csv"))
-    rows = pd.concat(
-        part.assign(station=name) for name, case in cases.items() for part in case.scores(indices)
-    )
-    groups = rows.groupby(["station", "model", "lead", "season"], sort=False)
-    means = groups.mean()
-    scores = pd.DataFrame({"months": groups.size(), "crps_mm": means["crps"]}).assign(
-        skill=1 - means["crps"] / means["reference_crps"].where(means["reference_crps"] > 0),
-        median_skill=1 - means["mae"] / means["reference_mae"].where(means["reference_mae"] > 0),
+    ).dropna()
+    by_lead = errors.groupby(past.rows["lead"])
+    means = by_lead.mean()
+    return pd.DataFrame({"months": by_lead.size(), "crps_mm": means["own"]}).assign(
+        skill_30_years=1 - means["own"] / means["reference"],
+        skill_smooth=1 - means["own"] / means["smooth"],
         coverage=means["coverage"],
     )
-    yearly = scores.xs("all", level="season")
-    by_lead = yearly.groupby(["model", "lead"], sort=False)
-    leads = by_lead[["skill", "median_skill", "coverage"]].mean()
-    leads["worst_skill"] = by_lead["skill"].min()
 
-    anchors = pd.read_csv(folder / "skill_anchors.csv").query("lead == 1").set_index("station")
-    first = yearly.xs(1, level="lead")["skill"].unstack(sort=False)
-    first[["ridge-anchor", "chronos-2-anchor"]] = anchors[["ridge_crpss", "chronos2_crpss"]]
-    gains = first.drop(columns="outlook").rsub(first["outlook"], axis=0)
-    pairs = gains.apply(mean_with_interval).T.assign(stations_won=(gains > 0).sum())
 
-    stations = scores.query("lead == 1 and (season == 'all' or model.str.startswith('outlook'))")
-    tables = {"stations": stations, "leads": leads, "gains": pairs.rename_axis("over")}
+def by_model(record, choices):
+    """Outlooks on the eve of each month, with each choice of indices."""
+    months, scores = to_months(record, "gregorian"), {}
+    for name, indices in choices.items():
+        past = past_outlooks(record, months, indices)
+        reference = thirty_years(past.rows, months)
+        scores[name] = gauge_scores(past, past.outlook, reference)
+    scores["smooth"] = gauge_scores(past, past.smooth, reference)
+    return pd.concat(scores, names=["model"])
+
+
+def by_product(record, indices):
+    """The running month on later days, three months together, and the next dekad."""
+
+    def scored(past):
+        scores = gauge_scores(past, past.outlook, past.usual.quantiles()).iloc[0]
+        return scores.rename({"skill_30_years": "skill_usual"})
+
+    months = to_months(record, "gregorian")
+    eve = past_outlooks(record, months, indices, leads=3)
+    scores = {"month, on its eve": scored(eve)}
+    last_whole = months[months["days_known"] == months["days"]].iloc[-1]
+    for day in (10, 20):
+        issued = last_whole["start"] + (day - 1) * DAY
+        seen = record[record["end"] <= issued]
+        past = past_outlooks(seen, to_months(seen, "gregorian"), indices, issued, leads=1)
+        scores[f"month, on day {day}"] = scored(past)
+    scores["three months"] = scored(eve.together(3))
+    scores["dekad"] = scored(past_outlooks(record, to_months(record, "dekad"), indices, leads=1))
+    return pd.DataFrame(scores).T.rename_axis("period")
+
+
+def choices_of_indices(folder):
+    prompt = load_indices(folder)
+    return {
+        "outlook": prompt,
+        "outlook-no-dmi": prompt.assign(dmi=np.nan),
+        "outlook-2-months-late": prompt.set_axis(prompt.index + 61 * DAY),
+        "outlook-4-months-late": prompt.set_axis(prompt.index + 122 * DAY),
+        "outlook-no-indices": None,
+    }
+
+
+def main(data):
+    logging.getLogger("lunarbook").setLevel(logging.ERROR)
+    choices = choices_of_indices(data / "indices")
+    files = pd.read_csv(data / "stations" / "stations.csv", index_col="id")["file"]
+    records = {name: read_station(data / "stations" / file).record for name, file in files.items()}
+    scores = pd.concat({name: by_model(each, choices) for name, each in records.items()})
+    scores = scores.rename_axis(["station", "model", "lead"])
+    by_lead = scores.groupby(["model", "lead"], sort=False)
+    leads = by_lead[MEASURES].mean().assign(worst_skill=by_lead["skill_30_years"].min())
+    skills = scores["skill_30_years"].unstack("model")
+    gains = skills.sub(skills["outlook-no-indices"], axis=0).stack()
+    leads = leads.join(gains.groupby(["model", "lead"]).apply(mean_with_interval).unstack())
+
+    products = pd.concat(by_product(each, choices["outlook"]) for each in records.values())
+    products = products.groupby("period", sort=False)[["skill_usual", *MEASURES[1:]]].mean()
+
+    two = {name: choices[name] for name in ("outlook", "outlook-no-indices")}
+    network = {}
+    for gauge, record in network_half(data, scored=True):
+        first = by_model(record, two).xs(1, level="lead")
+        alone = {"skill_no_indices": first.loc["outlook-no-indices", "skill_30_years"]}
+        network[gauge.region, gauge.id] = first.loc["outlook", MEASURES].to_dict() | alone
+    by_region = pd.DataFrame(network).T.rename_axis(["region", "station"]).groupby("region")
+    regions = by_region.mean().assign(gauges=by_region.size())
+
+    tables = {"stations": scores.xs(1, level="lead"), "leads": leads, "periods": products}
+    tables |= {"regions": regions, "trials": trials(data)}
     for name, table in tables.items():
         write_csv(table.round(4).reset_index(), DATA / "results" / f"outlook_{name}.csv")
-    reference = means.xs(("outlook", 1, "all"), level=[1, 2, 3])["reference_crps"]
-    first["reference / anchor"] = reference / anchors["climatology_crps"]
-    for table in (first, leads["skill"].unstack(), leads.xs(1, level="lead"), pairs):
-        print(table.round(3).to_string(), end="\n\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

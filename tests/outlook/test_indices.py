@@ -1,5 +1,4 @@
 import os
-import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -10,9 +9,29 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.outlook import indices, load_indices
+from lunarbook.rain.calendars import day_numbers
 from lunarbook.reading import fetching
 
-PUBLISHED = "Date, INDEX  missing value -99.99\n2001-01-01,  {}\n2001-02-01,-9999.000\n"
+WEEKS = """ Weekly SST data starts week centered on 2Sept1981
+
+                Nino1+2      Nino3        Nino34        Nino4
+ Week          SST SSTA     SST SSTA     SST SSTA     SST SSTA
+ 03JAN2001     23.1-0.4     25.1 0.2     25.7-0.7     27.6-0.9
+ 10JAN2001     23.6 0.3     25.0-0.5     25.8 {}     27.5-0.8
+"""
+DIPOLE = """Climatology : 1991-2020
+WTIO  : SSTA averaged in [50°E-70°E, 10°S-10°N]
+
+  Year   Month     WTIO      SETIO       DMI
+  2000    11      -0.10      -0.20       0.10
+  2000    12      -0.55      -0.25      -0.30
+"""
+PSL = "Date, INDEX  missing value -99.99\n2000-01-01,  1.5\n2000-10-01, 2.5\n2000-11-01,-9999.000\n"
+WEEKLY_FILE, DIPOLE_FILE, *PSL_FILES = (url.rpartition("/")[2] for url in indices.ADDRESSES)
+
+
+def known(table, name, *days):
+    return indices.known_on(day_numbers(pd.to_datetime(days)), table[name]).tolist()
 
 
 @pytest.fixture
@@ -20,13 +39,14 @@ def noaa(monkeypatch, tmp_path):
     """The folder that a loopback server offers in place of NOAA's."""
     folder = tmp_path / "published"
     folder.mkdir()
-    for name, value in zip(indices.NOAA_FILES.values(), (1.5, -0.25), strict=True):
-        (folder / name).write_text(PUBLISHED.format(value))
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
-    ) as server:
+    files = {WEEKLY_FILE: WEEKS.format(0.6), DIPOLE_FILE: DIPOLE} | dict.fromkeys(PSL_FILES, PSL)
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(indices, "NOAA_URL", f"http://127.0.0.1:{server.server_port}")
+        local = [f"http://127.0.0.1:{server.server_port}/{name}" for name in files]
+        monkeypatch.setattr(indices, "ADDRESSES", local)
         monkeypatch.setattr(fetching, "BACKOFF_SECONDS", 0)
         monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -34,29 +54,52 @@ def noaa(monkeypatch, tmp_path):
         server.shutdown()
 
 
+def test_each_value_is_known_only_from_its_publication(noaa):
+    table = load_indices("noaa")
+    assert known(table, "nino34", "2001-01-09", "2001-01-15", "2001-01-16") == [-0.7, -0.7, 0.6]
+    assert known(table, "dmi", "2001-01-24", "2001-01-25") == [0.1, -0.3]
+    assert np.isnan(known(table, "dmi", "2001-02-26"))  # overdue
+
+
+def test_slower_files_fill_only_the_times_that_prompter_ones_do_not_reach(noaa):
+    table = load_indices("noaa")
+    assert table["dmi"].dropna().tolist() == [1.5, 0.1, -0.3]
+    assert known(table, "nino34", "2000-04-25") == [1.5]
+    pd.testing.assert_frame_equal(load_indices(noaa), table)  # the same files, saved in a folder
+
+
 def test_a_download_is_kept_for_a_day(noaa, tmp_path):
-    np.testing.assert_equal(load_indices("noaa").to_numpy(), [[1.5, -0.25], [np.nan, np.nan]])
-    (noaa / "dmi.had.long.csv").write_text(PUBLISHED.format(0.5))
-    assert load_indices("noaa")["dmi"]["2001-01"] == -0.25
-    os.utime(tmp_path / "cache/downloads/dmi.had.long.csv", (0, 0))
-    assert load_indices("noaa")["dmi"]["2001-01"] == 0.5
+    assert known(load_indices("noaa"), "nino34", "2001-01-16") == [0.6]
+    (noaa / WEEKLY_FILE).write_text(WEEKS.format(0.9))
+    assert known(load_indices("noaa"), "nino34", "2001-01-16") == [0.6]
+    os.utime(tmp_path / "cache" / "downloads" / WEEKLY_FILE, (0, 0))
+    assert known(load_indices("noaa"), "nino34", "2001-01-16") == [0.9]
 
 
 @pytest.mark.parametrize("reply", [None, "", "<html>Moved</html>", "Down for repairs\nSorry\n"])
-def test_a_failed_download_names_the_way_out_and_is_not_kept(noaa, reply):
-    file = noaa / "dmi.had.long.csv"
+def test_one_failed_download_is_named_and_not_kept(noaa, reply, caplog):
+    file = noaa / DIPOLE_FILE
     file.unlink() if reply is None else file.write_text(reply)
+    assert load_indices("noaa")["dmi"].dropna().tolist() == [1.5, 2.5]
+    assert f"does without {DIPOLE_FILE}" in caplog.text
+    file.write_text(DIPOLE, "utf-8")
+    assert load_indices("noaa")["dmi"].dropna().iloc[-1] == -0.3
+
+
+def test_when_all_downloads_fail_the_way_out_is_named(noaa):
+    for file in noaa.iterdir():
+        file.unlink()
     with pytest.raises(LunarbookError, match="--indices none"):
         load_indices("noaa")
-    file.write_text(PUBLISHED.format(0.5))
-    assert load_indices("noaa")["dmi"]["2001-01"] == 0.5
 
 
-def test_noaas_own_files_match_the_joined_table(noaa, real_data):
-    for name in indices.NOAA_FILES.values():
-        shutil.copyfile(real_data / "indices" / name, noaa / name)
-    joined = load_indices(str(real_data / "indices/indices.csv"))
-    pd.testing.assert_frame_equal(load_indices("noaa")[:"2023-12"], joined[:"2023-12"])
+def test_cpcs_own_weeks_follow_the_monthly_index(real_data):
+    weekly = load_indices(real_data / "indices" / WEEKLY_FILE)["nino34"]
+    lines = (real_data / "indices" / WEEKLY_FILE).read_text().splitlines()
+    assert weekly.tolist() == [float(line[45:49]) for line in lines[4:]]
+    by_month = weekly.groupby((weekly.index - pd.Timedelta(days=6)).strftime("%Y-%m")).mean()
+    monthly = pd.read_csv(real_data / "indices" / "indices.csv", index_col="month")["nino34"]
+    assert by_month.corr(monthly) > 0.97
 
 
 @pytest.mark.parametrize(
@@ -73,25 +116,19 @@ def test_noaas_own_files_match_the_joined_table(noaa, real_data):
 )
 def test_a_bad_file_is_refused_with_its_fault(tmp_path, text, reason):
     if text:
-        (tmp_path / "indices.csv").write_text(text)
+        (tmp_path / "mine.csv").write_text(text)
     with pytest.raises(LunarbookError, match=reason):
-        load_indices(str(tmp_path / "indices.csv"))
+        load_indices(str(tmp_path / "mine.csv"))
+
+
+def test_a_folder_without_index_files_says_what_it_may_hold(tmp_path):
+    with pytest.raises(LunarbookError, match="wksst9120.for"):
+        load_indices(tmp_path)
 
 
 def test_a_file_saved_by_a_spreadsheet_reads_the_same(tmp_path):
-    (tmp_path / "a.csv").write_text(
-        "Indices\n\nMonth;NINO34;DMI\n2001-01;1,5;\n;;\n2001-02;NA;-0,2\n"
-    )
-    np.testing.assert_equal(
-        load_indices(str(tmp_path / "a.csv")).to_numpy(), [[1.5, np.nan], [np.nan, -0.2]]
-    )
-
-
-def test_a_month_is_known_once_it_has_ended_and_for_three_more():
-    table = pd.DataFrame(
-        {"nino34": [1, 2], "dmi": 0}, pd.period_range("2001-01", "2001-02", freq="M")
-    )
-    days = pd.to_datetime(["2001-01-30", "2001-02-27", "2001-02-28", "2001-06-29", "2001-06-30"])
-    np.testing.assert_equal(
-        indices.known_on(pd.Series(days), table)[:, 0], [np.nan, 1, 2, 2, np.nan]
-    )
+    text = "Indices\n\nMonth;NINO34;DMI\n2001-02;NA;-0,2\n;;\n2001-01;1,5;\n"
+    (tmp_path / "a.csv").write_text(text)
+    table = load_indices(str(tmp_path / "a.csv"))
+    assert table["nino34"].dropna().to_dict() == {pd.Timestamp("2001-02-10"): 1.5}
+    assert table["dmi"].dropna().to_dict() == {pd.Timestamp("2001-03-25"): -0.2}

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lunarbook import rain_outlook
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS, QUANTILES
 from lunarbook.outlook import make_outlook, outlook_text, verify
@@ -10,12 +11,20 @@ from lunarbook.rain.records import Station, daily_record
 CONTRACT = "station,calendar,model,origin,lead,start,end,actual_mm,forecast_mm"
 
 
+def issue(rain, issued, calendar="gregorian", indices=None, threshold=None):
+    return make_outlook(Station("Hill", daily_record(rain)), calendar, indices, threshold, issued)
+
+
+def words(outlook):
+    return " ".join(outlook_text(outlook).split())
+
+
 @pytest.fixture(scope="module")
-def outlook(enso_record, made_up_indices):
-    el_nino = made_up_indices.copy()
-    el_nino.loc["2009-08", "nino34"] = 2.5
-    station = Station("Hill", enso_record[enso_record["end"] <= "2009-09-10"])
-    return make_outlook(station, "gregorian", el_nino, threshold=100)
+def outlook(enso_record, ocean_months, as_published):
+    el_nino = ocean_months.copy()
+    el_nino.loc["2009-07", "nino34"] = 2.5
+    station = Station("Hill", enso_record[enso_record["end"] < "2009-09-01"])
+    return make_outlook(station, "gregorian", as_published(el_nino), 100, "2009-09-01")
 
 
 def test_the_table_has_one_row_for_each_lead(outlook):
@@ -23,12 +32,17 @@ def test_the_table_has_one_row_for_each_lead(outlook):
     assert list(outlook["lead"]) == list(range(1, 13))
     assert (outlook["origin"] == "2009-08-31").all()
     assert outlook["label"][[0, 11]].tolist() == ["September 2009", "August 2010"]
+
+
+def test_three_months_together_agree_with_their_months(outlook):
     total = outlook.dropna(subset="three_month_q50").squeeze()
-    assert (total["three_month_start"], total["three_month_end"]) == (
-        pd.Timestamp("2009-09-01"),
-        pd.Timestamp("2009-11-30"),
+    assert (
+        f"{total['three_month_start']:%F} {total['three_month_end']:%F}" == "2009-09-01 2009-11-30"
     )
-    assert total["three_month_normal_mm"] == pytest.approx(outlook["normal_mm"][:3].sum(), rel=0.1)
+    for column in ("mean_mm", "normal_mm"):
+        assert total[f"three_month_{column}"] == pytest.approx(outlook[column][:3].sum(), abs=0.01)
+    quantiles = total.filter(regex=r"three_month_q\d").astype(float)
+    assert quantiles.mean() == pytest.approx(total["three_month_mean_mm"], rel=0.03)
 
 
 def test_chances_agree_with_the_quantiles(outlook):
@@ -37,37 +51,102 @@ def test_chances_agree_with_the_quantiles(outlook):
         levels = np.interp(amounts, row[QUANTILE_COLUMNS].astype(float), QUANTILES)
         chances = row[["chance_below_normal", "chance_0_to_100_mm", "chance_under_85_percent"]]
         assert chances.astype(float).clip(0.05, 0.95).to_numpy() == pytest.approx(levels, abs=0.005)
-    assert outlook.filter(regex="^chance_.*_normal").sum(axis=1).to_numpy() == pytest.approx(
-        1, 1e-5
-    )
-    assert (1 - outlook["chance_over_threshold"]).to_numpy() == pytest.approx(
-        outlook["chance_0_to_100_mm"], abs=1e-5
+    assert outlook.filter(regex="^chance_.*_normal").sum(axis=1).tolist() == pytest.approx(
+        [1] * 12, 1e-5
     )
 
 
-def test_an_el_nino_is_called_dry_and_the_skill_is_named(outlook):
-    assert outlook["chance_below_normal"][0] > 0.8
-    text = " ".join(outlook_text(outlook).split())
-    assert "beat climatology at the lead and season of: September 2009" in text
-    assert "For the others, plan on the normal range" in text
+def test_an_el_nino_is_called_dry_and_the_advice_follows_the_numbers(outlook):
+    first, text = outlook.iloc[0], words(outlook)
+    assert first["chance_below_normal"] > 0.8
+    assert first["usual_chance_below_normal"] == pytest.approx(1 / 3, abs=1e-5)
+    assert f"to {first['q90']:.0f} mm in September 2009" in text
+    assert "lean drier than usual for September 2009" in text
+    assert "beat climatology at the lead and season of September 2009" in text
+    assert "normal range" not in text
     assert "Chance of more than 100 mm" in text
 
 
 def test_the_skill_is_that_of_the_lead_and_season(made_up_record):
-    outlook = make_outlook(Station("Hill", made_up_record), "gregorian", None)
+    outlook = make_outlook(Station("Hill", made_up_record), "gregorian", None, None, "2010-01-01")
     expected = outlook[["lead", "season"]].merge(verify(made_up_record, None))
-    assert list(outlook["season"][1:3]) == ["Dec-Feb", "Mar-May"]
     for score in ("skill", "skill_low", "tercile_skill"):
         assert outlook[score].to_numpy() == pytest.approx(expected[score], abs=1e-4)
 
 
+@pytest.mark.parametrize("calendar", ["gregorian", "hijri", "dekad"])
+def test_nothing_after_the_day_of_issue_is_seen(enso_record, made_up_indices, calendar):
+    day = "1989-09-17"
+    whole, cut = (
+        make_outlook(Station("Hill", record), calendar, indices, None, day)
+        for record, indices in [
+            (enso_record, made_up_indices),
+            (enso_record[enso_record["end"] <= day], made_up_indices[:day]),
+        ]
+    )
+    pd.testing.assert_frame_equal(whole, cut)
+    assert whole["start"][0] <= pd.Timestamp(day) <= whole["end"][0]
+
+
+def test_rain_already_measured_counts_as_measured(made_up_rain):
+    rain = made_up_rain()
+    rain["2009-02-01":"2009-02-25"] = 40
+    first = issue(rain, "2009-02-25", threshold=500).iloc[0]
+    assert (first["measured_mm"], first["days_measured"]) == (1000, 25)
+    assert first["chance_over_threshold"] == 1 > 0.05 > first["usual_chance_over_threshold"]
+    assert 1000 <= first["q05"] < first["q95"] < 1150
+    last_day = issue(rain, "2009-02-28")
+    assert last_day.loc[0, ["q05", "q95"]].tolist() == pytest.approx([rain["2009-02"].sum()] * 2)
+
+
+def test_recent_months_with_gaps_still_inform_it(made_up_rain):
+    rain = made_up_rain()
+    patchy = (rain.index >= "2009-01") & (rain.index.day % 2 == 0)
+    dry, wet = (
+        issue(rain.mask(rain.index >= "2009-01", mm).mask(patchy), "2009-05-01") for mm in (0, 20)
+    )
+    assert dry["label"][0] == "May 2009"
+    assert dry["q50"][1] != pytest.approx(wet["q50"][1], rel=0.03)
+    assert "The record is old" not in words(dry)
+
+
+def test_an_old_record_says_so_first_and_gives_the_season_of_today(made_up_rain):
+    outlook = issue(made_up_rain(), None)
+    assert outlook["start"][0] <= pd.Timestamp.today().normalize() <= outlook["end"][0]
+    assert outlook_text(outlook).split("\n\n")[1].startswith("The record is old")
+    assert outlook["chance_below_normal"].tolist() == pytest.approx([1 / 3] * 12, abs=1e-5)
+    assert "No period leans" in words(outlook)
+
+
+def test_the_normal_is_the_mean_of_1991_to_2020_where_the_record_covers_it(made_up_rain):
+    rain = made_up_rain(years=42, first_year=1981)
+    rain = rain.mask((rain.index.month == 3) & rain.index.year.isin(range(1991, 1998)))
+    outlook = issue(rain, "2022-01-01")
+    totals = rain["1991":"2020"].resample("MS").sum()
+    means = totals.groupby(totals.index.month).mean().drop(3)
+    assert outlook["normal_mm"].drop(2).tolist() == pytest.approx(means.tolist(), abs=0.001)
+    assert outlook["normal_period"][1:3].tolist() == ["1991-2020", "fitted"]
+    assert "mean for 1991-2020. For March 2022, where" in words(outlook)
+    assert "covers too little of 1991-2020" in words(issue(rain, "2005-01-01"))
+
+
+def test_months_never_observed_get_no_normal_and_no_chances(made_up_rain):
+    rain = made_up_rain()
+    outlook = issue(rain.mask(rain.index.month.isin([7, 8])), "2009-06-10")
+    numbers = outlook.filter(regex="^(q|chance|usual|normal|mean|forecast)")
+    assert numbers.loc[[1, 2]].isna().all(axis=None)
+    assert outlook["q50"].drop([1, 2]).notna().all()
+    assert outlook["three_month_q50"].isna().all()
+    assert "no outlook for July 2009, August 2009" in words(outlook)
+    assert "nan" not in words(outlook)
+
+
 def test_a_dry_season_gets_the_chance_of_any_rain(made_up_rain):
     rain = made_up_rain()
-    record = daily_record(rain.mask(rain.index.month.isin(range(5, 10)), 0))
-    outlook = make_outlook(Station("Wadi", record), "hijri", None).set_index("label", drop=False)
-    summer, winter = outlook.loc["Rajab 1431"], outlook.loc["Safar 1431"]
-    assert np.isnan(summer["chance_below_normal"])
-    assert summer["chance_any_rain"] < 0.1 < 0.99 < winter["chance_any_rain"]
+    outlook = issue(rain.mask(rain.index.month.isin(range(5, 10)), 0), "2009-12-31", "hijri")
+    summer, winter = outlook.set_index("label").loc[["Rajab 1431", "Safar 1431"]].itertuples()
+    assert np.isnan(summer.chance_below_normal)
+    assert summer.chance_any_rain < 0.1 < 0.99 < winter.chance_any_rain
     tables = {part.split("\n")[0]: part for part in outlook_text(outlook).split("\n\n")}
     assert "Rajab" in tables["Chance of any rain, where it is often dry"]
     assert "Rajab" not in tables["Chance of below-, near- or above-normal rain"]
@@ -75,34 +154,63 @@ def test_a_dry_season_gets_the_chance_of_any_rain(made_up_rain):
 
 @pytest.mark.parametrize("wetness", [0, 1])
 def test_the_shortest_record_gets_an_outlook_that_claims_no_skill(made_up_rain, wetness):
-    record = daily_record(wetness * made_up_rain(years=9)[:"1998-02"])
-    text = outlook_text(make_outlook(Station("Hill", record), "gregorian", None))
+    text = words(issue(wetness * made_up_rain(years=9), "1998-03-05"))
     assert "too few years or too little rain" in text
     assert "nan" not in text
 
 
-def test_old_readings_and_late_indices_are_pointed_out(made_up_rain, made_up_indices, caplog):
-    late = made_up_indices[:"1998-11"].copy()
-    late.loc["1998-06":, "dmi"] = np.nan
-    outlook = make_outlook(Station("Hill", daily_record(made_up_rain(years=9))), "gregorian", late)
-    assert outlook["q50"].notna().all()
-    old, nino, dmi = caplog.messages
-    assert "ended on 1998-12-31" in old and "years ago" in old
-    assert "last month of Niño 3.4" in nino
-    assert "Dipole" in dmi and "neutral" in dmi
-
-
-def test_a_current_record_draws_no_warning(made_up_rain, caplog):
-    today = pd.Timestamp.today()
-    rain = made_up_rain(years=10, first_year=today.year - 9)[:today]
-    make_outlook(Station("Hill", daily_record(rain)), "gregorian", None)
+def test_late_indices_are_pointed_out_and_current_ones_are_not(
+    made_up_rain, made_up_indices, caplog
+):
+    issue(made_up_rain(years=9), "1998-12-31", indices=made_up_indices)
     assert not caplog.messages
+    late = made_up_indices[:"1998-09"].assign(dmi=np.nan)
+    issue(made_up_rain(years=9), "1998-12-31", indices=late)
+    nino, dmi = caplog.messages
+    assert "Niño 3.4 came out around 1998-09-10" in nino
+    assert "Dipole" in dmi and "left out" in dmi
 
 
 def test_refusals_say_what_is_needed(made_up_rain):
-    station = Station("Hill", daily_record(made_up_rain(years=6)))
+    rain = made_up_rain(years=10)
     with pytest.raises(TooShortError, match="needs 8 years"):
-        make_outlook(station, "gregorian", None)
+        issue(rain, "1996-01-01")
+    with pytest.raises(TooShortError, match="no reading by the day of issue"):
+        issue(rain, "1980-01-01")
+    for day, reason in {"1 May": "like 2022-09-01", "2999-01-01": "over a year"}.items():
+        with pytest.raises(LunarbookError, match=reason):
+            issue(rain, day)
     for threshold in (-1, np.nan, np.inf):
         with pytest.raises(LunarbookError, match="0 mm or more"):
-            make_outlook(station, "gregorian", None, threshold)
+            issue(rain, None, threshold=threshold)
+
+
+def test_zeros_typed_in_for_the_future_are_not_rain(made_up_rain, tmp_path):
+    today = pd.Timestamp.today().normalize()
+    rain = made_up_rain(years=12, first_year=today.year - 10)
+    rain.mask(rain.index > today, 0).to_csv(tmp_path / "rain.csv")
+    first = rain_outlook(tmp_path / "rain.csv", indices="none").iloc[0]
+    assert first["start"] <= today <= first["end"]
+    assert first["origin"] <= today
+    assert first["days_measured"] <= today.day
+
+
+def test_a_month_that_lacks_its_last_day_is_used(made_up_rain):
+    rain = made_up_rain()[:"2009-12-30"]
+    december = issue(rain, "2009-12-31").iloc[0]
+    assert december["days_measured"] == 30
+    assert december["measured_mm"] == pytest.approx(rain["2009-12"].sum())
+    seen, unseen = (issue(each, "2010-01-02") for each in (rain, rain[:"2009-11"]))
+    assert seen["label"][0] == "January 2010"
+    assert seen["q50"][0] != unseen["q50"][0]
+
+
+def test_the_real_cases_that_misled(real_data):
+    def outlook(name, issued):
+        return rain_outlook(real_data / "stations" / f"{name}.csv", indices="none", issued=issued)
+
+    flood = outlook("jakarta", "2020-02-25").iloc[0]
+    assert (round(flood["measured_mm"]), flood["chance_over_500_mm"]) == (986, 1)
+    kupang = outlook("kupang", "2020-09-30")
+    assert kupang["label"][0] == "September 2020"
+    assert kupang["usual_chance_under_85_percent"].max() > 0.7  # plain climatology, shown as such

@@ -1,0 +1,62 @@
+"""A period beside the same dates in other years: its normal, and its standardised index."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammainc, ndtri
+
+from lunarbook.rain.calendars import DAY, day_numbers
+from lunarbook.rain.months import DECIMALS, MIN_COVERAGE
+
+NORMAL_YEARS = range(1991, 2021)
+NORMAL_PERIOD = f"{NORMAL_YEARS[0]}-{NORMAL_YEARS[-1]}"
+MIN_NORMAL_YEARS = 24  # 80% of them
+MIN_SPI_YEARS = 8
+MIN_WET_YEARS = 4
+MAX_SPI = 3.09  # one in a thousand, which no record here can tell from rarer
+
+
+def same_dates(record: pd.DataFrame, periods: pd.DataFrame, years: range) -> np.ndarray:
+    """By period and year, the rain on the period's Gregorian dates; prorated, as a month is."""
+    sound = record[~record["suspect"]]
+    amounts = sound["rain_mm"] + sound["inferred_mm"]
+    days = sound["days_observed"] + sound["days_inferred"]
+    span_edges = np.column_stack([day_numbers(sound["start"]), day_numbers(sound["end"]) + 1])
+
+    def between(values: pd.Series, edges: np.ndarray) -> np.ndarray:
+        running_sum = np.repeat(np.append(0, values.cumsum()), 2)[1:-1]
+        return np.diff(np.interp(edges, span_edges.ravel(), running_sum))[..., 0].round(DECIMALS)
+
+    def in_year(start: pd.Timestamp, after: pd.Timestamp, year: int) -> list[pd.Timestamp]:
+        shift = pd.DateOffset(years=year - start.year)
+        return [start + shift, after + shift]
+
+    spans = zip(periods["start"], periods["end"] + DAY, strict=True)
+    dates = [day for span in spans for year in years for day in in_year(*span, year)]
+    edges = day_numbers(pd.DatetimeIndex(dates)).reshape(len(periods), len(years), 2)
+    coverage = between(days, edges) / np.diff(edges)[..., 0]
+    return between(amounts, edges) / np.where(coverage >= MIN_COVERAGE, coverage, np.nan)
+
+
+def standard_normals(record: pd.DataFrame, periods: pd.DataFrame) -> np.ndarray:
+    """Each period's mean over 1991-2020; empty where the record has under 24 of those years."""
+    totals = pd.DataFrame(same_dates(record, periods, NORMAL_YEARS))
+    return totals.mean(axis=1).where(totals.count(axis=1) >= MIN_NORMAL_YEARS).to_numpy()
+
+
+def spi(totals: np.ndarray) -> float:
+    """The standardised precipitation index of the last total among all (McKee et al. 1993).
+
+    SPI = Φ⁻¹(dry share + wet share × G(total)), where G is a gamma fitted to the wet totals.
+    """
+    from scipy.stats import gamma
+
+    known = totals[np.isfinite(totals)]
+    wet = known[known > 0]
+    if len(known) < MIN_SPI_YEARS or len(np.unique(wet)) < MIN_WET_YEARS:
+        return np.nan
+    shape, _, scale = gamma.fit(wet, floc=0)
+    wet_share = len(wet) / len(known)
+    # A total of 0 mm takes the middle of the dry years, lest a desert's usual read as wet.
+    dry_below = (1 - wet_share) / (2 if totals[-1] == 0 else 1)
+    level = dry_below + wet_share * gammainc(shape, totals[-1] / scale)
+    return float(np.clip(ndtri(level), -MAX_SPI, MAX_SPI))
