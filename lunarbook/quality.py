@@ -87,8 +87,10 @@ def _findings(record: pd.DataFrame) -> dict[str, list[Finding]]:
             explained[_rows(record, one)] |= bool(one.known)
     # Totals no longer show what their daily readings did, so a file of them carries its marks.
     copied, suspect = record["copied"] & ~explained, record["suspect"] & ~explained
-    findings[COPIED] += _carried(record[copied], "repeat those of an earlier month")
-    findings["marked in the file"] = list(_carried(record[suspect & ~copied], "are not usable"))
+    findings[COPIED] += _carried(record[copied], "repeats an earlier month")
+    findings["marked in the file"] = list(
+        _carried(record[suspect & ~copied], "holds readings that are not usable")
+    )
     findings |= odd_totals(record[~explained])
     return {check: found for check, found in findings.items() if found}
 
@@ -98,7 +100,7 @@ def _carried(spans: pd.DataFrame, fault: str) -> Iterator[Finding]:
         return
     for month, own in spans.groupby(spans["start"].dt.to_period("M")):
         start, end = own["start"].iloc[0], own["end"].iloc[-1]
-        detail = f"The daily readings of {month.start_time:%B %Y} {fault}."
+        detail = f"{month.start_time:%B %Y} {fault}."
         yield Finding(start, end, detail, known=end + own["known_after"].iloc[-1] * DAY)
 
 
@@ -132,5 +134,7 @@ def _warn(check: str, found: list[Finding], kept: bool) -> None:
     if len(found) > MOST_TOLD:
         sentences.append(f"There are {len(found) - MOST_TOLD:,} more.")
     if not kept and any(one.known for one in found):
-        sentences.append("Left out, unless keep_suspects (--keep-suspects) is set.")
+        sentences.append(
+            "Left out of all but plain sums, unless keep_suspects (--keep-suspects) is set."
+        )
     log.warning(f"Suspect, {check}: {' '.join(sentences)}")

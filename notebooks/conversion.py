@@ -11,129 +11,222 @@
 #
 # **What changes when the same days of rain are summed into lunar months?**
 #
-# A rain gauge is read every day, but planners think in months. {cite:t}`darmawan2025` summed the
-# days at Bogor, Indonesia, in two ways: into the usual Gregorian months, and into the months of
-# the Islamic (Hijri) calendar, which follow the Moon. They report that neural networks forecast
-# the lunar series better. This chapter builds both series, as their section 3.1 does.
+# A rain gauge is read every day, but planners think in months.
+# [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675) summed the days at Bogor,
+# Indonesia, in two ways: into the usual Gregorian months, and into the months of the Islamic
+# [Hijri calendar](../book/glossary.md#hijri-calendar), which follow the Moon. They report that
+# neural networks forecast the lunar series better. This chapter builds both series, as their
+# section 3.1 does.
 
-# %% tags=["parameters", "hide-cell"]
+# %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
-name = None  # the station's name, as shown to readers
-effort = "standard"  # quick, standard or full
-scheduler = None  # the address of a Dask scheduler
-# What a file may leave open; an error names the one to set.
-rain_column = None
-date_column = None
-rain_unit = None
-date_order = None
-decimal_mark = None
-missing_codes = None
-dry_codes = None
-gauge = None
-year = None
-lat = None
-lon = None
-refresh = False
+challenger = "hijri"  # the calendar to set against the Gregorian one
 
-# %% tags=["remove-input"]
-import pandas as pd
-
-from lunarbook.figures import data
-from lunarbook.pages import maps
+# %%
 from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import say, show, tabulate
-from lunarbook.paper.claims import published
+from lunarbook.pages.display import counted, say, show, tabulate
 from lunarbook.paper.protocol import paper_months, paper_record
-from lunarbook.paper.spectrum import spectral_regression, strongest_periods
-from lunarbook.rain.months import in_calendars, to_months
+from lunarbook.rain.months import derivable
 
 chapter = Chapter(globals())
-chapter.introduce()
+calendars = [one for one in chapter.settings.calendars if derivable(chapter.record, one)]
+record = paper_record(chapter.record, calendars)
+chapter.introduce(record)
+
+# %% tags=["remove-input"]
+from lunarbook.rain.calendars import calendar_title
+
+challenger_title = calendar_title(chapter.settings.challenger)
+if len(calendars) == 1:
+    say(
+        f"This record holds totals that cannot be split into {challenger_title} months, which",
+        "would take daily readings. Its rain is shown in Gregorian months alone.",
+    )
 
 # %% [markdown]
 # ## The gauge
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
+from lunarbook.pages.maps import land
+from lunarbook.pages.style import BLUE, GREY, RED, legend_on_top, panels
+
 place = chapter.station
+if place.lat is not None and place.lon is not None:
+    east, north = (place.lon + 180) % 360 - 180, place.lat
+    figure, (world, region) = panels(1, 2, height=2.5, width_ratios=(5, 4))
+    land(world, (-180, 180), (-60, 85))
+    land(region, (east - 10, east + 10), (north - 6, north + 6))
+    for axes in (world, region):
+        axes.plot(east, north, "o", color=RED, markeredgecolor="white", markersize=8)
+    caption = f"The dot is {place.name}, on the globe and in its region. Outlines: Natural Earth."
+    show(figure, caption, name="conversion-map")
+
+# %% tags=["remove-input"]
 if place.lat is None or place.lon is None:
     say("The record does not say where the gauge is. Set `lat` and `lon` to see it on a map.")
-else:
-    show(maps.locator(place), f"Where {place.name} is. Outlines from Natural Earth.")
 if chapter.is_bogor:
     say(
         "Bogor, the *Rain City*, lies upstream of Jakarta, so its rain warns of floods in the",
         "capital. The paper does not name its gauge. We infer from the numbers below that it is",
-        "Citeko, run by Indonesia's weather service, BMKG, in the hills south-east of the city.",
+        "Citeko, run by Indonesia's weather service, [BMKG](../book/glossary.md#bmkg), in the",
+        "hills south-east of the city.",
     )
 
 # %% [markdown]
-# ## Two calendars that drift apart
+# ## Converting a date
 #
-# A Hijri month runs from one new crescent to the next, which takes 29 or 30 days. Twelve of them
-# make about 354 days, so each month comes some 11 days earlier every solar year, and tours the
-# seasons in 33 years. We use the Umm al-Qura tables of Saudi Arabia; months set by local
-# sighting can start a day later.
-
-# %% tags=["remove-input"]
-last_day = min(chapter.record["end"].iloc[-1], pd.Timestamp("2077"))
-show(
-    data.drift(last_day - pd.DateOffset(years=33), last_day),
-    "Hijri months move through the solar year, so a month's name says nothing of its season.",
-)
-
-# %% [markdown]
-# ## From days to months
-#
-# Converting is one call. A month with at least 80% of its days is scaled up to a whole month.
-# Any other month, and one that the record's ends cut short, has no usable total.
+# A Hijri month runs from one new crescent to the next. The library `hijridate` holds the Umm
+# al-Qura tables of Saudi Arabia; months set by local sighting can start a day later. Here is the
+# first day of the year 2000.
 
 # %%
-hijri = to_months(chapter.record, "hijri")
+from hijridate import Gregorian, Hijri
+
+day = Gregorian(2000, 1, 1).to_hijri()
+day.day, day.month_name(), day.year
+
+# %% [markdown]
+# To sum rain we need the reverse: the Gregorian date on which each Hijri month starts. These are
+# the months of the Hijri year 1421.
+
+# %%
+import pandas as pd
+
+firsts = [Hijri(1421, month, 1) for month in range(1, 13)]
+hijri_year = pd.DataFrame(
+    [(first.month_name(), first.to_gregorian(), first.month_length()) for first in firsts],
+    columns=["month", "start", "days"],
+)
+hijri_year
+
+# %% [markdown]
+# Each has 29 or 30 days, and the year falls short of the Sun's 365.
+
+# %%
+hijri_year["days"].sum()
+
+# %% [markdown]
+# So each Hijri month comes about 11 days earlier every solar year, and tours the seasons in 33
+# years.
+
+# %% tags=["hide-input"]
+import seaborn as sns
+
+from lunarbook.rain.calendars import calendar_months, calendar_title
+
+lunar = calendar_months("hijri", pd.Timestamp("1990-01-31"), pd.Timestamp("2023-12-31"))
+lunar["year"], lunar["day"] = lunar["start"].dt.year, lunar["start"].dt.day_of_year
+is_ramadan = lunar["label"].str.startswith("Ramadan")
+
+figure, axes = panels()
+sns.scatterplot(lunar[~is_ramadan], x="year", y="day", s=12, color=GREY, label="Other months")
+sns.scatterplot(lunar[is_ramadan], x="year", y="day", s=45, color=RED, label="Ramadan")
+ticks = pd.date_range("2001", periods=12, freq="MS")
+axes.set_yticks(ticks.day_of_year, ticks.strftime("1 %b"))
+axes.set(xlabel="Year", ylabel="First day of the Hijri month")
+caption = "Ramadan moves through the solar year, so a Hijri month's name does not tell its season."
+show(legend_on_top(figure), caption, name="conversion-drift")
+
+# %% [markdown]
+# ## Summing the days
+#
+# A *record* has a row for each span of days, with the rain that fell in it.
+
+# %%
+readings = record.query("days_observed > 0")[["start", "end", "days_observed", "rain_mm"]]
+readings.head()
 
 # %% tags=["remove-input"]
-headings = {
-    "label": "Month",
-    "start": "First day",
-    "days": "Days",
-    "days_observed": "Observed",
-    "observed_mm": "Plain sum (mm)",
-    "rain_mm": "Usable total (mm)",
-}
-tabulate(hijri.tail(4)[list(headings)].rename(columns=headings), "The last Hijri months.", 1)
-show(
-    data.series(in_calendars(chapter.record)),
-    f"The whole record of {place.name} in both calendars. Breaks are months with no usable total.",
-)
+from lunarbook.rain.records import is_daily
+
+if is_daily(record):
+    say("Here a span is usually one day.")
+elif len(calendars) > 1:
+    say(
+        "Here the days are already summed, in spans that end wherever a month of either calendar",
+        "does. They give the same months as the daily readings would.",
+    )
+
+# %% [markdown]
+# To us a calendar is only a list of month starts. `calendar_months` gives that list for any
+# years, and agrees with the one that we made above.
+
+# %%
+from lunarbook.rain.calendars import calendar_months
+
+same_year = calendar_months("hijri", pd.Timestamp("2000-04-06"), pd.Timestamp("2001-03-25"))
+assert same_year["start"].dt.date.tolist() == hijri_year["start"].tolist()
+
+calendar = calendars[-1]
+periods = calendar_months(calendar, record["start"].min(), record["end"].max())
+periods.head()
+
+# %% [markdown]
+# A reading belongs to the last month that starts on or before it. Converting is then one
+# `groupby`.
+
+# %%
+position = periods["start"].searchsorted(readings["start"], side="right") - 1
+sums = readings.groupby(position)[["days_observed", "rain_mm"]].sum()
+periods.join(sums).head()
 
 # %% [markdown]
 # ## The paper's series
 #
-# The first five chapters follow **the paper's protocol**, which is less cautious. It takes plain
-# sums, so a missing day counts as dry, and it keeps the cut *stub* months at both ends. The paper
-# does not state these choices; we infer them from its Table 1.
+# These plain sums are what the paper forecasts. A missing day counts as dry, and a
+# [stub month](../book/glossary.md#stub-month), which an end of the record cuts short, stays in as
+# if it were whole. The paper does not state these choices; we infer them from its Table 1, and
+# call them **the paper's protocol**. `paper_months` makes the same sums in each calendar.
 
 # %%
-record = paper_record(chapter.record)
-months = paper_months(record)
+import numpy as np
+
+months = paper_months(record, calendars)
+series = {name: own["rain_mm"].to_numpy() for name, own in months.groupby("calendar", sort=False)}
+
+# The package shares out a total of several days that lies across two months; we did not.
+across = readings["end"].to_numpy() > periods["end"].to_numpy()[position]
+assert across.any() or np.allclose(series[calendar][sums.index], sums["rain_mm"])
+months.groupby("calendar", sort=False)["rain_mm"].agg(["size", "sum", "mean", "max"])
+
+# %% tags=["hide-input"]
+colours = dict(zip(calendars, [BLUE, RED], strict=False))
+rows = len(calendars)
+figure, grid = panels(rows, height=0.6 + 1.8 * rows, sharex=True, sharey=True, squeeze=False)
+for axes, (name, own) in zip(grid.flat, months.groupby("calendar", sort=False), strict=True):
+    sns.lineplot(own, x="start", y="rain_mm", color=colours[name], linewidth=0.9, ax=axes)
+    axes.set(title=calendar_title(name), xlabel="Year", ylabel="Rain (mm)")
+wettest = months.loc[months["rain_mm"].idxmax()]
+caption = (
+    f"The plain sums at {place.name}. The wettest is {wettest['label']}, with "
+    f"{wettest['rain_mm']:,.0f} mm."
+)
+show(figure, caption, name="conversion-series")
+
+# %% tags=["hide-input"]
+from lunarbook.files import DATA
+
+by_calendar = months.groupby("calendar", sort=False)
+ends = pd.concat([by_calendar.head(4), by_calendar.tail(4)]).sort_index().reset_index()
+table = pd.DataFrame({"Month": ends["label"], "Calendar": ends["calendar"].map(calendar_title)})
+table["Days observed"], table["Rain (mm)"] = ends["days_observed"], ends["rain_mm"]
+as_in_paper = chapter.is_bogor and calendars == ["gregorian", "hijri"]
+if as_in_paper:
+    printed = pd.read_csv(DATA / "paper_table1.csv")
+    table["The paper's rain (mm)"], table["The paper's label"] = (
+        printed["rain_mm"],
+        printed["label"],
+    )
+caption = "Our Table 1: the first and last four months of each series."
+tabulate(table, caption, 1, name="table-1-conversion")
 
 # %% tags=["remove-input"]
-by_calendar = months.groupby("calendar")
-ends = pd.concat([by_calendar.head(4), by_calendar.tail(4)]).sort_index().reset_index()
-table = pd.DataFrame({"Calendar": ends["calendar"].str.capitalize(), "Month": ends["label"]})
-table["Rain (mm)"] = ends["rain_mm"]
-if chapter.is_bogor:
-    table[["The paper's label", "The paper's rain (mm)"]] = published(1)[["label", "rain_mm"]]
-tabulate(table, "Our Table 1: the first and last four months in each calendar.", 1)
-counts = by_calendar.size()
-say(
-    f"From {record['start'].iloc[0]:%B %Y} to {record['end'].iloc[-1]:%B %Y} there are",
-    f"{counts['gregorian']:,} Gregorian and {counts['hijri']:,} Hijri months.",
-)
-if chapter.is_bogor:
-    same = (table["Rain (mm)"] - table["The paper's rain (mm)"]).abs() < 0.05
+if as_in_paper:
+    same = (table["Rain (mm)"] - printed["rain_mm"]).abs() < 0.05
     say(
-        f"The paper counts 273 and 286. Of its {len(table)} printed totals, {same.sum()} match",
-        "ours exactly, among them its first four Gregorian ones, which it labels April to July.",
+        f"The paper counts 273 Gregorian and 286 Hijri months, and we {len(series['gregorian'])}",
+        f"and {len(series['hijri'])}. Of its {len(table)} printed totals, {same.sum()} match ours",
+        "exactly, among them its first four Gregorian ones, which it labels April to July.",
         "We infer that its record starts in January 2000. The other differences are consistent",
         "with another copy of the record and with lunar months that start a day apart.",
     )
@@ -141,29 +234,110 @@ if chapter.is_bogor:
 # %% [markdown]
 # ## The length of the cycle
 #
-# *Spectral regression* fits one sine wave to a series, for each period in turn, and asks how
-# much of the variance it explains. The paper finds a period of 12 in both calendars. But seasons
-# follow the Sun, and a solar year holds 12.37 lunar months.
+# *Spectral regression* fits one wave of period $p$ to the rain $y_t$ of months $t = 0, 1, \dots$
+# by least squares, and asks what share of the variance it explains:
+#
+# $$y_t \approx a + b \cos(2\pi t / p) + c \sin(2\pi t / p)$$
+#
+# The paper finds a period of 12 months in both calendars, so we try that first.
+
 
 # %%
-spectrum = spectral_regression(months)
-peaks = strongest_periods(spectrum)
+def explained(rain, period):
+    """The percentage of the variance that one wave explains."""
+    angle = 2 * np.pi * np.arange(len(rain)) / period
+    wave = np.column_stack([np.ones(len(rain)), np.cos(angle), np.sin(angle)])
+    fitted = wave @ np.linalg.lstsq(wave, rain, rcond=1e-9)[0]
+    return 100 * fitted.var() / rain.var()
 
-# %% tags=["remove-input"]
-show(
-    data.spectrum(spectrum), "Spectral regression over all periods (left) and near a year (right)."
+
+pd.Series({name: explained(rain, 12) for name, rain in series.items()}, name="explained (%)")
+
+# %% [markdown]
+# But seasons follow the Sun, and a solar year holds 12.37 lunar months. So we try every period
+# from 2 to 40 months, and keep the best.
+
+# %%
+from lunarbook.rain.spectrum import strongest_period
+
+trials = np.arange(200, 4001) / 100
+spectrum = pd.DataFrame(index=trials)
+for name, rain in series.items():
+    spectrum[name] = [explained(rain, period) for period in trials]
+    assert abs(spectrum[name].idxmax() - strongest_period(rain)) < 0.015
+
+peaks = pd.DataFrame({"period": spectrum.idxmax(), "explained (%)": spectrum.max()})
+peaks
+
+# %% tags=["hide-input"]
+per_year = 365.2425 / by_calendar["days"].mean()
+figure, (wide, close) = panels(1, 2, sharey=True, width_ratios=(3, 2))
+for name in calendars:
+    for axes in (wide, close):
+        axes.plot(spectrum[name], color=colours[name], label=calendar_title(name))
+    close.axvline(per_year[name], color=colours[name], linestyle=":")
+wide.set(xlabel="Period (months of each calendar)", ylabel="Variance explained (%)")
+close.set(xlabel="Period, close to a year", xlim=(per_year.min() - 0.8, per_year.max() + 0.8))
+yearly = (peaks["period"] / per_year - 1).abs() < 0.01
+verdict = "stands at that line" if yearly.all() else "does not always stand at that line"
+caption = (
+    "What one wave explains, at every period (left) and close to a year (right). A dotted line "
+    f"marks one solar year in each calendar. The highest peak {verdict}."
 )
+show(legend_on_top(figure), caption, name="conversion-spectrum")
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input"]
-solar, lunar = peaks.loc["gregorian"], peaks.loc["hijri"]
-say(
-    f"At {chapter.name}, converting gives a series",
-    f"{100 * (counts['hijri'] / counts['gregorian'] - 1):.0f}% longer, from the same rain.",
-    f"The strongest wave has a period of **{solar['period']:.2f} Gregorian months** and explains",
-    f"{solar['explained']:.0f}% of the variance. In the other calendar it has a period of",
-    f"**{lunar['period']:.2f} Hijri months** and explains {lunar['explained']:.0f}%, while a",
-    f"wave of exactly 12 Hijri months explains {lunar['at_12']:.0f}%.",
+period, share = peaks.loc["gregorian"]
+solar = (
+    f"The strongest wave has a period of **{period:.2f} Gregorian months** and explains "
+    f"{share:.0f}% of the variance."
 )
+if len(calendars) == 1:
+    say(f"The totals at {chapter.name} cannot be converted.", solar)
+else:
+    period, share = peaks.loc[calendar]
+    say(
+        f"At {chapter.name}, the same rain makes {counted(len(series['gregorian']), 'month')} in",
+        f"the Gregorian calendar and {len(series[calendar]):,} in the {challenger_title} one.",
+        solar,
+        f"In the {challenger_title} calendar its period is **{period:.2f}** and it explains",
+        f"{share:.0f}%, while a period of exactly 12 explains {spectrum.loc[12, calendar]:.0f}%.",
+        "Both peaks are the solar year: converting changes the count of months, not the cycle."
+        if yearly.all()
+        else "The solar year is not the strongest wave in both series here.",
+    )
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** On which Gregorian dates did Ramadan, the ninth month, start in the Hijri years 1440 to
+# 1445? By how many days does it move each year?
+
+# %% tags=["solution", "hide-cell"]
+ramadan = pd.Series({year: Hijri(year, 9, 1).to_gregorian() for year in range(1440, 1446)})
+ramadan = pd.to_datetime(ramadan)
+pd.DataFrame({"start": ramadan, "days earlier": 365 - ramadan.diff().dt.days})
+
+# %% [markdown]
+# **2.** Take the strongest wave out of the Gregorian series. Which period explains most of what
+# is left? One of 6 or 4 months would show seasons that are not shaped like a sine wave.
+
+# %% tags=["solution", "hide-cell"]
+rain = series["gregorian"]
+angle = 2 * np.pi * np.arange(len(rain)) / peaks.loc["gregorian", "period"]
+wave = np.column_stack([np.ones(len(rain)), np.cos(angle), np.sin(angle)])
+rest = rain - wave @ np.linalg.lstsq(wave, rain)[0]
+second = strongest_period(rest)
+second, explained(rest, second)
+
+# %% [markdown]
+# **3.** Make 300 Hijri months of rain that follows the Sun exactly, with no noise. How much of it
+# does a wave of 12 months explain over the first 5 years, and over all 24? Why does it fade?
+
+# %% tags=["solution", "hide-cell"]
+sunny = 200 + 100 * np.cos(2 * np.pi * np.arange(300) / 12.37)
+# A wave of 12 slips against the seasons by 0.37 months a year, and opposes them after 16 years.
+explained(sunny[:60], 12), explained(sunny, 12)

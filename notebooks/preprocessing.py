@@ -11,49 +11,24 @@
 #
 # **Can the record be trusted, and how does it become examples for a network?**
 #
-# The paper's section 2.5 has three steps: clean, split and scale. We take them in turn, then cut
-# the series into the windows that a network learns from. The steps follow the paper's protocol;
-# {doc}`hindcast` shows what its choices cost.
+# Section 2.5 of [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675) has three steps:
+# clean, split and scale. We take them in turn, then cut the series into the windows that a
+# network learns from. The paper does not say how it cleans, so that step is ours, and serves our
+# own tests. The other steps follow the paper; [the hindcast](hindcast.ipynb) shows what its
+# choices cost.
 
-# %% tags=["parameters", "hide-cell"]
+# %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
-name = None  # the station's name, as shown to readers
-effort = "standard"  # quick, standard or full
-scheduler = None  # the address of a Dask scheduler
-# The networks; the manual explains each setting.
-units = 16
-lags = 12
-epochs = None
-depth = 2
-merge = "concatenate"
-# What a file may leave open; an error names the one to set.
-rain_column = None
-date_column = None
-rain_unit = None
-date_order = None
-decimal_mark = None
-missing_codes = None
-dry_codes = None
-gauge = None
-year = None
-lat = None
-lon = None
-refresh = False
+challenger = "hijri"  # the calendar to set against the Gregorian one
+lags = 12  # months in a window
 
-# %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-
-from lunarbook.figures import data
-from lunarbook.networks.series import MinMax, windows
+# %%
 from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import literal, say, show, tabulate
-from lunarbook.paper.protocol import paper_months, paper_record, paper_splits
-from lunarbook.quality import suspects
-from lunarbook.rain.months import in_calendars
+from lunarbook.pages.display import counted, literal, say, show, tabulate
 
 chapter = Chapter(globals())
-chapter.introduce()
+record = chapter.record
+chapter.introduce(record)
 
 # %% [markdown]
 # ## What was read
@@ -62,66 +37,174 @@ chapter.introduce()
 say("\n".join(f"- {literal(note)}" for note in chapter.station.notes))
 
 # %% [markdown]
-# ## Coverage and cleaning
+# ## Gaps
 #
-# A day with no reading is not a dry day. By default, a month with at least 80% of its days is
-# *prorated*: its sum is scaled up to the whole month. The 80% is our own tolerance. Other months
-# have no total, are never scored, and as inputs are filled from the training period's climate.
-# The paper's protocol takes plain sums instead, which count every missing day as 0 mm.
+# A day with no reading need not be a dry day. We sum the record into months, and look at those
+# with the most days missing that still get a total.
 
 # %%
-careful = in_calendars(chapter.record)
+from lunarbook.rain.months import to_months
 
-# %% tags=["remove-input"]
-show(
-    data.coverage(careful[careful["calendar"] == "gregorian"]),
-    f"The share of days with a reading in each month at {chapter.station.name}.",
+careful = to_months(record, "gregorian", hindsight=True).set_index("label")
+careful["missing"] = careful["days"] - careful["days_observed"]
+usable = careful.dropna(subset="rain_mm")
+columns = ["days", "days_observed", "days_known", "observed_mm", "known_mm", "rain_mm"]
+usable.nlargest(4, "missing")[columns]
+
+# %% [markdown]
+# `observed_mm` is the plain sum, which counts every missing day as dry. Often the record itself
+# shows that its gaps hid little: they stand where zeros or traces should, or their rain is in the
+# next reading. Such days are *known* without being observed.
+# [Gaps and suspects](../book/manual/quality.md) gives the rules, and measures them.
+#
+# Any other missing day gets the mean of its month's known days, which is called
+# [prorating](../book/glossary.md#prorating). A month needs 80% of its days for that.
+
+# %%
+import numpy as np
+
+coverage = careful["days_known"] / careful["days"]
+prorated = (careful["known_mm"] / coverage).where(coverage >= 0.8)
+assert np.allclose(prorated, careful["rain_mm"], equal_nan=True)
+
+careful["kind"] = np.select(
+    [careful["suspect"], prorated.isna(), coverage < 1, careful["missing"] > 0],
+    ["suspect", "too few days", "prorated", "gaps inferred"],
+    "complete",
 )
-kinds = np.select(
-    [careful["prorated"], careful["rain_mm"].notna()], ["Prorated", "Complete"], "No total"
+kinds = careful["kind"].value_counts()
+kinds
+
+# %% tags=["hide-input"]
+from calendar import month_abbr
+
+import seaborn as sns
+from matplotlib.patches import Patch
+
+from lunarbook.pages.style import BLUE, GREEN, GREY, INK, ORANGE, RED, legend_on_top, panels
+
+colours = {
+    "complete": "0.88",
+    "gaps inferred": BLUE,
+    "prorated": GREEN,
+    "too few days": INK,
+    "suspect": RED,
+}
+dates = careful["start"].dt
+codes = careful["kind"].map(list(colours).index)
+grid = codes.groupby([dates.month, dates.year]).first().unstack()
+grid.index = [month_abbr[month] for month in grid.index]
+
+figure, axes = panels(height=3.2)
+sns.heatmap(grid, cmap=list(colours.values()), vmin=0, vmax=4, cbar=False, yticklabels=True)
+axes.set(xlabel="Year", ylabel="")
+axes.grid(False)
+key = [Patch(color=colour, label=kind.capitalize()) for kind, colour in colours.items()]
+figure.legend(handles=key, loc="outside upper center", ncols=5)
+caption = (
+    f"Every Gregorian month at {chapter.station.name}. Of {len(careful):,}, "
+    f"{len(usable):,} have a usable total."
 )
-counts = pd.crosstab(careful["calendar"].str.capitalize().rename("Calendar"), kinds)
-counts = counts.reindex(columns=["Complete", "Prorated", "No total"], fill_value=0)
-tabulate(counts, "The number of months of each kind in the whole record.")
+show(figure, caption, name="preprocessing-coverage")
+
+# %% [markdown]
+# Where there are gaps, the choice shows in the totals. Here is the mean year of the usable
+# months, counted three ways.
+
+# %%
+import pandas as pd
+
+all_prorated = usable["observed_mm"] * usable["days"] / usable["days_observed"]
+monthly_means = {
+    "every gap dry": usable["observed_mm"].mean(),
+    "gaps judged": usable["rain_mm"].mean(),
+    "every gap prorated": all_prorated.fillna(0).mean(),
+}
+(12 * pd.Series(monthly_means, name="mm a year")).round()
 
 # %% [markdown]
 # ## Suspects
 #
-# Records are copied, retyped and joined, and faults creep in. These checks point to stretches
-# worth a second look; they change no amount. A month that repeats an earlier one is not new
-# weather, so the fair tests never score it. {doc}`../manual/formats` describes each check.
+# Records are copied, retyped and joined, and faults creep in. What cannot be weather, such as a
+# month that repeats an earlier one, is left out of our own tests. What is only odd is reported
+# and kept, because a real drought looks odd too.
 
 # %%
-doubts = suspects(chapter.record)
+from lunarbook.quality import suspects
 
-# %% tags=["remove-input"]
-MOST_SHOWN = 8
+doubts = suspects(record)
+len(doubts), doubts["left_out"].sum()
+
+# %% tags=["hide-input"]
 if doubts.empty:
-    say("No check found anything.")
+    say("No check found anything, so nothing is left out.")
 else:
-    shown = doubts.groupby("check").head(MOST_SHOWN)[["check", "detail"]]
-    tabulate(
-        shown.set_axis(["Check", "Finding"], axis=1),
-        f"What the checks found: {len(doubts)} in all, with up to {MOST_SHOWN} of each kind shown.",
-    )
+    table = pd.DataFrame({"Check": doubts["check"], "Finding": doubts["detail"]})
+    table["Left out"] = np.where(doubts["left_out"], "yes", "no")
+    caption = f"The checks found {counted(len(doubts), 'doubtful stretch', 'doubtful stretches')}."
+    tabulate(table, caption, name="preprocessing-suspects")
 
 # %% [markdown]
-# ## The splits
+# ## The split
 #
-# The paper holds out the last 3, 4, 6, 12, 16, 18 or 24 months and trains on the rest. It calls
-# that number the *forecast length*. There is one split for each length, and the two calendars
-# are not tested on quite the same days.
+# From here on we follow the paper, and take the plain sums of [the last chapter](conversion.ipynb)
+# with their gaps and suspects as found. The paper holds out the last 3, 4, 6, 12, 16, 18 or 24
+# months for testing, and trains on the rest. It calls that number the *forecast length*. We take
+# a length of 12.
 
 # %%
-months = paper_months(paper_record(chapter.record))
-splits = paper_splits(months)
+from lunarbook.paper.protocol import paper_months, paper_record
+from lunarbook.rain.months import derivable
+
+calendars = [one for one in chapter.settings.calendars if derivable(record, one)]
+months = paper_months(paper_record(record, calendars), calendars)
+rain = months.query("calendar == 'gregorian'").set_index("start")["rain_mm"]
+
+length = 12
+training, test = rain.iloc[:-length], rain.iloc[-length:]
+len(training), len(test)
 
 # %% tags=["remove-input"]
-show(
-    data.held_out(splits),
-    "The last three years of each split; training reaches back to the start of the series. A "
-    "stub month is drawn whole, though the record ends inside it.",
+from lunarbook.errors import TooShortError
+
+if len(training) < lags + 3:
+    raise TooShortError(f"{len(training)} training months are too few for {lags} lags. Use fewer.")
+say(
+    f"This series runs from **{rain.index[0]:%B %Y} to {rain.index[-1]:%B %Y}**, and its test",
+    f"starts in {test.index[0]:%B %Y}. The split is by time, never at random: a forecaster",
+    "cannot train on the future.",
 )
+
+# %% tags=["hide-input"]
+from lunarbook.paper.protocol import LENGTHS, paper_splits
+from lunarbook.rain.calendars import calendar_title
+
+splits = paper_splits(months)
+left = months["end"].max() - pd.DateOffset(years=3)
+figure, axes = panels()
+test_starts = {}
+for split in splits:
+    order = calendars.index(split.calendar)
+    row = LENGTHS.index(split.length) + 0.4 * order - 0.2 * (len(calendars) - 1)
+    held_out = split.months.tail(split.tested)
+    first, last = held_out["start"].iloc[0], held_out["end"].iloc[-1]
+    label = f"{calendar_title(split.calendar)} test"
+    axes.hlines(row, left, first, color="0.8", linewidth=7, label="Training")
+    axes.hlines(row, first, last, color=[BLUE, RED][order], linewidth=7, label=label)
+    test_starts[split.length, split.calendar] = first
+axes.set_yticks(range(len(LENGTHS)), LENGTHS)
+axes.set(xlim=(left, None), xlabel="Date", ylabel="Forecast length (months)")
+axes.invert_yaxis()
+axes.tick_params("x", labelsize="small")
+
+starts = pd.Series(test_starts).unstack()
+apart = (starts.max(axis=1) - starts.min(axis=1)).max().days
+caption = "The last three years of each split; training reaches back to the start of the series."
+if apart:
+    caption += f" The calendars' tests start up to {apart} days apart, and so hold different rain."
+if months.groupby("calendar")["end"].max().nunique() > 1:
+    caption += " The last month is drawn whole, though the record ends inside it."
+show(legend_on_top(figure), caption, name="preprocessing-splits")
 
 # %% [markdown]
 # ## Scaling
@@ -132,44 +215,136 @@ show(
 # $$\tilde{x} = \frac{x - x_{\min}}{x_{\max} - x_{\min}} \qquad (7)$$
 #
 # $$x = \tilde{x} (x_{\max} - x_{\min}) + x_{\min} \qquad (8)$$
-#
-# The paper takes both extremes from the whole series, test months included, which a real
-# forecaster could not do.
 
 # %%
-gregorian = months[months["calendar"] == "gregorian"]
-rain = gregorian["rain_mm"].to_numpy()
+low, high = rain.min(), rain.max()
+scaled = (rain - low) / (high - low)
+restored = scaled * (high - low) + low
+pd.DataFrame({"rain": rain, "scaled": scaled, "restored": restored}).head()
 
-scaler = MinMax.of(rain)
-scaled = scaler.scale(rain)
+# %% [markdown]
+# The paper takes both extremes from the whole series, test months included, which a real
+# forecaster could not do. The package's `MinMax` is the same two equations.
+
+# %%
+from lunarbook.networks.series import MinMax
+
+scaler = MinMax.of(rain.to_numpy())
+assert np.allclose(scaler.scale(rain), scaled)
 assert np.allclose(scaler.restore(scaled), rain)
+scaler
 
-# %% tags=["remove-input"]
-show(data.scaling(gregorian, scaler), "The Gregorian series in millimetres and after scaling.")
+# %% tags=["hide-input"]
+figure, axes = panels(height=2.8)
+axes.plot(rain.iloc[: len(training) + 1], color=BLUE, linewidth=0.9, label="Training")
+axes.plot(test, color=ORANGE, linewidth=1.2, label="Test")
+for edge in (low, high):
+    axes.axhline(edge, color=GREY, linestyle=":")
+axes.secondary_yaxis("right", (scaler.scale, scaler.restore)).set_ylabel("Scaled (0 to 1)")
+axes.set(xlabel="Year", ylabel="Rain (mm)")
+caption = (
+    f"Scaling changes the axis, not the shape. The {high:,.0f} mm of {rain.idxmax():%B %Y} "
+    f"become 1, and the mean month becomes {scaled.mean():.2f}."
+)
+show(legend_on_top(figure), caption, name="preprocessing-scaling")
 
 # %% [markdown]
 # ## Windows
 #
 # A network learns from examples: a window of consecutive months as input, and the next month as
-# the target. Sliding the window along the series makes the training set. The paper does not give
-# its window length, so the number of *lags* is our choice.
+# the target. Sliding the window along the training months makes the training set. The paper does
+# not give its window's length, so the number of [lags](../book/glossary.md#lags) is our choice.
 
 # %%
-inputs = windows(scaled[:, None], lags)[:-1]
-targets = scaled[lags:]
+past = scaled.to_numpy()[:-length]
+inputs = np.array([past[first : first + lags] for first in range(len(past) - lags)])
+targets = past[lags:]
+pd.DataFrame(inputs, columns=range(-lags, 0)).assign(target=targets).head(3).round(2)
 
-# %% tags=["remove-input"]
-show(data.first_windows(scaled, lags), f"The first three windows of {lags} months.")
+# %% [markdown]
+# Each row is the one above it, moved on by a month. Keras wants a third axis, for what is known
+# of each month; here that is only its rain. The package's `windows` adds one more window, which
+# has no target yet: it is the input of the first forecast.
+
+# %%
+from lunarbook.networks.series import windows
+
+examples = windows(past[:, np.newaxis], lags)[:-1]
+assert np.array_equal(examples[:, :, 0], inputs)
+examples.shape
+
+# %% tags=["hide-input"]
+shown = past[: lags + 6]
+number = np.arange(1, len(shown) + 1)
+figure, rows = panels(3, height=3.8, sharex=True, sharey=True)
+for first, axes in enumerate(rows):
+    window = slice(first, first + lags)
+    target = slice(first + lags, first + lags + 1)
+    axes.bar(number, shown, color="0.88", label="Not used")
+    axes.bar(number[window], shown[window], color=BLUE, label="Inputs")
+    axes.bar(number[target], shown[target], color=ORANGE, label="Target")
+    axes.set(ylabel=f"Window {first + 1}")
+rows[-1].set(xlabel="Month of the series", xticks=number[:: 1 + len(number) // 20])
+figure.supylabel("Scaled rain", fontsize="medium")
+caption = "The first three examples. One window's target is the next window's last input."
+show(legend_on_top(figure), caption, name="preprocessing-windows")
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input"]
-solar = counts.loc["Gregorian"]
+from lunarbook.pages.display import listing
+
+fates = {
+    "complete": "complete",
+    "gaps inferred": "with gaps that hid little",
+    "prorated": "prorated",
+    "too few days": "with too few days",
+    "suspect": "left out as suspect",
+}
+counts = [f"{kinds[kind]:,} {fate}" for kind, fate in fates.items() if kind in kinds]
 say(
-    f"Of {solar.sum():,} Gregorian months at {chapter.name}, {solar['Complete']:,} are complete,",
-    f"{solar['Prorated']:,} can be prorated and {solar['No total']:,} have no usable total.",
-    f"The number of suspect stretches is {len(doubts)}. Under the paper's protocol the Gregorian",
-    f"series runs from {rain.min():,.0f} to {rain.max():,.0f} mm and yields",
-    f"**{len(inputs):,} examples**, before any are held out.",
+    f"The record at {chapter.name} gives a usable total in **{len(usable):,} of its",
+    f"{len(careful):,} Gregorian months**.",
+    f"We count {listing(counts)}." if len(counts) > 1 else "",
+    f"The paper's protocol takes {len(rain):,} months as found. With {length} held out and",
+    f"{counted(lags, 'lag')}, a network has **{counted(len(inputs), 'example')}** to learn from.",
 )
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Scale with the extremes of the training months alone, as a real forecaster must. Does any
+# test month now fall outside 0 to 1?
+
+# %% tags=["solution", "hide-cell"]
+honest = MinMax.of(training.to_numpy())
+honest.scale(test).agg(["min", "max"])
+
+# %% [markdown]
+# **2.** Make five years of daily rain, and rub out every dry day, as an observer who writes only
+# when it rains. How far off is the total if every gap is prorated? What does lunarbook make of it?
+
+# %% tags=["solution", "hide-cell"]
+from lunarbook import convert
+
+days = pd.date_range("2001-01-01", "2005-12-31")
+random = np.random.default_rng(0)
+truth = pd.Series(random.gamma(0.8, 15, len(days)).round(1), days)
+truth = truth.where(random.random(len(days)) < 0.6, 0)
+wet_days = truth.where(truth > 0).rename("rain_mm")
+
+totals = {
+    "true": truth.sum(),
+    "every gap prorated": wet_days.mean() * len(days),
+    "lunarbook": convert(wet_days, "gregorian")["rain_mm"].sum(),
+}
+pd.Series(totals, name="mm").round()
+
+# %% [markdown]
+# **3.** Which month of a window says most about its target? Correlate each lag with the target.
+# Where seasons are strong, the same month a year before should rival the latest month.
+
+# %% tags=["solution", "hide-cell"]
+by_lag = pd.DataFrame(inputs, columns=range(-lags, 0))
+by_lag.corrwith(pd.Series(targets)).rename("correlation").round(2)

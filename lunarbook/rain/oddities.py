@@ -82,7 +82,7 @@ def _wet_season_zeros(months: pd.DataFrame) -> Iterator[Finding]:
     for _, month in months[doubtful].iterrows():
         detail = (
             f"{month['start']:%B %Y} has no rain at all, though three years in four bring "
-            f"over {month['low']:.0f} mm then. Its zeros may stand for missing readings."
+            f"over {month['low']:.0f} mm then. It is kept, as it may be a drought."
         )
         yield Finding(month["start"], month["end"], detail)
 
