@@ -41,7 +41,9 @@ def _plain_errors(name: object = None) -> Iterator[None]:
         yield
     except ValidationError as error:
         problem = error.errors()[0]
-        name, fix = name or problem["loc"][0], f"{problem['msg']}."
+        name = name or problem["loc"][0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        fix = f"{cause[0].upper()}{cause[1:]}."
         if problem["type"] == "string_type":
             fix += f" With papermill, pass it as -r {name} VALUE to keep it as text."
         raise LunarbookError(f"Bad value {problem['input']!r} for {name}. {fix}") from None

@@ -93,12 +93,13 @@ class Hindcast:
     @property
     def conclusions(self) -> list[str]:
         """In plain words, the verdicts of the paper's networks, of ridge and of own models."""
-        if len(self.calendars) < 2:
+        worded = [NETWORK_MEAN, RIDGE, *self.own]
+        if len(self.calendars) < 2 or not (self.plain_networks or set(worded) & set(self.models)):
             return []
         return [
             f"With {row['model']}, {in_words(row, self.calendars[1]).replace('**', '')}."
             for _, row in self.verdicts.iterrows()
-            if row["model"] in (NETWORK_MEAN, RIDGE, *self.own)
+            if row["model"] in worded
         ]
 
     @property

@@ -45,11 +45,13 @@ def _dated_cells(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     """The cells of the series, and each row's date as text."""
     for names in DATE_COLUMNS:
         try:
-            cells = pd.DataFrame(rows_by_name(path, names), dtype="str")
+            rows = rows_by_name(path, names)
         except LunarbookError as error:
             if "needs a header" in str(error):
                 continue
             raise
+        fullest = max(rows, key=len, default={})  # rows lack their empty cells, and so their order
+        cells = pd.DataFrame([fullest, *rows], dtype="str").iloc[1:]
         parts = cells.reindex(columns=names).astype("str")
         if parts.empty or parts.isna().any(axis=None):
             raise LunarbookError(f"{path.name}: Every row needs its {' and '.join(names)}.")
@@ -69,7 +71,7 @@ def _numbers(cells: pd.Series) -> pd.Series:
         )
     numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
     unread = cells[cells.notna() & ~np.isfinite(numbers)]
-    if len(unread) and numbers.notna().any():
+    if len(unread) and cells.str.match(r"[-+]?\d").any():
         raise LunarbookError(
             f"{unread.iloc[0]!r}, for {unread.index[0]} in the column {cells.name}, is not a "
             "number. Leave a missing value empty."

@@ -62,6 +62,10 @@ def test_daily_values_are_averaged_over_those_known(read, delay, means):
     assert read(days.to_csv(), delay).by_month(EDGES)[:2, 0].tolist() == means
 
 
+def test_the_columns_keep_the_files_order(read):
+    assert read("month,nino,dmi\n2020-01,,1\n2020-02,2,3\n").names == ("nino", "dmi")
+
+
 @given(st.lists(st.integers(0, 400), min_size=1, unique=True), st.integers(1, 12))
 def test_a_value_reaches_no_month_that_ends_before_it_is_known(days, months):
     known_on, edges = np.sort(days), np.arange(14) * 30
@@ -76,6 +80,7 @@ def test_a_value_reaches_no_month_that_ends_before_it_is_known(days, months):
         ("month,a\n2020-01,1\n2020-01,2\n", "2020-01 is listed twice"),
         ("month,a\n2020-01,1\n2020-02,warm\n", "'warm', for 2020-02 in the column a"),
         ("month;a\n2020-01;1,234\n2020-02;987\n", "could be read two ways"),
+        ("month;a;b\n2020-01;1;1.015,4\n2020-02;2;1.016,2\n", "'1.015,4', for 2020-01"),
         ("month,a\n2020-01,1\n,2\n", "Every row needs its month"),
         ("month\n2020-01\n2020-02\n", "1 to 50 numbers"),
         ("month,a\n2020-01,1\n2021-01,2\n", "366 days apart"),
