@@ -10,7 +10,7 @@ import pandas as pd
 from lunarbook.rain.calendars import DAY, day_numbers
 from lunarbook.rain.copies import copied_days, copied_totals
 from lunarbook.rain.gaps import Gaps
-from lunarbook.rain.oddities import future_dates, huge_amounts, odd_totals
+from lunarbook.rain.oddities import future_dates, huge_amounts, odd_totals, until_today
 from lunarbook.rain.records import Finding, Station, as_record, opening_end
 from lunarbook.rain.zeros import false_zeros
 
@@ -34,7 +34,7 @@ def screen(station: Station, keep_suspects: bool = False, gaps_declared: bool = 
     record = record[record["rain_mm"].notna()].reset_index(drop=True)
     if len(gaps.start) and not gaps_declared:
         gaps.ask_if_open()
-        days = gaps.inferred()
+        days = until_today(gaps.inferred())
         kinds = days.pop("kind").value_counts()
         notes += [f"{GAP_NOTES[kind]}: {count:,}." for kind, count in kinds.items()]
         record = pd.concat([record, days]).sort_values("start", kind="stable", ignore_index=True)
@@ -77,7 +77,7 @@ def _findings(record: pd.DataFrame) -> dict[str, list[Finding]]:
     """What each check finds, for those that find something."""
     findings = {
         COPIED: [*copied_days(record), *copied_totals(record)],
-        "run of zeros": list(false_zeros(record)),
+        "run of zeros": list(false_zeros(until_today(record))),
         "impossible amount": list(huge_amounts(record)),
         "date in the future": list(future_dates(record)),
     }
@@ -132,7 +132,7 @@ def _marked(record: pd.DataFrame, findings: dict[str, list[Finding]]) -> pd.Data
 def _warn(check: str, found: list[Finding], kept: bool) -> None:
     sentences = [one.detail for one in found[:MOST_TOLD]]
     if len(found) > MOST_TOLD:
-        sentences.append(f"There are {len(found) - MOST_TOLD:,} more.")
+        sentences.append(f"And {len(found) - MOST_TOLD:,} more.")
     if not kept and any(one.known for one in found):
         sentences.append(
             "Left out of all but plain sums, unless keep_suspects (--keep-suspects) is set."

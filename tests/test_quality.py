@@ -140,6 +140,34 @@ def test_days_after_today_are_left_out(made_up_rain):
     assert daily_rain(screened(daily_record(rain))).last_valid_index() == today
 
 
+def test_zeros_written_in_advance_do_not_condemn_a_dry_spell_before_them(made_up_rain):
+    today = pd.Timestamp(date.today())
+    rain = made_up_rain(10, first_year=today.year - 8)
+    rain[today - pd.Timedelta(days=20) :] = 0
+    assert found(daily_record(rain)) == [
+        ("date in the future", f"{today + pd.Timedelta(days=1):%Y-%m-%d}", True)
+    ]
+
+
+spans = st.tuples(
+    st.sampled_from([0, 0, 1, 5, 400]),
+    st.sampled_from([1, 1, 1, 3, 30]),
+    st.sampled_from([0, 0, 0.4, 7, 12.5, 1900, np.nan]),
+)
+
+
+@given(st.lists(spans, max_size=80), st.sampled_from(["1750", "2001", "2200"]))
+def test_judging_changes_nothing_that_a_file_states(rows, year):
+    gap, days, rain_mm = np.array([(0, 1, 2.0), *rows]).T
+    end = pd.Timestamp(year) + pd.to_timedelta((gap + days).cumsum(), "D")
+    start = end - pd.to_timedelta(days - 1, "D")
+    stated = {"start": start, "end": end, "days_observed": days, "rain_mm": rain_mm}
+    record = screened(pd.DataFrame(stated))
+    assert (record["start"] > record["end"].shift())[1:].all()
+    read = record[record["days_observed"] > 0]
+    assert read["rain_mm"].tolist() == rain_mm[np.isfinite(rain_mm)].tolist()
+
+
 def damaged(rain, random):
     """Rain with each kind of fault and gap, at random places."""
 

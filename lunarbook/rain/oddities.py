@@ -15,12 +15,17 @@ MIN_WET_READINGS = 50
 WET_MONTH_MM = 50
 WET_YEAR_MM = 600
 MIN_YEARS = 5
+JUMP_SHARE, JUMP_MM = 0.4, 100
+
+
+def until_today(record: pd.DataFrame) -> pd.DataFrame:
+    """The spans that have begun."""
+    return record[record["start"] <= pd.Timestamp(date.today())]
 
 
 def future_dates(record: pd.DataFrame) -> Iterator[Finding]:
     """Readings for days that have not come yet, such as a sheet filled with zeros in advance."""
-    today = pd.Timestamp(date.today())
-    ahead = record[record["start"] > today]
+    ahead = record[len(until_today(record)) :]
     if len(ahead):
         start, end = ahead["start"].iloc[0], ahead["end"].iloc[-1]
         detail = f"The readings from {start:%Y-%m-%d} to {end:%Y-%m-%d} are dated after today."
@@ -103,13 +108,14 @@ def _jump(years: pd.DataFrame) -> Iterator[Finding]:
     if count < 2 * MIN_YEARS:
         return
     drift = (2 * years["share"].rank() - (count + 1)).cumsum().abs()
-    # The test's own estimate leans to the middle of the record, so least squares dates the change.
-    sizes, excess = np.arange(1, count), (years["share"] - years["share"].mean()).cumsum()
-    split = int((excess.to_numpy()[:-1] ** 2 / (sizes * (count - sizes))).argmax()) + 1
     p_value = 2 * np.exp(-6 * drift.max() ** 2 / (count**3 + count**2))
+    # The test's own estimate leans to the middle of the record, so least squares dates the change.
+    sizes = np.arange(1, count)
+    excess = (years["share"] - years["share"].mean()).cumsum().to_numpy()[:-1]
+    split = int(np.argmax(excess**2 / (sizes * (count - sizes)))) + 1
     totals = years["share"] * years["normal"].max()
     before, after = totals.iloc[:split].mean(), totals.iloc[split:].mean()
-    if p_value < 0.05 and abs(after - before) > max(0.4 * min(before, after), 100):
+    if p_value < 0.05 and abs(after - before) > max(JUMP_SHARE * min(before, after), JUMP_MM):
         detail = (
             f"Mean rain changes from about {before:,.0f} to {after:,.0f} mm a year "
             f"in {years.index[split]}. The gauge, its site or its unit may have changed."

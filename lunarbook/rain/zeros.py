@@ -22,6 +22,8 @@ EDGE_DAYS = 6  # a month keeps its total if no more of its days than this lie in
 
 def false_zeros(record: pd.DataFrame) -> Iterator[Finding]:
     """The runs of months without rain that no drought explains."""
+    if record.empty:
+        return
     months = month_sums(record)
     full = months["days"] >= MIN_DAYS
     past = months[["rain", "wet_days"]].where(full)
