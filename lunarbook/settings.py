@@ -135,7 +135,8 @@ class Settings(ReadOptions):
 
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
-        given = self.model_dump(include=NETWORK_SETTINGS) | {"steps": self.budget.steps}
+        given = self.model_dump(include=NETWORK_SETTINGS)
+        given["steps"] = self.budget.steps
         return Network(name, **given | changes)
 
     def read_predictors(self) -> Predictors | None:

@@ -49,7 +49,7 @@ def load_model(model: Model) -> str | OwnModel:
 
 def as_text(models: Iterable[Model], folder: Path) -> list[str]:
     """The models as text that works in another process. A function gets a file in `folder`."""
-    texts = []
+    texts: list[str] = []
     for model in models:
         name = name_of(model)
         if isinstance(model, str):

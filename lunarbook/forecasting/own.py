@@ -56,10 +56,11 @@ class OwnModel:
         return LunarbookError(f"The model {self.name}{place} {what}")
 
     @contextmanager
-    def running(self, seed: int = 0) -> Iterator[None]:
-        """Seed the shared random numbers, and turn any failure into an error with its line."""
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002  (scikit-learn draws from this one)
+    def running(self, seed: int | None = None) -> Iterator[None]:
+        """Turn any failure into an error with its line. A seed fixes the shared random numbers."""
+        if seed is not None:
+            random.seed(seed)
+            np.random.seed(seed)  # noqa: NPY002  (scikit-learn draws from this one)
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -72,7 +73,7 @@ class OwnModel:
 
     def forecast(self, fold: Fold) -> np.ndarray:
         """Call a function of a `Fold` once for each origin, on a fold that ends there."""
-        with self.running():
+        with self.running(seed=0):
             function = self.function()
         rows = []
         for origin in fold.origins:

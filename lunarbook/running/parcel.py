@@ -123,6 +123,8 @@ class _Hasher(NumpyHasher):
         self.met[thing] = len(self.met)
         is_module, is_function = isinstance(thing, ModuleType), isinstance(thing, FunctionType)
         module = thing.__name__ if is_module else thing.__module__
+        if is_function and is_own(home := thing.__globals__.get("__name__")):
+            module = home  # under `functools.wraps`, the user's function bears another's name
         if not is_own(module):
             self._note_installed(module)
             name = f"{module} {getattr(thing, '__qualname__', '')}"

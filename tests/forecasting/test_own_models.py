@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
 
 from lunarbook.errors import LunarbookError
@@ -74,6 +77,16 @@ def test_a_regressor_forecasts_as_least_squares_by_hand(months):
     for _ in range(3):
         path.append(np.append(path[-12:], 1) @ weights)
     np.testing.assert_allclose(rates(months, linear)[:3], path[216:])
+
+
+def test_a_random_regressor_is_repeatable_and_differs_by_seed(made_up_record):
+    def forest(lags, features):
+        return ExtraTreesRegressor(2)
+
+    fold = Split(paper_months(made_up_record, ["gregorian"]), 6, 6).fold
+    fold = replace(fold, rate=fold.rate[:-1], leads=1)
+    one, other = members(forest, QUICK, seeds=2)
+    assert one(fold).tolist() == one(fold).tolist() != other(fold).tolist()
 
 
 def peeking(fold):

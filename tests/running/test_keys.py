@@ -85,6 +85,15 @@ def test_what_a_function_does_not_use_leaves_its_key(old, new):
     assert Parcel.of(defined(NOTEBOOK)) == Parcel.of(defined(NOTEBOOK.replace(old, new)))
 
 
+def test_a_wrapper_that_takes_the_name_of_one_of_ours_is_still_the_users():
+    source = (
+        "import functools\nfrom lunarbook.forecasting.baselines import mean\n"
+        "@functools.wraps(mean)\ndef model(): return {}"
+    )
+    assert list(run([defined(source.format(1))])) == [1]
+    assert list(run([defined(source.format(2))])) == [2]
+
+
 @pytest.mark.parametrize(
     "source",
     ["import my_helper\ndef model(): return my_helper.value()"]
