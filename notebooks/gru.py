@@ -11,47 +11,31 @@
 #
 # **Does a simpler recurrent cell tell the same story?**
 #
-# The gated recurrent unit, or GRU {cite:p}`cho2014`, has two gates where the LSTM has three, and
-# no separate memory. We repeat {doc}`lstm` with it, and redraw the paper's Figures 5 to 7.
+# The gated recurrent unit, or [GRU](../book/glossary.md#gru)
+# ([Cho et al. 2014](https://doi.org/10.3115/v1/D14-1179)), has two gates where the LSTM has three,
+# and no separate memory. We repeat [the LSTM chapter](lstm.ipynb) with it, see how much the random
+# start matters, and redraw Figures 5 to 7 of
+# [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675).
 
-# %% tags=["parameters", "hide-cell"]
+# %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
-name = None  # the station's name, as shown to readers
 effort = "standard"  # quick, standard or full
-scheduler = None  # the address of a Dask scheduler
-# The networks; the manual explains each setting.
-units = 16
-lags = 12
-epochs = None
-depth = 2
-merge = "concatenate"
-# What a file may leave open; an error names the one to set.
-rain_column = None
-date_column = None
-rain_unit = None
-date_order = None
-decimal_mark = None
-missing_codes = None
-dry_codes = None
-gauge = None
-year = None
-lat = None
-lon = None
-refresh = False
+challenger = "hijri"  # the calendar that is set against the Gregorian one
+units = 16  # the size of a layer's summary
+lags = 12  # the months in a window
+depth = 2  # the layers of a stacked network
+merge = "concatenate"  # how two directions are joined: concatenate or add
+dropout = 0.0  # the share of a layer's outputs that is dropped in training
 
-# %% tags=["remove-input"]
-import numpy as np
-from scipy.special import expit as sigmoid
-
-from lunarbook.networks.design import FAMILIES, Network
-from lunarbook.networks.keras_model import keras_model
+# %%
 from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import say
-from lunarbook.paper.protocol import paper_months, paper_record, paper_splits, reproduce, seeded
-from lunarbook.reports.family import FamilyReport
+from lunarbook.pages.display import counted, say, show
+from lunarbook.paper.protocol import paper_months, paper_record
 
 chapter = Chapter(globals())
-chapter.introduce()
+settings = chapter.settings
+record = paper_record(chapter.record, settings.calendars)
+chapter.introduce(record)
 
 # %% [markdown]
 # ## The cell
@@ -68,74 +52,236 @@ chapter.introduce()
 #
 # $$h_t = z_t \odot h_{t-1} + (1 - z_t) \odot \tilde{h}_t$$
 #
-# Again we check them against the Keras layer.
+# By default Keras applies the reset gate after multiplying by $W_h$. With `reset_after=False` it
+# follows these equations. Here is what four such units make of twelve made-up months.
 
 # %%
-layer = keras_model(Network("gru", units=4)).layers[0]
+from functools import partial
+
+import numpy as np
+
+from lunarbook.networks.backend import keras  # plain Keras, less its start-up messages
+
+keras.utils.set_random_seed(0)
+GRU = partial(keras.layers.GRU, reset_after=False)
+window = np.random.default_rng(0).random((12, 1))
+layer = GRU(4)
+from_keras = layer(window[None]).numpy()[0]
+from_keras
+
+# %% [markdown]
+# The four equations give the same.
+
+# %%
+from scipy.special import expit as sigmoid
+
 input_weights, state_weights, b = layer.get_weights()
 W_z, W_r, W_h = np.split(np.vstack([state_weights, input_weights]), 3, axis=1)
 b_z, b_r, b_h = np.split(b, 3)
-window = np.random.default_rng(0).random((12, 1))
-
 h = np.zeros(4)
 for x in window:
     z = sigmoid(np.append(h, x) @ W_z + b_z)
     r = sigmoid(np.append(h, x) @ W_r + b_r)
-    h = z * h + (1 - z) * np.tanh(np.append(r * h, x) @ W_h + b_h)
-
-from_keras = layer(window[None]).numpy()[0]
+    candidate = np.tanh(np.append(r * h, x) @ W_h + b_h)
+    h = z * h + (1 - z) * candidate
 assert np.allclose(h, from_keras, atol=1e-5)
-
-# %% tags=["remove-input"]
-say(f"After {len(window)} steps the two differ by at most {np.abs(h - from_keras).max():.0e}.")
+h
 
 # %% [markdown]
-# ## Training four variants
+# ## Four networks
 #
-# The variants are again plain, stacked, bidirectional, and both. The protocol is again the
-# paper's: plain sums, stub months kept, scaling over the whole series and one split for each
-# length. Only the cell has changed.
+# The variants are again plain, stacked, bidirectional, and both. Only the cell has changed, and
+# with three sets of weights in place of four, each network is about a quarter smaller. These are
+# the models that this page trains: edit one, and the figures follow.
 
 # %%
-splits = paper_splits(paper_months(paper_record(chapter.record)))
-networks = seeded(chapter.settings, FAMILIES["gru"])
-forecasts, curves = reproduce(splits, networks, scheduler)
+from keras.layers import Bidirectional, Dense, Dropout
 
-# %% tags=["remove-input"]
-report = FamilyReport(chapter, forecasts, curves)
-say(f"That is {len(splits) * len(networks)} fits, with {units} units a layer and {lags} lags.")
-report.learning()
+
+def network(lags, features, layers):
+    model = keras.Sequential([keras.Input((lags, features))])
+    for layer in layers:
+        model.add(layer)
+        if dropout:
+            model.add(Dropout(dropout))
+    model.add(Dense(1))
+    return model
+
+
+def both_ways(layer):
+    return Bidirectional(layer, merge_mode="sum" if merge == "add" else "concat")
+
+
+def gru(lags, features):
+    return network(lags, features, [GRU(units)])
+
+
+def stacked_gru(lags, features):
+    lower = [GRU(units, return_sequences=True) for _ in range(depth - 1)]
+    return network(lags, features, [*lower, GRU(units)])
+
+
+def bigru(lags, features):
+    return network(lags, features, [both_ways(GRU(units))])
+
+
+def stacked_bigru(lags, features):
+    lower = [both_ways(GRU(units, return_sequences=True)) for _ in range(depth - 1)]
+    return network(lags, features, [*lower, both_ways(GRU(units))])
+
+
+family = [gru, stacked_gru, bigru, stacked_bigru]
+{build.__name__: build(lags, 1).count_params() for build in family}  # the weights to learn
 
 # %% [markdown]
-# ## Forecasts against observations
+# ## Training them all
 #
-# A **one-step** forecast reads the observed months up to the one before. A **recursive** forecast
-# feeds on its own output.
+# The protocol is again the paper's: plain sums, [stub months](../book/glossary.md#stub-month)
+# kept, scaling over the whole series and one split for each forecast length. All forecasts come
+# back in one long table. Here are three rows of it: each network forecasts the months that it was
+# trained on, and then the test months, both one step ahead and recursively.
+
+# %%
+from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seeded
+
+splits = paper_splits(paper_months(record, settings.calendars))
+forecasts, _ = reproduce(splits, seeded(settings, family), settings.scheduler)
+forecasts.drop(columns="end").groupby("mode").head(1).round({"actual_mm": 0, "forecast_mm": 0})
+
+# %% tags=["hide-input"]
+import seaborn as sns
+
+from lunarbook.pages.style import GREEN, INK, PURPLE, legend_on_top, panels
+from lunarbook.rain.calendars import calendar_title
+
+plain = forecasts["model"].iloc[0]
+held_out = forecasts.query("model == @plain and length == 24 and mode != 'training'")
+figure, grid = panels(2, height=4.8, sharex=True, sharey=True)
+style = {"hue": "mode", "style": "mode", "palette": [GREEN, PURPLE], "errorbar": ("pi", 100)}
+for axes, (calendar_name, own) in zip(grid, held_out.groupby("calendar", sort=False), strict=True):
+    rain = own.drop_duplicates("start")
+    axes.plot(rain["start"], rain["actual_mm"], "o-", color=INK, markersize=4, label="observed")
+    sns.lineplot(own, x="start", y="forecast_mm", ax=axes, **style)
+    axes.set(title=calendar_title(calendar_name), xlabel="", ylabel="Rain (mm)")
+bands = f"Bands span {counted(settings.budget.seeds, 'seed')}."
+show(
+    legend_on_top(figure),
+    f"The plain GRU on the last 24 months of each calendar at {chapter.station.name}. {bands}",
+    name="gru-forecasts",
+)
 
 # %% tags=["remove-input"]
-report.against_observed()
+misses = (held_out["forecast_mm"] - held_out["actual_mm"]).abs().groupby(held_out["mode"]).mean()
+say(
+    f"Over both calendars, one-step forecasts miss by {misses['one-step']:,.0f} mm on average,",
+    f"and recursive ones by {misses['recursive']:,.0f} mm. The average month had",
+    f"{held_out['actual_mm'].mean():,.0f} mm.",
+)
 
 # %% [markdown]
-# ## The two calendars
+# ## Does the seed matter?
 #
-# MAPE is each test month's error as a percentage of its rain, averaged. Lower is better.
+# Training starts from random weights, which a [seed](../book/glossary.md#seed) fixes. The paper
+# gives one figure for each network. Before we rank networks by such figures, we should see how far
+# one network's [MAPE](../book/glossary.md#mape) moves with nothing changed but the seed.
+
+# %%
+scores = paper_scores(forecasts)
+tests = scores.query("mode == 'one-step' and model != 'mean'")
+longest = tests.query("calendar == 'gregorian' and length == 24")
+by_seed = longest.pivot(index="model", columns="seed", values="mape")
+by_seed.round(1)
 
 # %% tags=["remove-input"]
-report.calendars(5)
+if by_seed.dropna().empty or by_seed.shape[1] == 1:
+    say("To compare seeds, we need rain in the test months and more than quick effort.")
+else:
+    say(
+        "The best and worst seed of a network differ by",
+        f"{np.ptp(by_seed, axis=1).mean():,.1f} points on average. The best and worst network,",
+        f"each averaged over its seeds, differ by {np.ptp(by_seed.mean(axis=1)):,.1f}.",
+    )
 
 # %% [markdown]
-# ## The four variants
+# ## Figure 5: the two calendars
 #
-# Where the bands overlap, the choice of seed matters as much as the choice of network.
+# **The paper found** that Hijri months have the lower MAPE at lengths 3, 4, 6, 12 and 24, with
+# near ties at 12 for the two BiGRUs. At 16 and 18 they have the higher, or about the same.
+
+# %% tags=["hide-input"]
+from lunarbook.pages import family as figures
+
+show(
+    figures.draw_calendars(scores, chapter),
+    f"Our Figure 5: test MAPE of the GRU networks in both calendars. {bands}",
+    name="figure-5-gru-calendars",
+)
 
 # %% tags=["remove-input"]
-report.networks("hijri", 6)
+figures.discuss_calendars(scores, chapter)
+
+# %% [markdown]
+# ## Figures 6 and 7: the four networks
+#
+# In Hijri months, **the paper found** MAPE lowest at length 4, about 15%, and highest at 24, about
+# 35%.
+
+# %% tags=["hide-input"]
+show(
+    figures.draw_networks(scores, chapter, settings.challenger),
+    f"Our Figure 6: the GRU networks in {calendar_title(settings.challenger)} months. {bands}",
+    name="figure-6-gru-challenger",
+)
 
 # %% tags=["remove-input"]
-report.networks("gregorian", 7)
+figures.discuss_lengths(scores, settings.challenger, papers_best=[4])
+
+# %% [markdown]
+# In Gregorian months, **the paper found** it lowest at lengths 3 and 6, about 25%, and highest at
+# 24, over 40%.
+
+# %% tags=["hide-input"]
+show(
+    figures.draw_networks(scores, chapter, "gregorian"),
+    f"Our Figure 7: the GRU networks in Gregorian months. {bands}",
+    name="figure-7-gru-gregorian",
+)
+
+# %% tags=["remove-input"]
+figures.discuss_lengths(scores, "gregorian", papers_best=[3, 6])
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input"]
-report.answer()
+figures.answer(scores, chapter, "GRU")
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** What does the cell do when its update gate is stuck at 1? Set the bias $b_z$ of `layer` to
+# 20, predict its output for `window`, and then check.
+
+# %% tags=["solution", "hide-cell"]
+layer.set_weights([input_weights, state_weights, np.concatenate([b_z + 20, b_r, b_h])])
+output = layer(window[None]).numpy()[0]
+assert np.allclose(output, 0, atol=1e-5)  # it keeps its first state, and ignores the rain
+output.round(5)
+
+# %% [markdown]
+# **2.** Does the same network win under every seed? For each calendar, length and seed, find the
+# network with the lowest one-step MAPE, and count each network's wins.
+
+# %% tags=["solution", "hide-cell"]
+contests = tests.dropna(subset="mape").groupby(["calendar", "length", "seed"])
+winners = tests.loc[contests["mape"].idxmin()]
+winners.groupby(["model", "seed"]).size().unstack(fill_value=0)
+
+# %% [markdown]
+# **3.** A one-step forecast always looks one month ahead, whatever the forecast length. So why does
+# its MAPE change with the length? Set it beside that of the model `mean`, a constant forecast that
+# cannot get better or worse. What changes for both is which months are tested.
+
+# %% tags=["solution", "hide-cell"]
+one_step = scores.query("mode == 'one-step' and calendar == 'gregorian'")
+one_step.pivot_table("mape", index="model", columns="length").round()

@@ -9,50 +9,33 @@
 # %% [markdown]
 # # LSTM networks
 #
-# **Under the paper's protocol, do LSTM networks forecast Hijri months better?**
+# **Under the paper's protocol, do LSTM networks forecast lunar months better?**
 #
 # A *recurrent* network reads a window one month at a time, and carries a summary of what it has
-# read. The long short-term memory, or LSTM {cite:p}`hochreiter1997`, has gates that learn what to
-# keep. We check its equations, train the paper's four variants, and redraw its Figures 2 to 4.
+# read. The long short-term memory, or [LSTM](../book/glossary.md#lstm)
+# ([Hochreiter and Schmidhuber 1997](https://doi.org/10.1162/neco.1997.9.8.1735)), has gates that
+# learn what to keep. We check its equations, train one by hand, and then train all four variants
+# of [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675) to redraw their Figures 2 to 4.
 
-# %% tags=["parameters", "hide-cell"]
+# %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
-name = None  # the station's name, as shown to readers
 effort = "standard"  # quick, standard or full
-scheduler = None  # the address of a Dask scheduler
-# The networks; the manual explains each setting.
-units = 16
-lags = 12
-epochs = None
-depth = 2
-merge = "concatenate"
-# What a file may leave open; an error names the one to set.
-rain_column = None
-date_column = None
-rain_unit = None
-date_order = None
-decimal_mark = None
-missing_codes = None
-dry_codes = None
-gauge = None
-year = None
-lat = None
-lon = None
-refresh = False
+challenger = "hijri"  # the calendar that is set against the Gregorian one
+units = 16  # the size of a layer's summary
+lags = 12  # the months in a window
+depth = 2  # the layers of a stacked network
+merge = "concatenate"  # how two directions are joined: concatenate or add
+dropout = 0.0  # the share of a layer's outputs that is dropped in training
 
-# %% tags=["remove-input"]
-import numpy as np
-from scipy.special import expit as sigmoid
-
-from lunarbook.networks.design import FAMILIES, Network
-from lunarbook.networks.keras_model import keras_model
+# %%
 from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import say
-from lunarbook.paper.protocol import paper_months, paper_record, paper_splits, reproduce, seeded
-from lunarbook.reports.family import FamilyReport
+from lunarbook.pages.display import counted, say, show
+from lunarbook.paper.protocol import paper_months, paper_record
 
 chapter = Chapter(globals())
-chapter.introduce()
+settings = chapter.settings
+record = paper_record(chapter.record, settings.calendars)
+chapter.introduce(record)
 
 # %% [markdown]
 # ## The cell
@@ -61,7 +44,7 @@ chapter.introduce()
 # gate $f_t$ and the *input* gate $i_t$ lie between 0 and 1, because $\sigma$ is the logistic
 # function. They decide how much of the old memory $c_{t-1}$ stays, and how much of a candidate
 # $\tilde{c}_t$ enters. The *output* gate $o_t$ decides how much is shown. The weights $W$ and $b$
-# are what training adjusts, and $\odot$ multiplies element by element.
+# are what training adjusts, and $\odot$ multiplies element by element. The numbers are the paper's.
 #
 # $$f_t = \sigma(W_f [h_{t-1}, x_t] + b_f) \qquad (1)$$
 #
@@ -75,82 +58,318 @@ chapter.introduce()
 #
 # $$h_t = o_t \odot \tanh(c_t) \qquad (6)$$
 #
-# Here are the six equations in NumPy, checked against the Keras layer with the same weights.
+# A Keras layer of four units turns a window of twelve made-up months into four numbers.
 
 # %%
-layer = keras_model(Network("lstm", units=4)).layers[0]
+import numpy as np
+
+from lunarbook.networks.backend import keras  # plain Keras, less its start-up messages
+
+keras.utils.set_random_seed(0)
+window = np.random.default_rng(0).random((12, 1))
+layer = keras.layers.LSTM(4)
+from_keras = layer(window[None]).numpy()[0]
+from_keras
+
+# %% [markdown]
+# The six equations, with that layer's weights, give the same four.
+
+# %%
+from scipy.special import expit as sigmoid
+
 input_weights, state_weights, b = layer.get_weights()
 W = np.vstack([state_weights, input_weights])
-window = np.random.default_rng(0).random((12, 1))
-
 h, c = np.zeros(4), np.zeros(4)
 for x in window:
     i, f, candidate, o = np.split(np.append(h, x) @ W + b, 4)
     c = sigmoid(f) * c + sigmoid(i) * np.tanh(candidate)  # equations 1 to 4
     h = sigmoid(o) * np.tanh(c)  # equations 5 and 6
-
-from_keras = layer(window[None]).numpy()[0]
 assert np.allclose(h, from_keras, atol=1e-5)
-
-# %% tags=["remove-input"]
-say(f"After {len(window)} steps the two differ by at most {np.abs(h - from_keras).max():.0e}.")
+h
 
 # %% [markdown]
-# ## Training four variants
+# ## Four networks
 #
-# A *stacked* network feeds one layer's outputs into another. A *bidirectional* one (BiLSTM) reads
-# the window both forwards and backwards, and joins the two summaries. A last linear layer turns
-# the summary into next month's rain.
-#
-# We use the paper's protocol from {doc}`preprocessing`: plain sums, stub months kept, scaling over
-# the whole series and one split for each length. The paper gives no sizes, seeds or optimiser, so
-# those are ours: Adam on the mean squared error (MSE), at a rate of 0.003, in batches of 32. Each
-# *seed* is another random start.
+# A network is some recurrent layers, then a `Dense` layer that turns their summary into next
+# month's rain. A *stacked* network hands each month's output from one layer to the next. A
+# *bidirectional* one (BiLSTM) reads the window both forwards and backwards, and joins the two
+# summaries. These four functions are the models that this page trains: edit one, and the figures
+# follow.
 
 # %%
-splits = paper_splits(paper_months(paper_record(chapter.record)))
-networks = seeded(chapter.settings, FAMILIES["lstm"])
-forecasts, curves = reproduce(splits, networks, scheduler)
+from keras.layers import LSTM, Bidirectional, Dense, Dropout
 
-# %% tags=["remove-input"]
-report = FamilyReport(chapter, forecasts, curves)
-say(f"That is {len(splits) * len(networks)} fits, with {units} units a layer and {lags} lags.")
-report.learning()
+
+def network(lags, features, layers):
+    model = keras.Sequential([keras.Input((lags, features))])
+    for layer in layers:
+        model.add(layer)
+        if dropout:
+            model.add(Dropout(dropout))
+    model.add(Dense(1))
+    return model
+
+
+def both_ways(layer):
+    return Bidirectional(layer, merge_mode="sum" if merge == "add" else "concat")
+
+
+def lstm(lags, features):
+    return network(lags, features, [LSTM(units)])
+
+
+def stacked_lstm(lags, features):
+    lower = [LSTM(units, return_sequences=True) for _ in range(depth - 1)]
+    return network(lags, features, [*lower, LSTM(units)])
+
+
+def bilstm(lags, features):
+    return network(lags, features, [both_ways(LSTM(units))])
+
+
+def stacked_bilstm(lags, features):
+    lower = [both_ways(LSTM(units, return_sequences=True)) for _ in range(depth - 1)]
+    return network(lags, features, [*lower, both_ways(LSTM(units))])
+
+
+family = [lstm, stacked_lstm, bilstm, stacked_bilstm]
+{build.__name__: build(lags, 1).count_params() for build in family}  # the weights to learn
 
 # %% [markdown]
-# ## Forecasts against observations
+# ## One fit
 #
-# The paper does not say how it forecasts several months, so we show both ways. A **one-step**
+# We follow the paper's protocol, as [the last chapter](preprocessing.ipynb) set it out: plain
+# sums, scaled over the whole series and cut into windows. Here we take the Gregorian months, and
+# hold out the last 24.
+
+# %%
+from lunarbook.networks.series import MinMax, windows
+
+months = paper_months(record, settings.calendars)
+gregorian = months[months["calendar"] == "gregorian"]
+rain = gregorian["rain_mm"].to_numpy()
+scaler = MinMax.of(rain)
+scaled = scaler.scale(rain)[:, None]
+inputs, targets = windows(scaled, lags)[:-1], scaled[lags:]
+x_train, y_train, x_test = inputs[:-24], targets[:-24], inputs[-24:]
+x_train.shape  # windows, months in each, numbers for each month
+
+# %% [markdown]
+# The paper gives no sizes, optimiser or length of training, so these are ours. Adam lowers the
+# mean squared error in batches of 32 windows. We take as many [epochs](../book/glossary.md#epoch)
+# as make about 600 updates (40 at quick effort).
+
+# %%
+model = lstm(lags, features=1)
+model.compile(keras.optimizers.Adam(learning_rate=0.003), loss="mse")
+passes = 1 + settings.budget.steps * 32 // len(x_train)
+history = model.fit(x_train, y_train, batch_size=32, epochs=passes, verbose=0)
+np.array(history.history["loss"])[[0, -1]]  # the loss in the first epoch and in the last
+
+# %% [markdown]
+# ## Two ways to forecast
+#
+# The paper does not say how it forecasts several months, so we do it both ways. A **one-step**
 # forecast reads the observed months up to the one before. A **recursive** forecast starts at the
-# end of training and feeds on its own output, as a real forecast of that length would have to.
+# end of training and feeds on its own output, as a real forecast of 24 months would have to.
 
-# %% tags=["remove-input"]
-report.against_observed()
+# %%
+import pandas as pd
+
+path = list(x_test[0, :, 0])  # the last months of training
+for _ in range(24):
+    next_month = model.predict_on_batch(np.reshape(path[-lags:], (1, lags, 1))).item()
+    path.append(max(next_month, scaler.scale(0)))  # rain is never negative
+
+test = pd.DataFrame({"observed": rain[-24:]}, index=gregorian["start"][-24:])
+test["one-step"] = scaler.restore(model.predict_on_batch(x_test)[:, 0]).clip(min=0)
+test["recursive"] = scaler.restore(np.array(path[lags:]))
+test.head(4).round()
 
 # %% [markdown]
-# ## The two calendars
-#
-# The paper's score is the mean absolute percentage error, **MAPE**: each month's error as a
-# percentage of the rain that fell, averaged over the test months. Lower is better. One nearly dry
-# month can dominate it, since it divides by the rain.
+# The two start alike, since both read the same window for the first month.
+
+# %% tags=["hide-input"]
+import seaborn as sns
+
+from lunarbook.networks.series import recurse
+from lunarbook.pages.style import GREEN, INK, PURPLE, legend_on_top, panels
+
+# The package forecasts in the same way.
+padded, origin = np.vstack([scaled, [0]]), np.array([len(rain) - 25])
+packaged = recurse(lambda x: model.predict_on_batch(x)[:, 0], padded, scaler, origin, lags, 24)
+assert np.allclose(packaged[0], test["recursive"], atol=0.01)
+
+figure, axes = panels()
+sns.lineplot(test, palette=[INK, GREEN, PURPLE], markers=True, ax=axes)
+axes.set(xlabel="", ylabel="Rain (mm)")
+show(
+    legend_on_top(figure),
+    f"One LSTM on the last 24 Gregorian months at {chapter.station.name}.",
+    name="lstm-one-fit",
+)
 
 # %% tags=["remove-input"]
-report.calendars(2)
+low, high = test.min(), test.max()
+say(
+    f"The rain ran from {low['observed']:,.0f} to {high['observed']:,.0f} mm a month, and the",
+    f"one-step forecasts from {low['one-step']:,.0f} to {high['one-step']:,.0f} mm. Squared error",
+    "rewards a network for staying near the average when it is unsure.",
+)
 
 # %% [markdown]
-# ## The four variants
+# ## MAPE and MBE
 #
-# The same scores, arranged to compare the networks. Where the bands overlap, the choice of seed
-# matters as much as the choice of network.
+# The paper has two scores. The mean absolute percentage error, [MAPE](../book/glossary.md#mape),
+# takes each error as a share of the rain that fell. A month of 0 mm has to be left out, and a
+# nearly dry one can outweigh all the others. The mean bias error,
+# [MBE](../book/glossary.md#mbe), keeps the sign: it is negative when forecasts run low.
+#
+# $$\mathrm{MAPE} = \frac{100}{n} \sum_t \frac{|\hat{y}_t - y_t|}{y_t} \qquad
+# \mathrm{MBE} = \frac{1}{n} \sum_t (\hat{y}_t - y_t)$$
+
+# %%
+from lunarbook.forecasting.scores import point_scores
+
+observed = test["observed"]
+error = test["one-step"] - observed
+mape = 100 * (error.abs() / observed)[observed > 0].mean()
+mbe = error.mean()
+
+rows = pd.DataFrame({"model": "lstm", "actual_mm": observed, "forecast_mm": test["one-step"]})
+assert np.allclose(point_scores(rows, ["model"])[["mape", "mbe"]], [mape, mbe], equal_nan=True)
+pd.Series({"MAPE (%)": mape, "MBE (mm)": mbe}).round(1)
+
+# %% [markdown]
+# ## Every network, length and seed
+#
+# The paper repeats this for four networks, two calendars and seven *forecast lengths*: the
+# numbers of months held out. We also repeat it from several random starts, or
+# [seeds](../book/glossary.md#seed). `reproduce` takes the steps above for each, in a loop that is
+# [faster than `fit`](../book/manual/performance.md), and keeps every result for later chapters.
+
+# %%
+from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seeded
+
+splits, networks = paper_splits(months), seeded(settings, family)
+forecasts, curves = reproduce(splits, networks, settings.scheduler)
+scores = paper_scores(forecasts)
+len(splits) * len(networks)  # fits
+
+# %% tags=["hide-input"]
+from lunarbook.networks.design import title
+from lunarbook.pages.style import BLUE, RED
+from lunarbook.rain.calendars import calendar_title
+
+longest = curves[curves["length"] == 24]
+longest = longest.assign(calendar=longest["calendar"].map(calendar_title))
+by_network = longest.groupby("model", sort=False)
+figure, grid = panels(1, len(by_network), height=2.8, sharey=True, squeeze=False)
+style = {"hue": "calendar", "palette": [BLUE, RED], "units": "seed", "estimator": None}
+for axes, (network_name, own) in zip(grid.flat, by_network, strict=True):
+    sns.lineplot(own, x="epoch", y="loss", linewidth=1, ax=axes, **style)
+    axes.set(title=title(network_name, depth), xlabel="Epoch", ylabel="Training loss")
+    axes.set(ylim=(0, 2 * longest["loss"].median() or None))
+show(
+    legend_on_top(figure),
+    "Learning curves at length 24, with a line for each calendar and seed.",
+    name="lstm-learning-curves",
+)
 
 # %% tags=["remove-input"]
-report.networks("hijri", 3)
+runs = longest.groupby(["model", "calendar", "seed"])["loss"]
+falls = runs.agg(lambda loss: 100 * (1 - loss.iloc[-1] / loss.iloc[len(loss) // 2]))
+say(
+    f"In the median run, the second half of training lowers the loss by {falls.median():z.0f}%.",
+    "A slow fall does not mean that a network has learned all it can:",
+    "[the comparison](comparison.ipynb#training-for-longer) trains one ten times as long.",
+)
+
+# %% [markdown]
+# ## Figure 2: the two calendars
+#
+# **The paper found** that Hijri months have the lower MAPE at lengths 3, 4, 6, 12 and 24, with a
+# near tie at 12 for the BiLSTM. At 16 and 18 they mostly have the higher.
+
+# %% tags=["hide-input"]
+from lunarbook.pages import family as figures
+
+bands = f"Bands span {counted(settings.budget.seeds, 'seed')}."
+show(
+    figures.draw_calendars(scores, chapter),
+    f"Our Figure 2: test MAPE of the LSTM networks in both calendars. {bands}",
+    name="figure-2-lstm-calendars",
+)
 
 # %% tags=["remove-input"]
-report.networks("gregorian", 4)
+figures.discuss_calendars(scores, chapter)
+
+# %% [markdown]
+# ## Figures 3 and 4: the four networks
+#
+# These are the same scores, arranged to compare the networks. Where bands overlap, the seed
+# matters as much as the network. **The paper found** that in Hijri months every network's MAPE is
+# lowest at length 4 and highest at 24.
+
+# %% tags=["hide-input"]
+show(
+    figures.draw_networks(scores, chapter, settings.challenger),
+    f"Our Figure 3: the LSTM networks in {calendar_title(settings.challenger)} months. {bands}",
+    name="figure-3-lstm-challenger",
+)
+
+# %% tags=["remove-input"]
+figures.discuss_lengths(scores, settings.challenger, papers_best=[4])
+
+# %% [markdown]
+# In Gregorian months, **the paper found** it lowest at length 6 and highest at 24.
+
+# %% tags=["hide-input"]
+show(
+    figures.draw_networks(scores, chapter, "gregorian"),
+    f"Our Figure 4: the LSTM networks in Gregorian months. {bands}",
+    name="figure-4-lstm-gregorian",
+)
+
+# %% tags=["remove-input"]
+figures.discuss_lengths(scores, "gregorian", papers_best=[6])
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input"]
-report.answer()
+figures.answer(scores, chapter, "LSTM")
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** An LSTM layer with $u$ units and one input has four sets of weights, one for each of
+# equations 1, 2, 3 and 5. Work out how many numbers that is, and check against Keras.
+
+# %% tags=["solution", "hide-cell"]
+one_gate = units * (units + 1) + units  # W reads h and x; then b
+counted_by_keras = network(lags, 1, [LSTM(units)]).layers[0].count_params()
+assert 4 * one_gate == counted_by_keras
+counted_by_keras
+
+# %% [markdown]
+# **2.** Which three of the 24 test months add most to the MAPE of our one fit? Are they the months
+# with the largest errors in millimetres?
+
+# %% tags=["solution", "hide-cell"]
+misses = pd.DataFrame({"rain (mm)": observed, "error (mm)": error})[observed > 0]
+misses["rank in mm"] = misses["error (mm)"].abs().rank(ascending=False)
+misses["error (%)"] = 100 * misses["error (mm)"].abs() / misses["rain (mm)"]
+misses.nlargest(3, "error (%)").round()
+
+# %% [markdown]
+# **3.** Multiply the one-step forecasts by 0.5, 0.75, 1 and 1.25. Which has the lowest MAPE, and
+# which the MBE nearest to 0? A forecast that is too low can miss by 100% at most, while one that
+# is too high has no such limit, so MAPE often rewards running low.
+
+# %% tags=["solution", "hide-cell"]
+tilted = pd.concat(
+    rows.assign(factor=factor, forecast_mm=factor * rows["forecast_mm"])
+    for factor in (0.5, 0.75, 1, 1.25)
+)
+point_scores(tilted, ["factor"]).set_index("factor")[["mape", "mbe"]].round(1)

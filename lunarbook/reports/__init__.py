@@ -1,1 +1,0 @@
-"""Figures, tables and sentences that a chapter shows more than once, or shares with another."""
