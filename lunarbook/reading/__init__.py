@@ -11,7 +11,9 @@ from lunarbook.errors import LunarbookError
 from lunarbook.files import DATA
 from lunarbook.quality import screen
 from lunarbook.rain.records import Station, as_record
+from lunarbook.reading.amounts import codes_in
 from lunarbook.reading.downloads import read_download
+from lunarbook.reading.joining import check_span, within_span
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.route import read_pandas, read_path
 
@@ -40,30 +42,18 @@ def read_station(station: StationLike, **options: Any) -> Station:
         found = _bundled(str(station).lower())
     else:
         found = read_download(str(station), given)
-    found = replace(found, record=_between(found.record, given.start, given.end))
-    gaps_declared = "blank" in f"{given.dry_codes},{given.missing_codes}"
-    found = screen(found, given.keep_suspects, gaps_declared)
-    if given.lat is None or given.lon is None:
-        return found
-    return replace(found, lat=given.lat, lon=given.lon)
+    if given.lat is not None and given.lon is not None:
+        found = replace(found, lat=given.lat, lon=given.lon)
+    check_span(found.record, given)
+    found = replace(found, record=within_span(found.record, given))
+    gaps_declared = "" in codes_in(given.dry_codes) | codes_in(given.missing_codes)
+    return screen(found, given.keep_suspects, gaps_declared)
 
 
 def is_named(station: StationLike) -> bool:
     """Whether a station is a bundled name or a download, and so not a path."""
     pattern = "|".join([*BUNDLED, "ghcn:.*", "power:.*"])
     return isinstance(station, str) and bool(re.fullmatch(pattern, station, re.I))
-
-
-def _between(record: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:
-    """The readings that lie wholly between two days."""
-    first, last = record["start"].iloc[0], record["end"].iloc[-1]
-    inside = (record["start"] >= (start or first)) & (record["end"] <= (end or last))
-    if not inside.any():
-        raise LunarbookError(
-            f"No reading lies between start and end. The record runs from {first:%Y-%m-%d} to "
-            f"{last:%Y-%m-%d}."
-        )
-    return record[inside].reset_index(drop=True)
 
 
 def _bundled(short_name: str) -> Station:

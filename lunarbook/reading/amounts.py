@@ -1,4 +1,4 @@
-"""From text to millimetres."""
+"""From text to amounts."""
 
 import re
 import unicodedata
@@ -9,12 +9,12 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.sources import Source
-from lunarbook.reading.units import MILLIMETRES, unit_in
+from lunarbook.reading.tables import Source
+from lunarbook.reading.units import MILLIMETRES, length_of, stated_unit
 
 NUMBER = re.compile(r"([-+]?[\d.,][\d., ]*(?:e[-+]?\d+)?) ?(mm|cm|in|inch|inches)?")
 TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-TRACE = re.compile(r"t|tr|trace|ttu|< ?0[.,]\d+|8888")
+TRACE = re.compile(r"t|tr|trace|ttu|< ?0[.,]\d+")
 MISSING = re.compile(
     r"|na|n/a|n\.a\.?|nan|null|none|missing|no data|tad|tidak ada data|rusak|m|x|\?|\.|\*+|#.+"
     r"|9999+(\.9+)?|-(9+|9*\.9+|8888|32768)"
@@ -25,37 +25,62 @@ def is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(_plain(cell)))
 
 
+def is_rain(cell: str) -> bool:
+    """Whether a cell holds more than nothing, and no code."""
+    return _number(_plain(cell), "") > 0 and not re.search("888|999|99[.,]9", cell)
+
+
+def codes_in(given: str | None) -> set[str]:
+    """The cells that an option such as `dash,-1` names."""
+    texts = [_plain(code) for code in given.split(",")] if given else []
+    numbers = {f"{_number(text, 'point'):.10g}" for text in texts if is_number(text)}
+    return numbers | {{"dash": "-", "blank": ""}.get(text, text) for text in texts if text}
+
+
 def read_amounts(
-    cells: pd.Series, unit: str | None, source: Source, options: ReadOptions, notes: Notes
-) -> pd.Series:
-    """Millimetres for each cell, or empty for no reading. The index holds the rows' numbers."""
+    cells: pd.Series, unit: str, source: Source, options: ReadOptions, notes: Notes
+) -> tuple[np.ndarray, str]:
+    """Each cell's amount, and their unit, which cells such as `2 mm` may be the first to state.
+
+    The index holds the rows' numbers. A cell that the source's flags have voided is None.
+    """
     codes, spellings = pd.factorize(cells)
     texts = [_plain(cell) for cell in spellings]
     mark = options.decimal_mark or _decimal_mark(texts)
-    dry, missing = _codes(options.dry_codes), _codes(options.missing_codes)
-    values, typed = np.full(len(texts), np.nan), np.full(len(texts), np.nan)
-    for at, (text, count) in enumerate(zip(texts, np.bincount(codes), strict=True)):
-        value = _number(text, mark)
-        code = text if np.isnan(value) else f"{value:.10g}"
-        shown = f"Cells that hold {code!r}" if code else "Blank cells"
-        if code in dry or (code not in missing and (code in source.trace or TRACE.fullmatch(code))):
-            values[at] = 0
-            notes.count(f"{shown}, read as {'no rain' if code in dry else 'a trace'} (0 mm)", count)
-        elif code in missing or code in source.missing or MISSING.fullmatch(code):
-            notes.count(f"{shown}, read as no reading", count)
-        elif value >= 0:
-            values[at] = value
-            typed[at] = MILLIMETRES.get(unit_in(text) or "", np.nan) if text[-1] > "9" else np.nan
-        else:
+    dry, missing = codes_in(options.dry_codes), codes_in(options.missing_codes)
+    values = np.full(len(texts) + 1, np.nan)  # None has the code -1, and so the last value
+    for at, count in enumerate(np.bincount(codes[codes >= 0])):
+        value = _number(texts[at], mark)
+        code = texts[at] if np.isnan(value) else f"{value:.10g}"
+        if meaning := _meaning(code, dry, missing, source):
+            shown = f"Cells that hold {code!r}" if code else "Blank cells"
+            notes.count(f"{shown}, read as {meaning}", count)
+            value = np.nan if meaning == "no reading" else 0
+        elif not value >= 0:
             row = cells.index[codes == at][0]
             raise LunarbookError(f"Row {row}: {_fault(spellings[at], code, value)}")
-    bare = values[codes][np.isnan(typed[codes])]
-    if len(units := set(typed[typed > 0])) == 1 and not options.rain_unit:
-        unit = unit or next(name for name, size in MILLIMETRES.items() if size in units)
-    scale = MILLIMETRES[options.rain_unit or _checked_unit(unit, bare[bare > 0], source, notes)]
-    if scale != 1:
-        notes.say(f"Amounts are multiplied by {scale:g} to give millimetres.")
-    return pd.Series((values * np.where(np.isnan(typed), scale, typed))[codes], cells.index)
+        values[at] = value
+    scales, unit = _scales(texts, unit)
+    return (values * [*scales, 1])[codes], unit
+
+
+def _meaning(code: str, dry: set[str], missing: set[str], source: Source) -> str:
+    """What a code stands for. The user's word comes before the source's."""
+    if code in dry:
+        return "no rain (0 mm)"
+    if code in missing:
+        return "no reading"
+    if code in source.trace or TRACE.fullmatch(code):
+        return "a trace (0 mm)"
+    return "no reading" if code in source.missing or MISSING.fullmatch(code) else ""
+
+
+def _scales(texts: list[str], unit: str) -> tuple[list[float], str]:
+    """What turns each cell into the column's unit, where some cells name their own."""
+    own = [stated_unit(m[2]) if (m := NUMBER.fullmatch(text)) and m[2] else "" for text in texts]
+    if named := set(own) - {""}:
+        unit = unit or (named.pop() if len(named) == 1 else "mm")
+    return [MILLIMETRES[name] / MILLIMETRES[length_of(unit)] if name else 1 for name in own], unit
 
 
 def _fault(cell: str, code: str, value: float) -> str:
@@ -68,33 +93,9 @@ def _fault(cell: str, code: str, value: float) -> str:
     )
 
 
-def _checked_unit(unit: str | None, wet: np.ndarray, source: Source, notes: Notes) -> str:
-    unit = unit or source.unit
-    hundredths = np.abs(wet * 10 - np.round(wet * 10)) > 1e-3
-    like_inches = len(wet) >= 10 and wet.max() < 15 and hundredths.mean() > 0.5
-    # A source that counts tenths writes whole numbers, so decimals mean it was converted.
-    converted = unit == source.unit == "0.1mm" and (wet % 1).any()
-    if unit == "ask" or converted or (unit is None and like_inches):
-        raise LunarbookError(
-            "The file does not settle the unit of its amounts, which may not be millimetres. "
-            f"Set {option('rain_unit')} to mm, inch or 0.1mm."
-        )
-    if unit is None:
-        notes.say(
-            f"No unit is stated, so millimetres are assumed. If not, set {option('rain_unit')}."
-        )
-    return unit or "mm"
-
-
 def _plain(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell[:100]).lower().strip().lstrip("'")
     return re.sub("[-\u2010-\u2015\u2212]+", "-", text)
-
-
-def _codes(given: str | None) -> set[str]:
-    texts = [_plain(code) for code in given.split(",")] if given else []
-    numbers = {f"{_number(text, 'point'):.10g}" for text in texts if is_number(text)}
-    return numbers | {{"dash": "-", "blank": ""}.get(text, text) for text in texts if text}
 
 
 def _decimal_mark(texts: list[str]) -> str:

@@ -1,72 +1,71 @@
-"""From a text file or a workbook to sheets of text cells."""
+"""From a text file, a workbook or a pandas table to sheets of text cells."""
 
 import csv
 import io
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import ghcn
-from lunarbook.reading.notes import Notes
-from lunarbook.reading.unpacking import starts_with
+from lunarbook.reading import ghcn, gsod
+from lunarbook.reading.tables import Sheet
+from lunarbook.reading.units import stated_unit
+from lunarbook.reading.unpacking import kind_of
 
 NUMERIC = re.compile(r" *[-+]?\d[-\d.,/: T]*")
-# In GSOD's .op files, each of these means is followed by a count that the header does not name.
-GSOD_MEANS = re.compile(r"YEARMODA +TEMP +DEWP +SLP +STP +VISIB +WDSP ")
-GSOD_NAMES = "YEARMODA TEMP N DEWP N SLP N STP N VISIB N WDSP N "
+MARKUP = re.compile(r"\s*<(!doctype|\?xml|html|head|meta|style|table|div)\b", re.I)
+SAVE_AGAIN = "Open it in a spreadsheet, and save it as .xlsx or .csv."
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """Rows of text. A text file is one sheet with a separator and no name."""
-
-    file: str
-    name: str
-    rows: list[list[str]]
-    separator: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.file}, sheet {self.name!r}" if self.name else self.file
-
-
-def sheets(name: str, path: Path, notes: Notes, separator: str = "") -> list[Sheet]:
-    """The cells of a workbook or text file, told apart by content and not by name."""
-    if starts_with(path, b"PK", b"\xd0\xcf\x11\xe0"):
-        return [_in_columns(sheet, notes, separator) for sheet in _workbook(name, path)]
+def sheets(name: str, path: Path, separator: str = "") -> list[Sheet]:
+    """The cells of a workbook or text file."""
+    if kind_of(path) in ("zip", "xls"):
+        return [_in_columns(sheet, separator) for sheet in _workbook(name, path)]
     if not path.stat().st_size:
         return []
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    return [_from_text(name, text, notes, separator)]
+    if MARKUP.match(text):
+        raise LunarbookError(f"{name} is a web page (HTML or XML), not a workbook. {SAVE_AGAIN}")
+    return [_from_text(name, text, separator)]
 
 
-def _in_columns(sheet: Sheet, notes: Notes, separator: str) -> Sheet:
+def pandas_sheet(name: str, table: pd.Series | pd.DataFrame) -> Sheet:
+    """The cells that a series of rain, or a table, would have in a file."""
+    if isinstance(table, pd.Series):
+        unit = stated_unit(str(table.name))
+        table = table.to_frame(f"rain ({unit})" if unit else "rain")
+    if table.index.names == [None] and not pd.api.types.is_integer_dtype(table.index):
+        table = table.rename_axis("date")
+    only_counts_rows = table.index.names == [None] and isinstance(table.index, pd.RangeIndex)
+    return _from_text(name, table.to_csv(sep="\t", index=not only_counts_rows), "\t")
+
+
+def _in_columns(sheet: Sheet, separator: str) -> Sheet:
     """A spreadsheet set to another country puts each whole line of a CSV in its first column."""
     if not sheet.rows or len(sheet.rows[0]) != 1:
         return sheet
     text = "\n".join(" ".join(cell.splitlines()) for (cell,) in sheet.rows)
-    split = _from_text(sheet.file, text, notes, separator)
+    split = _from_text(sheet.file, text, separator)
     return sheet if split.separator == " " else replace(split, name=sheet.name)
 
 
-def _from_text(name: str, text: str, notes: Notes, separator: str) -> Sheet:
-    lines = io.StringIO(GSOD_MEANS.sub(GSOD_NAMES, text), newline=None).readlines()
+def _from_text(name: str, text: str, separator: str) -> Sheet:
+    lines = io.StringIO(gsod.with_every_name(text), newline=None).readlines()
     if ghcn.DLY.match(text.lstrip()):
-        return Sheet(name, "", ghcn.as_table(ghcn.dly_rows(lines), notes))
+        return Sheet(name, "", ghcn.as_table(ghcn.dly_rows(lines)))
     try:
         separator = separator or _separator([line[:2000] for line in lines[:300]])
         rows = _split(lines, separator)
     except csv.Error as error:
         raise LunarbookError(f"{name} is not a table, or has an unclosed quote: {error}") from None
     if len(rows) < len(lines):
-        swallowed = re.compile(rf"\n[^\n]*\d[-/.]?\d[^\n]*{re.escape(separator)}")
-        for number, row in enumerate(rows, 1):
-            if any(swallowed.search(cell[:500]) for cell in row):
-                raise LunarbookError(f"{name}, row {number}: a quote is not closed. Remove it.")
+        _check_quotes(name, rows, separator)
     if any(ghcn.is_element_row(row) for row in rows[:5]):
-        return Sheet(name, "", ghcn.as_table(rows, notes))
+        return Sheet(name, "", ghcn.as_table(rows))
     return Sheet(name, "", rows, separator)
 
 
@@ -86,6 +85,14 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
     return list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True))
 
 
+def _check_quotes(name: str, rows: list[list[str]], separator: str) -> None:
+    """A cell may run over several lines, but not over lines that look like rows."""
+    swallowed = re.compile(rf"\n[^\n]*\d[-/.]?\d[^\n]*{re.escape(separator)}")
+    for number, row in enumerate(rows, 1):
+        if any(swallowed.search(cell[:500]) for cell in row):
+            raise LunarbookError(f"{name}, row {number}: a quote is not closed. Remove it.")
+
+
 def _workbook(name: str, path: Path) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -98,7 +105,5 @@ def _workbook(name: str, path: Path) -> list[Sheet]:
             text = [[str(cell).removesuffix(".0") for cell in row] for row in rows]
             found.append(Sheet(name, title, text))
     except CalamineError as error:
-        raise LunarbookError(
-            f"Cannot read {name} as a workbook: {error}. Save it again, with no password."
-        ) from error
+        raise LunarbookError(f"Cannot read {name} as a workbook: {error}. {SAVE_AGAIN}") from error
     return found

@@ -1,128 +1,163 @@
-"""From text to dates."""
+"""From text to the numbers of a date, and from those to days."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.rain.calendars import DAY
+from lunarbook.reading.names import month_number
 from lunarbook.reading.notes import Notes, option
-from lunarbook.reading.sources import MONTHS
+from lunarbook.reading.periods import LENGTHS, split_period
+from lunarbook.reading.tables import MINUTES_A_DAY, each
 
 FIRST_YEAR, LAST_YEAR = 1700, 2300
+BUDDHIST_ERA = 543  # years ahead of the Gregorian count
+PARTS = ["year", "month", "day", "minute", "per_month"]
 ORDERS = {"dmy": [2, 1, 0], "mdy": [2, 0, 1], "ymd": [0, 1, 2]}  # where year, month and day are
 ORDER_NAMES = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
+ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}  # by length
+MANY = 200  # cells, from which pandas is the faster
 CLOCK = re.compile(
     r"[ T](\d\d?)[:.](\d\d)(?:[:.][\d.]+)? ?([ap]m)?(?:([-+]\d\d):?\d*|[a-z ]*)$", re.I
 )
+COMMONEST = re.compile(r"(\d\d?)[-/.](\d\d?|[A-Za-z]{3}(?=.\d\d$))[-/.](\d{4}|\d\d)")
 WEEKDAY = re.compile(r"^\W*(mon|tue|wed|thu|fri|sat|sun|sen|sel|rab|kam|jum'?at|sab|min)[a-z]*")
-# A date's three fields are known to be year, month and day, or wait for the column's order.
-UNREADABLE, KNOWN, WHOLE_MONTH, OPEN = range(4)
-Fields = tuple[int, int, int, int, int]  # kind, three fields, minute of the day
+FILLERS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(del?|of)\b")
+# A date's words are a long year (y), a month's name (m) or a small number (n). For each shape:
+# where its year, month and day are. Shapes that end in "?" wait for the column's order.
+SHAPES = {
+    **dict.fromkeys(["ynn", "ymn", "nny?", "nnn?", "nmn?"], (0, 1, 2)),
+    **dict.fromkeys(["mny", "mnn"], (2, 0, 1)),
+    "nmy": (2, 1, 0),
+    **dict.fromkeys(["yn", "ym"], (0, 1)),
+    **dict.fromkeys(["ny", "my", "mn"], (1, 0)),
+}
 
 
-def fields(cell: str) -> Fields:
-    """The numbers in a date, before the order of day and month is settled."""
+class Written(NamedTuple):
+    """The numbers in one cell. The month is 0 if it holds no date."""
+
+    year: int = 0
+    month: int = 0
+    day: int = 0
+    minute: int = 0
+    per_month: int = 0  # 1 for a whole month, 3 for a ten-day period, 0 for a day
+    is_open: bool = False  # the first three stand as written, and their order is not yet known
+
+
+def numbers_in(cell: str) -> Written:
+    """What a cell says on its own."""
     if len(cell) <= 10 or not (clock := CLOCK.search(cell[:60])):
-        return _day_fields(cell[:60])
+        return _day_numbers(cell[:60])
     hour = int(clock[1]) % 12 + 12 * (clock[3].lower() == "pm") if clock[3] else int(clock[1])
     hour -= int(clock[4] or 0)  # tells apart the two hours of the night when clocks go back
-    return (*_day_fields(cell[: clock.start()])[:4], 60 * hour + int(clock[2]))
+    return _day_numbers(cell[: clock.start()])._replace(minute=60 * hour + int(clock[2]))
 
 
 @lru_cache(maxsize=64)  # the hours of one day share their date
-def _day_fields(cell: str) -> Fields:
-    if iso := re.fullmatch(r"(\d{4})-(\d\d?)-(\d\d?)", cell):
-        return KNOWN, int(iso[1]), int(iso[2]), int(iso[3]), 0
+def _day_numbers(cell: str) -> Written:
+    if iso := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", cell):
+        return Written(int(iso[1]), int(iso[2]), int(iso[3]))
+    if plain := COMMONEST.fullmatch(cell):
+        middle = int(plain[2]) if plain[2].isdecimal() else month_number(plain[2])
+        return Written(int(plain[1]), middle, int(plain[3]), 0, 0, middle > 0)
     text = WEEKDAY.sub("", unicodedata.normalize("NFKC", cell).lower())
+    if not re.search(r"\d", text):
+        return Written()
+    return _from_digits(text) or _from_words(text)
+
+
+def _from_digits(text: str) -> Written | None:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):  # a spreadsheet's count of days
-        days, minute = divmod(round(float(text.replace(",", ".")) * 1440), 1440)
+        days, minute = divmod(round(float(text.replace(",", ".")) * MINUTES_A_DAY), MINUTES_A_DAY)
         day = date(1899, 12, 30) + timedelta(days)
-        return KNOWN, day.year, day.month, day.day, minute
+        return Written(day.year, day.month, day.day, minute)
     if packed := re.fullmatch(r"(\d\d)(\d\d)((?:19|20)\d\d)", text):  # no month is 19 or 20
-        return OPEN, int(packed[1]), int(packed[2]), int(packed[3]), 0
+        return Written(int(packed[1]), int(packed[2]), int(packed[3]), is_open=True)
     if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)?(\d\d)?(\d\d)?(?:\.0)?", text):
         year, month, number, hour, minute = (int(part or 0) for part in packed.groups())
         if packed[3]:
-            return KNOWN, year, month, number, 60 * hour + minute
-        return WHOLE_MONTH, year, month, 1, 0
-    words = re.findall(r"\d{1,4}|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
-    shape = "".join(
-        "m" if word in MONTHS else "?" if not word.isdecimal() else "y" if len(word) > 2 else "n"
-        for word in words
-    )
-    if "?" in shape:
-        return UNREADABLE, 0, 0, 0, 0
-    n = [MONTHS.get(word) or int(word) for word in words]
-    if shape in ("ynn", "ymn"):
-        return KNOWN, n[0], n[1], n[2], 0
-    if shape == "nmy":
-        return KNOWN, n[2], n[1], n[0], 0
-    if shape in ("mny", "mnn"):
-        return KNOWN, n[2], n[0], n[1], 0
-    if shape in ("nny", "nnn", "nmn"):
-        return OPEN, n[0], n[1], n[2], 0
-    if shape in ("yn", "ym"):
-        return WHOLE_MONTH, n[0], n[1], 1, 0
-    if shape in ("ny", "my") or (shape == "mn" and len(words[1]) == 2):
-        return WHOLE_MONTH, n[1], n[0], 1, 0
-    return UNREADABLE, 0, 0, 0, 0
+            return Written(year, month, number, 60 * hour + minute)
+        return Written(year, month, 1, per_month=1)
+    return None
+
+
+def _from_words(text: str) -> Written:
+    text, dekad = split_period(FILLERS.sub(" ", text))
+    words = re.findall(r"\d{1,4}|[^\d\s!-/:-@\[-`{-~\u2010-\u2015]+", text)
+    numbers = [int(word) if word.isdecimal() else month_number(word) for word in words]
+    shape = "".join("m" if not w.isdecimal() else "y" if len(w) > 2 else "n" for w in words)
+    places = SHAPES.get(shape) or SHAPES.get(f"{shape}?")
+    is_unknown = any(kind == "m" and not n for kind, n in zip(shape, numbers, strict=True))
+    if not places or is_unknown or (shape == "mn" and len(words[1]) < 2):
+        return Written()
+    year, month, *day = (numbers[at] for at in places)
+    if day:
+        return Written() if dekad else Written(year, month, day[0], is_open=shape not in SHAPES)
+    if dekad:
+        return Written(year, month, (dekad - 1) * LENGTHS[3] + 1, per_month=3)
+    return Written(year, month, 1, per_month=1)
 
 
 def read_dates(
     cells: pd.Series, order: str | None, usual: str | None, notes: Notes
 ) -> pd.DataFrame:
-    """The `start` and `minute` of each cell, and its `end` where it names a whole month.
+    """The `PARTS` of each cell's date. The whole column settles the order of day and month.
 
-    `order` is the user's order of day and month. `usual` is the source's, and only breaks a tie.
+    `order` is the user's. `usual` is the source's, and only breaks a tie.
     """
-    parts = np.array([fields(cell) for cell in cells.tolist()], dtype=int).reshape(-1, 5)
-    kind, numbers = parts[:, 0], parts[:, 1:4].copy()
-    is_open = kind == OPEN
+    parts = _all_numbers(cells)
+    numbers, is_open = parts[:, :3], parts[:, 5] > 0
     if is_open.any():
         order = order or _order(numbers[is_open], cells[is_open].iloc[0], usual)
         notes.say(f"Dates are read as {ORDER_NAMES[order]}.")
         numbers[is_open] = numbers[is_open][:, ORDERS[order]]
-    start = _dates(numbers)
-    if (numbers[kind != UNREADABLE, 0] < 100).any():
-        if (kind == WHOLE_MONTH).any() and _jumps(start, 62) > start.count() / 2:
-            raise LunarbookError("The dates seem to be a month and a day. Add the year to each.")
-        notes.say("Two-digit years are read as the latest run of years that is not in the future.")
-    if is_open.any() and (kind == KNOWN).any():
-        # A spreadsheet set to another country turns 02-01-2024 into 1 February, and leaves
-        # 13-01-2024 as text. Turning them back puts the rows in order again.
-        swapped = _dates(np.where((kind == KNOWN)[:, None], numbers[:, [0, 2, 1]], numbers))
-        if swapped.count() == start.count() and _jumps(swapped, 1) < _jumps(start, 1) / 2:
-            notes.say("A spreadsheet had swapped day and month in some dates. They are put back.")
-            start = swapped
-    end = (start + pd.offsets.MonthEnd(0)).where(kind == WHOLE_MONTH)
-    return pd.DataFrame({"start": start, "end": end, "minute": parts[:, 4]}).set_axis(cells.index)
+        numbers[:] = _unswapped(numbers, ~is_open, notes)
+    short_months = numbers[(parts[:, 4] == 1) & (numbers[:, 0] < 100)]
+    if len(short_months) and _jumps(_days(short_months), 62) > len(short_months) / 2:
+        raise LunarbookError("The dates seem to be a month and a day. Add the year to each.")
+    return pd.DataFrame(parts[:, :5], cells.index, PARTS)
 
 
 def read_days(cells: Sequence[str], order: str | None = None) -> pd.DatetimeIndex:
     """The day in each cell of a column that must hold nothing else."""
     column = pd.Series(list(cells), dtype=object)
-    days = read_dates(column, order, None, Notes())["start"]
-    if days.isna().any():
-        raise LunarbookError(f"{column[days.isna()].iloc[0][:60]!r} is not a date.")
-    return pd.DatetimeIndex(days)
+    days = _days(read_dates(column, order, None, Notes()).to_numpy()[:, :3])
+    if np.isnat(days).any():
+        raise LunarbookError(f"{column[np.isnat(days)].iloc[0][:60]!r} is not a date.")
+    return pd.DatetimeIndex(days.astype("M8[us]"))
+
+
+def _all_numbers(cells: pd.Series) -> np.ndarray:
+    """A `Written` for each cell. pandas reads ISO dates many times faster."""
+    parts = np.zeros((len(cells), len(Written._fields)), int)
+    example = cells.iloc[len(cells) // 2] if len(cells) > MANY else ""
+    if len(example) in ISO_FORMATS and re.match(r"\d{4}-\d\d-\d\d( |$)", example):
+        dated = cells.mask(cells.isin(["today", "now"]))  # which pandas would take for dates
+        stamps = pd.to_datetime(dated, format=ISO_FORMATS[len(example)], errors="coerce").dt
+        found = [stamps.year, stamps.month, stamps.day, 60 * stamps.hour + stamps.minute]
+        parts[:, :4] = np.nan_to_num(np.column_stack(found))
+    if (rest := parts[:, 1] == 0).any():
+        parts[rest] = each(cells[rest], numbers_in)
+    return parts
 
 
 def _order(numbers: np.ndarray, example: str, usual: str | None) -> str:
     """The order that gives most real dates, or else the only one that keeps the rows in step."""
-    named_month = any(letter.isalpha() for letter in CLOCK.sub("", example))
-    dates = {order: _dates(numbers[:, at]) for order, at in ORDERS.items()}
-    if named_month:
+    dates = {order: _days(numbers[:, at]) for order, at in ORDERS.items()}
+    if any(letter.isalpha() for letter in CLOCK.sub("", example)):  # the month is named
         del dates["mdy"]
         usual = "dmy"
-    most = max(found.count() for found in dates.values())
-    fitting = [order for order, found in dates.items() if found.count() >= 0.98 * most]
-    if all(dates[order].equals(dates[fitting[0]]) for order in fitting):
+    counts = {order: (~np.isnat(days)).sum() for order, days in dates.items()}
+    most = max(counts.values())
+    fitting = [order for order in dates if counts[order] >= 0.98 * most]
+    if all(np.array_equal(dates[order], dates[fitting[0]], equal_nan=True) for order in fitting):
         return fitting[0]
     steady = [order for order in fitting if _jumps(dates[order], 31) <= 0.03 * most]
     if len(steady) == 1 and most > 12:
@@ -135,21 +170,49 @@ def _order(numbers: np.ndarray, example: str, usual: str | None) -> str:
     )
 
 
-def _jumps(dates: pd.Series, days: int) -> int:
-    return int((dates.dropna().diff().abs() > days * DAY).sum())
+def _unswapped(numbers: np.ndarray, is_typed: np.ndarray, notes: Notes) -> np.ndarray:
+    """A spreadsheet set to another country turns 02-01-2024 into 1 February, and leaves
+    13-01-2024 as text. Turning them back puts the rows in order again."""
+    swapped = np.where(is_typed[:, None], numbers[:, [0, 2, 1]], numbers)
+    before, after = _days(numbers), _days(swapped)
+    if np.isnat(after).sum() == np.isnat(before).sum() and _jumps(after, 1) < _jumps(before, 1) / 2:
+        notes.say("A spreadsheet had swapped day and month in some dates. They are put back.")
+        return swapped
+    return numbers
 
 
-def _dates(numbers: np.ndarray) -> pd.Series:
-    """Dates from rows of year, month and day; empty where there is no such day."""
+def _jumps(days: np.ndarray, longest: int) -> int:
+    return int((np.abs(np.diff(days[~np.isnat(days)]).astype(int)) > longest).sum())
+
+
+def _days(numbers: np.ndarray) -> np.ndarray:
     year, month, day = numbers.T
-    short = (year < 100) & (month > 0)
-    if short.any():
-        # The record ends where the longest gap opens on the circle of a hundred years.
-        seen = np.unique(year[short])
-        last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
-        now = date.today().year
-        year = np.where(short, now - (now - last) % 100 - (last - year) % 100, year)
+    return to_days(full_years(year, month > 0, month > 0), month, day)
+
+
+def full_years(
+    year: np.ndarray, is_dated: np.ndarray, is_wet: np.ndarray, first: int | None = None
+) -> np.ndarray:
+    """Two-digit years as the latest run that has no rain in the future, or as one from `first`."""
+    short = is_dated & (year >= 0) & (year < 100)
+    if not short.any():
+        return year
+    now = date.today().year
+    seen = np.unique(year[short & is_wet] if (short & is_wet).any() else year[short])
+    if first:
+        era = 0 if first + ((seen - first) % 100).max() <= now else BUDDHIST_ERA
+        return np.where(short, first + (year - era - first) % 100, year)
+    # The run ends where the longest gap opens on the circle of a hundred years.
+    gaps = np.diff(seen, append=seen[0] + 100)
+    last = now - (now - seen[gaps.argmax()]) % 100
+    latest = last + gaps.max() // 2  # rows without rain go to the nearer end of the run
+    return np.where(short, latest - (latest - year) % 100, year)
+
+
+def to_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """Empty where there is no such day, or the year is out of range."""
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
     days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
-    real = (days.astype("M8[M]") == months) & (month >= 1) & (month <= 12)
-    return pd.Series(days.astype("M8[us]")).where(real & (year >= FIRST_YEAR) & (year <= LAST_YEAR))
+    is_real = (days.astype("M8[M]") == months) & (month >= 1) & (month <= 12)
+    in_range = (year >= FIRST_YEAR) & (year <= LAST_YEAR)
+    return np.where(is_real & in_range, days, np.datetime64("NaT", "D"))

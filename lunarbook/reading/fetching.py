@@ -1,5 +1,7 @@
 """Download a file into the cache, with time-outs, retries and a limit on its size."""
 
+import logging
+import tempfile
 import time
 from collections.abc import Callable
 from datetime import date
@@ -7,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lunarbook.errors import LunarbookError, errors_in
-from lunarbook.files import cache_folder, replacing
+from lunarbook.files import cache_folder, write_file
 from lunarbook.reading.unpacking import MAX_FILE_BYTES, MB
 
 TIMEOUT_SECONDS = (10, 120)  # to connect, and between bytes: POWER computes before it replies
@@ -27,10 +29,15 @@ def fetch(
     if path.is_file() and abs(time.time() - path.stat().st_mtime) < keep_seconds:
         return read(path), date.fromtimestamp(path.stat().st_mtime)
     body = _body(what, url)
-    with replacing(path) as draft:
-        draft.write_bytes(body)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_file(draft := Path(scratch, path.name), body)
         with errors_in(f"The reply for {what} cannot be used"):
-            return read(draft), date.today()
+            content = read(draft)
+    try:
+        write_file(path, body)
+    except LunarbookError as error:
+        logging.getLogger("lunarbook").warning(f"The download is not kept. {error}")
+    return content, date.today()
 
 
 def _body(what: str, url: str) -> bytes:
@@ -47,7 +54,8 @@ def _body(what: str, url: str) -> bytes:
     body = bytearray()
     try:
         with requests.Session() as session:
-            session.mount(url, HTTPAdapter(max_retries=retry))
+            for scheme in ("http://", "https://"):  # a redirect may lead to any address
+                session.mount(scheme, HTTPAdapter(max_retries=retry))
             with session.get(url, timeout=TIMEOUT_SECONDS, stream=True) as reply:
                 for chunk in reply.iter_content(MB):
                     body += chunk

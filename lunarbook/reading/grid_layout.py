@@ -1,155 +1,160 @@
 """Grids: an amount takes part of its date from its column, and the rest from its row."""
 
 import re
-from itertools import compress, pairwise, zip_longest
 
+import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
+from lunarbook.reading import periods
 from lunarbook.reading.amounts import is_number
-from lunarbook.reading.blocks import Block, Table
-from lunarbook.reading.date_columns import YEAR, filled_down, stated_year
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.sources import MONTHS, SUMMARY, TIME_NAMES, Source, key, matching
-
-MONTH_NUMBERS = [str(month) for month in range(1, 13)]
-COUNTS = (  # the whole of a header that counts through a part of the date
-    ("month", MONTH_NUMBERS),
-    ("day", [str(day) for day in range(1, 32)]),
-    ("month", ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]),
-    ("month", list("jfmamjjasond")),
+from lunarbook.reading.date_columns import (
+    filled_down,
+    last_filled,
+    month_in,
+    stated_year,
+    whole_number,
 )
-PERIOD = TIME_NAMES["dekad"] + "|periode?"
-PERIODS = {"i": 1, "ii": 2, "iii": 3, "1": 1, "2": 2, "3": 3}
-FIRST_DAYS = {(1, 2): ["1", "16"], (1, 2, 3): ["1", "11", "21"]}  # half-months and dekads
-PASSED_OVER = re.compile(r"\b(mm|cm|in|inch|\d\d|\d{4}|das|dasarian|de[ck]ad)\b")
-Across = dict[int, dict[str, str]]  # for each column of amounts, its parts of the date
+from lunarbook.reading.grid_headers import Across, across, under_months
+from lunarbook.reading.names import (
+    ANY_DETAIL,
+    DETAILS,
+    SUMMARY,
+    TIME_NAMES,
+    YEAR,
+    key,
+    label,
+    matching,
+)
+from lunarbook.reading.notes import Notes, listed
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.sources import recognise
+from lunarbook.reading.tables import Block, Source, Table, each
+
+NO_DATE = -1
+ELEMENT = "param(eter)?|element|variable|unsur"
+MOST_WORDS = 20  # beside the days of a month, such as the names of summaries
+Side = dict[str, np.ndarray]  # parts of each row's date, with `NO_DATE` where it lacks one
 
 
-def across(row: list[str]) -> Across:
-    """What each column says of the date, if the row is the header of a grid."""
-    keys = [_label(cell) for cell in row]
-    for part, names in COUNTS:
-        found = [at for at, name in enumerate(keys) if name in names or name.isdecimal()]
-        if [keys[at] for at in found] == names:
-            return {at: {part: str(number)} for number, at in enumerate(found, 1)}
-    years = {at: {"year": name} for at, name in enumerate(keys) if re.fullmatch(YEAR, name)}
-    if len(years) > 1 and matching(TIME_NAMES["month"], keys):
-        return years
-    # A spreadsheet may hold what it shows as Jan-19 as that month's first day.
-    firsts = [re.fullmatch(r"\d{4} (\d\d) 01( 00)*", name) for name in keys]
-    if sum(map(bool, firsts)) >= 12:
-        return {at: {"month": str(int(first[1]))} for at, first in enumerate(firsts) if first}
-    months = {at: MONTHS.get(name.partition(" ")[0]) for at, name in enumerate(keys)}
-    named = {at: {"month": str(month)} for at, month in months.items() if month}
-    return named if len({*months.values()} - {None}) >= 3 else {}
-
-
-def from_grid(block: Block, options: ReadOptions) -> Table | None:
+def from_grid(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
     """Each cell with its date; None if the side of the grid does not complete the dates."""
     columns = across(block.header)
     first = min(columns)
     (top,) = columns[first]
-    down = _down(block, first, top)
-    if not down or "month" not in {top, *down}:
+    headings = [key(name) for name in block.header[:first]]
+    side = _side(block, headings, top)
+    if not side or "month" not in {top, *side}:
         return None
-    if matching("parameter|element", [key(name) for name in block.header]):
-        raise LunarbookError("This table may hold monthly means, not totals. Use the daily data.")
-    finest = list(down)[-1]
-    keep = down[finest] != ""
-    below = [] if keep.iloc[0] else block.rows[0]
-    columns = _under_months(block, columns, below) if top == "month" else columns
-    if down[finest].nunique() < 28 or finest != "day":  # among days, subtotals are usual
-        _refuse_undated_rows(block, keep, first)
-    known = {part: filled_down(cells.where(keep, "")) for part, cells in down.items()}
-    if top != "year" and ("year" not in known or (known["year"][keep] == "").any()):
-        known["year"] = stated_year(block, options)
-    cells = []
-    for at, own in columns.items():
-        parts = known | own
-        date = parts["year"] + "-" + parts["month"] + ("-" + parts["day"] if "day" in parts else "")
-        cells.append(pd.DataFrame({"date": date, "rain": block.column(at)})[keep])
-    others = sum(any(map(str.strip, row)) for row in compress(block.rows, ~keep))
-    cells.append(pd.DataFrame({"date": "total", "rain": ""}, index=range(others)))
+    finest = next(part for part in ("day", "month", "year") if part in side)
+    is_dated = side[finest] > 0
+    below = [] if is_dated[0] else block.rows[0]
+    if top == "month":
+        columns = under_months(block, columns, below)
+    source, name, is_rain = _element(block, headings, Source(f"a {finest}-by-{top} table"))
+    has_days = "day" in side and "per_month" not in side
+    _account_for_other_rows(block, is_dated, is_rain, first, has_days, notes)
+    side = {part: cells[last_filled(is_dated & (cells > 0))] for part, cells in side.items()}
+    if top != "year" and ("year" not in side or NO_DATE in side["year"][is_dated]):
+        side["year"] = np.full(len(is_dated), stated_year(block, options))
+    side |= _details(block, headings)
     units = [f"Unit: {row[first]}" for row in (block.header, below) if first < len(row)]
-    source = Source(f"a {finest}-by-{top} table", "")
-    return Table(pd.concat(cells).astype(object), source, "", [*block.title, *units])
+    cells = _unfolded(block, columns, side, is_dated & is_rain)
+    return Table(cells, source, name, [*block.title, *units])
 
 
-def _label(cell: str) -> str:
-    return key(cell.removesuffix(".0")).lstrip("0")
+def _unfolded(block: Block, columns: Across, side: Side, is_kept: np.ndarray) -> pd.DataFrame:
+    """A row for each cell, with what its row and its column say of it."""
+    rain = pd.concat([block.column(at)[is_kept] for at in columns])
+    parts = {part: np.tile(cells[is_kept], len(columns)) for part, cells in side.items()}
+    for part in columns[min(columns)]:
+        parts[part] = np.repeat([own[part] for own in columns.values()], is_kept.sum())
+    defaults = {"day": 1, "minute": 0, "per_month": 0 if "day" in parts else 1, "written": ""}
+    return pd.DataFrame(defaults | parts | {"rain": rain})
 
 
-def _down(block: Block, width: int, top: str) -> dict[str, pd.Series]:
-    """The parts of the date that the first columns give, largest first; blank in other rows."""
-    down: dict[str, pd.Series] = {}
-    for at in reversed(range(width)):
-        cells = block.column(at).map(_label).astype(object)
-        heading, seen = [key(block.header[at])], set(cells)
-        if {"1", "15", "28"} <= seen:
-            part, dated = "day", cells.str.fullmatch(r"\d\d?")
-        elif cells.str.fullmatch(YEAR).any():
-            part, dated = "year", cells.str.fullmatch(YEAR)
-        elif seen & set(MONTHS) or matching(TIME_NAMES["month"], heading):
-            part, dated = "month", cells.isin([*MONTHS, *MONTH_NUMBERS])
-        elif ("ii" in seen or matching(PERIOD, heading)) and (days := _first_days([*cells])):
-            cells = pd.Series(days, cells.index, dtype=object)
-            part, dated = "day", cells != ""
-        elif len({cell for cell in seen if cell[:3].isalpha()}) > 20:
-            return {}  # numbered places, not days
-        else:
-            continue
-        if part != top and dated.any():
-            down.setdefault(part, cells.where(dated, ""))
-    years = set(down.get("year", ())) - {""}
-    if "day" in down and len(years) > (down["day"] != "").sum() / 2:
-        del down["day"]  # a column of row numbers
-    return {part: down[part] for part in ("year", "month", "day") if part in down}
+def _details(block: Block, headings: list[str]) -> Side:
+    found = {role: matching(pattern, headings) for role, pattern in DETAILS.items()}
+    return {role: filled_down(block.column(at[0])).to_numpy() for role, at in found.items() if at}
 
 
-def _under_months(block: Block, months: Across, below: list[str]) -> Across:
-    """The months' columns, or those of their parts, which a second row of names may give."""
-    if any(int(left["month"]) > int(right["month"]) for left, right in pairwise(months.values())):
-        raise LunarbookError(
-            "The months across the top repeat or run past December, so their years are not clear. "
-            "Give each year a table of its own, from January to December."
+def _element(block: Block, headings: list[str], usual: Source) -> tuple[Source, str, np.ndarray]:
+    """The source, the rain's name and its rows, where a column says what each row measures."""
+    found = matching(ELEMENT, headings)
+    if not found:
+        return usual, "", np.ones(len(block.rows), bool)
+    elements = filled_down(block.column(found[0]))
+    names = [name for name in elements.unique() if name]
+    source, rain = recognise([key(name) for name in names])
+    if len(rain) != 1:
+        raise LunarbookError(f"The rows hold {listed(names)}. Keep only those of the rain.")
+    return source, names[rain[0]], (elements == names[rain[0]]).to_numpy()
+
+
+def _side(block: Block, headings: list[str], top: str) -> Side:
+    """What the first columns say of the date. The one nearest to the amounts counts."""
+    side: Side = {}
+    for at, heading in enumerate(headings):
+        if not (re.fullmatch(ANY_DETAIL, heading) or SUMMARY.search(heading)):
+            side |= _side_column(block.column(at), heading)
+    side.pop(top, None)
+    if "day" in side and _numbers_the_rows(block, side, len(headings)):
+        del side["day"]
+    return side if side.keys() - {"per_month"} else {}
+
+
+def _numbers_the_rows(block: Block, side: Side, width: int) -> bool:
+    """Whether 1, 2, 3 down the side count years or places, and not days."""
+    if "year" in side:
+        return len(set(side["year"]) - {NO_DATE}) > (side["day"] > 0).sum() / 2
+    words = ({cell for cell in block.sample(at) if cell[:3].isalpha()} for at in range(width))
+    return "month" not in side and any(len(column) > MOST_WORDS for column in words)
+
+
+def _side_column(cells: pd.Series, heading: str) -> Side:
+    numbers = each(cells, lambda cell: whole_number(label(cell)))
+    if {1, 15, 28} <= set(numbers):
+        return {"day": np.where((numbers > 0) & (numbers < 100), numbers, NO_DATE)}
+    is_year = each(cells, lambda cell: bool(re.fullmatch(YEAR, label(cell))))
+    if re.fullmatch(TIME_NAMES["year"], heading):
+        is_year = numbers >= 1000  # one that is out of range is refused later, as such
+    if is_year.sum() > each(cells, is_number).sum() / 2:
+        return {"year": np.where(is_year, numbers, NO_DATE)}
+    months, is_word = each(cells, month_in), numbers < 0
+    is_month = (months > 0) & (months <= 12)
+    if is_month[is_word].any() or (re.fullmatch(TIME_NAMES["month"], heading) and is_month.any()):
+        return {"month": np.where(is_month, months, NO_DATE)} | _periods(
+            cells.where(is_word, ""), ""
         )
-    first, second, *_, last = months
-    names = [
-        (_label(top), _label(low)) for top, low in zip_longest(block.header, below, fillvalue="")
-    ]
-    names += [("", "")] * (second - first)
-    columns, labels, owner = {}, [], first
-    for at in range(first, last + second - first):
-        owner = at if names[at][0] else owner  # a merged cell holds its text in its first column
-        label = f"{names[owner][0].partition(' ')[2]} {names[at][1]}"
-        is_part = any(map(is_number, block.sample(at))) and not SUMMARY.search(label)
-        if owner in months and (at == owner or is_part):
-            columns[at] = months[owner]
-            labels.append(label)
-    if len(columns) == len({own["month"] for own in months.values()}):
-        return columns
-    if not all(days := _first_days(labels) or [""]):
-        raise LunarbookError(
-            "A month has several columns of numbers. Keep one for its rain, or name its "
-            "ten-day periods I, II and III."
-        )
-    return {at: own | {"day": day} for (at, own), day in zip(columns.items(), days, strict=True)}
+    is_named = re.fullmatch(TIME_NAMES["dekad"] + "|periode?", heading)
+    return _periods(cells if is_named else cells.where(is_word, ""), heading)
 
 
-def _first_days(labels: list[str]) -> list[str]:
-    """The day on which each of the periods I, II and III starts; blank for any other label."""
-    numbers = [PERIODS.get(PASSED_OVER.sub("", label).strip(), 0) for label in labels]
-    days = FIRST_DAYS.get(tuple(sorted(set(numbers) - {0})))
-    return [days[number - 1] if number else "" for number in numbers] if days else []
+def _periods(cells: pd.Series, heading: str) -> Side:
+    numbers = each(cells, periods.period_in)
+    per_month = periods.periods_a_month(numbers, " ".join([heading, *cells[:9]]))
+    if not per_month:
+        return {}
+    days = periods.first_days(numbers, per_month)
+    return {"day": np.where(days > 0, days, NO_DATE), "per_month": np.full(len(days), per_month)}
 
 
-def _refuse_undated_rows(block: Block, dated: pd.Series, first: int) -> None:
-    """Where a total takes up several rows, its first row is not the whole of it."""
-    for number in dated.index[dated.cummax() & dated[::-1].cummax() & ~dated]:
-        row = block.rows[number - block.first_row]
-        if any(map(is_number, row[first:])) and not SUMMARY.search(" ".join(row[:first])):
+def _account_for_other_rows(
+    block: Block,
+    is_dated: np.ndarray,
+    is_rain: np.ndarray,
+    first: int,
+    has_days: bool,
+    notes: Notes,
+) -> None:
+    """Among days, subtotals are usual. Elsewhere, a row with no date may be part of a total."""
+    top, bottom = np.flatnonzero(is_dated)[[0, -1]]
+    for at in np.flatnonzero(~(is_dated & is_rain)):
+        side, cells = block.rows[at][:first], block.rows[at][first:]
+        notes.count("Rows of notes or summaries, left out", any(map(str.strip, cells)))
+        is_stray = top < at < bottom and is_rain[at] and not SUMMARY.search(" ".join(side))
+        if is_stray and not has_days and any(map(is_number, cells)):
             raise LunarbookError(
-                f"Row {number} has numbers but no date of its own. Keep one row for each total, "
-                "or name ten-day periods I, II and III in a column."
+                f"Row {block.first_row + at} has numbers but no date of its own. Keep one row for "
+                "each total, or name ten-day periods I, II and III in a column."
             )

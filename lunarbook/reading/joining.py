@@ -1,28 +1,34 @@
 """From the readings of many tables to one gauge's record."""
 
+from collections import defaultdict
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.rain.records import as_record
+from lunarbook.reading import hours
+from lunarbook.reading.amounts import codes_in
+from lunarbook.reading.codes import without_codes
+from lunarbook.reading.millimetres import in_millimetres
+from lunarbook.reading.names import DETAILS, label
 from lunarbook.reading.notes import Notes, listed, option
-from lunarbook.reading.readings import label
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.overlaps import without_overlaps
+from lunarbook.reading.periods import with_periods
+from lunarbook.reading.tables import Readings
 
-MINUTES_A_DAY = 1440
-MAX_DAY_MM = 2000  # the world record is 1,825 mm
-MAX_TOTAL_MM = 9500  # and 9,300 mm for a month
-ROUNDING_MM = 0.5  # by which a day's rounded hours may miss its stated total
-CODE_LIKE = (99, 99.9, 99.99, 888, 888.8, 999, 999.9, 999.99)
-OPTIONAL = {"days_observed": np.nan, "days_back": 0, "copied": False}
+NEAR = 6 * DAY  # so few days would otherwise be prorated
 
 
-def one_gauge(tables: list[pd.DataFrame], chosen: str | None) -> dict[str, str]:
+def one_gauge(tables: list[Readings], chosen: str | None) -> dict[str, str]:
     """The `id`, `name`, `lat` and `lon` that the tables state. Several gauges are an error."""
-    found: dict[str, dict[str, str]] = {role: {} for role in ("id", "name", "lat", "lon")}
-    for table in tables:
-        for role in set(found) & set(table):
-            found[role] |= {label(cell): cell for cell in table[role].unique() if label(cell)}
+    found = {
+        role: {label(cell): cell for t in tables for cell in t.gauge.get(role, []) if label(cell)}
+        for role in DETAILS
+    }
     gauges = list((found["id"] or found["name"]).values())
     if len(gauges) > 1 and not chosen:
         raise LunarbookError(
@@ -32,126 +38,118 @@ def one_gauge(tables: list[pd.DataFrame], chosen: str | None) -> dict[str, str]:
     return {role: list(cells.values())[-1] for role, cells in found.items() if cells}
 
 
-def to_record(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
-    """One row for each span that has a reading, in order and without overlaps."""
-    readings = _joined(_without_summaries(tables, notes), notes)
-    # A total of several days is dated by the last, and cannot reach back over another reading.
-    free_days = (readings["start"] - readings["end"].shift()).dt.days.sub(1).clip(lower=0)
-    start = readings["start"] - np.fmin(readings["days_back"], free_days) * DAY
-    overlap = np.flatnonzero(start <= readings["end"].shift())
-    if len(overlap):
+def to_record(tables: list[Readings], options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """A row for each span, in order and without overlaps. A listed day may have no `rain_mm`."""
+    kinds = [_timed(readings, notes) for readings in _by_kind(tables)]
+    listed_days = pd.concat(kind.rows["start"][days_in(kind.rows) == 1] for kind in kinds)
+    # The user's span comes first, so that it can leave out a stretch that would stop the reading.
+    check_span(pd.concat(kind.rows[["start", "end"]] for kind in kinds), options)
+    kinds = [replace(kind, rows=within_span(kind.rows, options)) for kind in kinds]
+    is_alone = len(kinds) == 1
+    measured = [_measured(kind, is_alone, options, notes) for kind in kinds if len(kind.rows)]
+    rows = without_overlaps(pd.concat(measured, ignore_index=True), options, notes)
+    record = _as_record(_reaching_back(rows, notes))
+    if "" in codes_in(options.dry_codes):
+        record = _with_absent_days(record, listed_days, notes)
+    return record
+
+
+def check_span(spans: pd.DataFrame, options: ReadOptions) -> None:
+    """Refuse a `start` and `end` that leave nothing."""
+    if within_span(spans, options).empty:
         raise LunarbookError(
-            f"Two totals both cover {start.iloc[overlap[0]]:%Y-%m-%d}. Keep one calendar's "
-            "totals, and let each end on the day before the next starts."
+            f"No reading lies between {option('start')} and {option('end')}. The record runs "
+            f"from {spans['start'].min():%Y-%m-%d} to {spans['end'].max():%Y-%m-%d}."
         )
-    record = readings.assign(start=start)
-    record["days_observed"] = record["days_observed"].fillna(days_in(record))
-    return as_record(record)
 
 
-def _joined(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
-    """Where some tables hold hours and others days, the hours are summed before they meet."""
-    hourly: list[pd.DataFrame] = []
-    daily: list[pd.DataFrame] = []
+def within_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """The rows that lie wholly between the user's `start` and `end`."""
+    if options.start:
+        spans = spans[spans["start"] >= options.start]
+    if options.end:
+        spans = spans[spans["end"] <= options.end]
+    return spans.reset_index(drop=True)
+
+
+def _by_kind(tables: list[Readings]) -> list[Readings]:
+    """Join the tables that share a source and a unit, as one may be too short to be judged.
+
+    Each keeps its number in `table`. `pool` is the same, but joins those that have just one date.
+    """
+    kinds = defaultdict(list)
     for table in tables:
-        # A row or two may be the last hours of a joined file.
-        is_hourly = len(table) < 3 or _step_minutes(table) < MINUTES_A_DAY
-        (hourly if is_hourly else daily).append(table)
-    if not daily or all(len(table) < 3 for table in hourly):
-        return _totals(tables, notes)
-    days, sums = _totals(daily, notes), _totals(hourly, notes).assign(minute=0)
-    stated = sums["start"].map(days.groupby("start")["rain_mm"].first())
-    sums["rain_mm"] = stated.where((stated - sums["rain_mm"]).abs() <= ROUNDING_MM, sums["rain_mm"])
-    return _once(pd.concat([days, sums]).sort_values("start", ignore_index=True), notes)
+        kinds[table.source.title, table.source.usual_unit, table.unit].append(table)
+    joined = []
+    for kind in kinds.values():
+        rows = pd.concat([table.rows for table in kind], ignore_index=True)
+        rows["table"] = np.repeat(range(len(kind)), [len(table.rows) for table in kind])
+        has_dates = rows.groupby("table")["start"].transform("nunique") > 1
+        rows["pool"] = rows["table"].where(has_dates, hours.SINGLE_DATES)
+        joined.append(replace(kind[0], rows=rows))
+    return joined
 
 
-def _totals(tables: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
-    """The checked readings of some tables, in order, with those within a day summed."""
-    readings = pd.concat(tables, ignore_index=True)
-    for name, default in OPTIONAL.items():
-        readings[name] = readings[name].fillna(default) if name in readings else default
-    readings = readings.assign(end=readings["end"].fillna(readings["start"]))
-    readings = readings.sort_values(["start", "minute"], kind="stable", ignore_index=True)
-    step = _step_minutes(readings)
-    if step == MINUTES_A_DAY:
-        readings["minute"] = 0
-    days = days_in(readings)
-    readings["rain_mm"] *= np.where(readings["is_rate"], days * step / MINUTES_A_DAY, 1)
-    readings["rain_mm"] = readings["rain_mm"].round(6)
-    readings = _once(_without_codes(readings, days, notes).dropna(subset="rain_mm"), notes)
-    return _whole_days(readings, step, notes) if step < MINUTES_A_DAY else readings
+def _timed(readings: Readings, notes: Notes) -> Readings:
+    return replace(readings, rows=hours.with_steps(with_periods(readings.rows, notes)))
 
 
-def _without_summaries(tables: list[pd.DataFrame], notes: Notes) -> list[pd.DataFrame]:
-    """Leave out a table of totals for time that daily tables cover, such as a recap sheet."""
-    daily = [table["start"] for table in tables if table["end"].isna().any()]
-    if not daily:
-        return tables
-    first, last = min(days.min() for days in daily), max(days.max() for days in daily)
-    kept = []
-    for table in tables:
-        overlaps = (table["start"] <= last) & (table["end"] >= first)
-        if overlaps.any() and table["end"].notna().all():
-            place = table["place"].iloc[0]
-            notes.say(f"The totals in {place} are left out, as daily data overlap.")
-        else:
-            kept.append(table)
-    return kept
+def _measured(kind: Readings, is_alone: bool, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    if kind.source.review:
+        kind = kind.source.review(kind, options, notes)
+    hours.check_amounts(kind, options)
+    rows = in_millimetres(kind, is_alone, options, notes)
+    return rows if kind.source.is_exact else without_codes(rows, options, notes)
 
 
-def _step_minutes(readings: pd.DataFrame) -> int:
-    """The usual time between readings: a day, unless most days have several times."""
-    if not readings["minute"].any():  # asked of every table, and most have no times
-        return MINUTES_A_DAY
-    times = readings[["start", "minute"]].drop_duplicates().sort_values(["start", "minute"])
-    gaps = times["minute"].diff()[times["start"].duplicated()]
-    several = times.loc[gaps.index, "start"].nunique()
-    return int(gaps.mode().iloc[0]) if several > times["start"].nunique() / 2 else MINUTES_A_DAY
+def _reaching_back(rows: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """A total of several days is dated by the last, and cannot reach back over another reading."""
+    is_total = (rows["days"] > 1) & rows["rain_mm"].notna()
+    if not is_total.any():
+        return rows
+    notes.count("Totals that cover several days", is_total.sum())
+    is_read = rows["rain_mm"].notna() & ~rows["presumed"]
+    last_read = rows["end"].where(is_read).ffill().shift()
+    free_days = (rows["start"] - last_read).dt.days - 1
+    start = rows["start"] - np.fmin(rows["days"] - 1, free_days).where(is_total, 0) * DAY
+    is_covered = rows["end"] >= start.where(is_total).bfill()
+    return rows.assign(start=start)[is_read | ~is_covered]
 
 
-def _without_codes(readings: pd.DataFrame, days: pd.Series, notes: Notes) -> pd.DataFrame:
-    """Void numbers that cannot be rain, and those like 999 that stand out from their neighbours."""
-    rain = readings["rain_mm"]
-    void = rain > (MAX_DAY_MM * (days + readings["days_back"])).clip(upper=MAX_TOTAL_MM)
-    for code in CODE_LIKE:
-        same = rain == code
-        neighbours = (rain.between(0.9 * code, 1.1 * code) & ~rain.isin(CODE_LIKE)).sum()
-        if readings.loc[same, "start"].nunique() > neighbours + (2 if code < 100 else 0):
-            void |= same
-    if void.any():
-        first = readings[void].iloc[0]
-        notes.count(
-            f"Codes or impossible amounts, first {first['rain_mm']:g} mm on "
-            f"{first['start']:%Y-%m-%d}, read as no reading",
-            void.sum(),
-        )
-    return readings[~void]
+def _as_record(rows: pd.DataFrame) -> pd.DataFrame:
+    """Our own files state the record's other columns. For the rest, they follow from the rain."""
+    is_read = rows["rain_mm"].notna()
+    columns = {
+        "days_observed": days_in(rows).where(is_read & ~rows["presumed"], 0),
+        "days_inferred": (is_read & rows["presumed"]).astype(int),
+    }
+    stated = {name: rows[name].fillna(columns[name]) for name in columns if name in rows}
+    return as_record(rows.assign(**columns | stated).reset_index(drop=True))
 
 
-def _once(readings: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Repeats that agree count once."""
-    distinct = readings.drop_duplicates(["start", "end", "minute", "rain_mm"])
-    notes.count("Repeated dates that agree, counted once", len(readings) - len(distinct))
-    clashing = distinct[distinct.duplicated(["start", "end", "minute"], keep=False)]
-    if len(clashing):
-        one, other = clashing.iloc[0], clashing.iloc[1]
-        raise LunarbookError(
-            f"{one['start']:%Y-%m-%d} has two amounts: {one['rain_mm']:g} mm in {one['place']} "
-            f"and {other['rain_mm']:g} mm in {other['place']}. Remove the wrong one or, if they "
-            f"are from different stations, set {option('gauge')} to one sheet or file."
-        )
-    return distinct
+def _near_months(first: pd.Timestamp, last: pd.Timestamp) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """A list of wet days that starts or ends near a month's edge is taken to reach it."""
+    opening, closing = first.replace(day=1), last + pd.offsets.MonthEnd(0)
+    is_over = closing < pd.Timestamp.now().normalize()
+    return (
+        opening if first - opening <= NEAR else first,
+        closing if closing - last <= NEAR and is_over else last,
+    )
 
 
-def _whole_days(readings: pd.DataFrame, step: int, notes: Notes) -> pd.DataFrame:
-    days = readings.groupby("start")["rain_mm"].agg(["sum", "size"])
-    whole = days["size"] * step == MINUTES_A_DAY
-    if len(days) and not whole.any():
-        raise LunarbookError(
-            f"Readings come about every {step} minutes, but no day has a full set. "
-            "Sum them to days first."
-        )
-    notes.say(f"Readings every {step} minutes are summed by the date written beside them.")
-    notes.count("Days without a full set of readings, left out", (~whole).sum())
-    firsts = readings.drop_duplicates("start")
-    return firsts.assign(rain_mm=days["sum"].round(6).to_numpy())[whole.to_numpy()]
+def _with_absent_days(record: pd.DataFrame, listed_days: pd.Series, notes: Notes) -> pd.DataFrame:
+    """Days with no row are dry, as the user says. A whole year with no row is still a gap."""
+    if listed_days.empty:
+        return record
+    days = pd.date_range(*_near_months(listed_days.min(), listed_days.max()), unit="us")
+    covered = record["start"].searchsorted(days, "right") > record["end"].searchsorted(days)
+    in_a_listed_year = days.year.isin(listed_days.dt.year)
+    notes.count(
+        "Days in years with no row, read as no reading", (~covered & ~in_a_listed_year).sum()
+    )
+    absent = days[~covered & in_a_listed_year]
+    notes.count("Days with no row, read as no rain (0 mm)", len(absent))
+    dry = as_record(
+        pd.DataFrame({"start": absent, "end": absent, "days_observed": 1, "rain_mm": 0})
+    )
+    return pd.concat([record, dry]).sort_values("start", ignore_index=True)

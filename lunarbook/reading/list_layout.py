@@ -1,74 +1,58 @@
 """Tables with one reading a row."""
 
+import re
+from collections.abc import Iterator
 from itertools import zip_longest
 
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates
+from lunarbook.reading.advice import TWO_COLUMNS, counts_on
 from lunarbook.reading.amounts import is_number
-from lunarbook.reading.blocks import Block, Table
-from lunarbook.reading.date_columns import date_cells, named, time_columns
-from lunarbook.reading.notes import listed, option
+from lunarbook.reading.date_columns import DateColumns, named, time_columns
+from lunarbook.reading.names import ANY_DETAIL, DETAILS, key, matching
+from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.sources import DETAILS, key, matching, recognise
+from lunarbook.reading.sources import recognise
+from lunarbook.reading.tables import Block, Table
+
+REMARKS = r"|remarks?|notes?|comments?|ket(erangan)?|catatan|observer|weather|cuaca"
 
 
-def from_list(block: Block, options: ReadOptions) -> Table | None:
+def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
     """The block's date, rain and other known columns; None if it holds something else."""
-    names = _full_names(block)
-    keys, top = [key(name) for name in names], [key(name) for name in block.header]
-    source, rain = recognise(top)
-    if not source.rain:
-        rain = recognise(keys)[1] or rain
-    if options.rain_column:
-        rain = named(options.rain_column, keys) or named(options.rain_column, top)
-    filled = [at for at in rain if any(map(is_number, block.sample(at)))]
-    if len(filled) > 1:
-        raise LunarbookError(
-            f"Several columns may hold the rain: {listed([names[at] for at in filled])} (numbers "
-            f"{', '.join(str(at + 1) for at in filled[:12])}). Set {option('rain_column')} to one."
-        )
-    if not filled and (not rain or any(":" in cell for cell in block.sample(rain[0]))):
-        return None  # a table of something else, or a title that reads like a header
-    at = (filled or rain)[0]
-    times = {
-        role: sorted(set(columns) - {at}, key=lambda other: (other > at, abs(other - at)))
-        for role, columns in time_columns(top, options).items()
-    }
-    cells, order = date_cells(block, times, options)
-    if not cells:
+    keys, names = [key(name) for name in block.header], _full_names(block)
+    source = recognise(keys)[0]
+    at = _rain_column(block, names, options)
+    if at is None:
         return None
-    roles = DETAILS | {"days": source.days, "days_observed": "days observed", "copied": "copied"}
-    title = block.title
-    any_detail = "|".join(DETAILS.values())
-    for role, pattern in roles.items():
-        for other in matching(pattern, top)[:1]:
-            if matching(any_detail, [key(cell) for cell in block.sample(other)[:5]]):
-                # Not a column, but the station's details pasted beside the table.
-                title = title + [" ".join(row[other:]) for row in [block.header, *block.rows[:5]]]
-            else:
-                cells[role] = block.column(other)
-    cells["rain"] = block.column(at)
-    # NOAA's older exports repeat the same two flag names after every element.
-    if flags := sorted(matching(source.flags, top), key=lambda other: other < at):
-        second = block.column(flags[1]) if flags[1:] else ""
-        cells["flags"] = block.column(flags[0]) + "," + second
-    elif source.attached:
-        parts = cells["rain"].str.extract(rf"(?is)^(.*?)((?<=\d){source.attached}|)$")
-        cells["rain"], cells["flags"] = parts[0], parts[1].str.upper()
-    if "observed mm" in top and "rain mm" in top:
-        cells["usable"] = block.column(top.index("rain mm"))
-    _check_widths(block, cells["date"])
+    times = {  # the nearest column to the left of the rain comes first
+        role: sorted(set(columns) - {at}, key=lambda other: (other > at, abs(other - at)))
+        for role, columns in time_columns(keys, options).items()
+    }
+    rain = block.column(at)
+    cells = DateColumns(block, times, options, notes, source.date_order).read(rain)
+    if cells is None:
+        return None
+    _check_widths(block, at, cells["month"] > 0)
+    cells["rain"] = rain
+    for role, pattern in (source.columns | {"unit": "units?|satuan"}).items():
+        # NOAA's older exports repeat the same names of flags after every element.
+        for other in sorted(matching(pattern, keys), key=lambda other: other < at)[:1]:
+            cells[role] = block.column(other)
+    details, title = _details(block, keys)
     label = names[at].strip() if at < len(names) else f"number {at + 1}"
-    return Table(pd.DataFrame(cells, dtype=object), source, label, title, order)
+    return Table(cells.assign(**details) if details else cells, source, label, title)
 
 
 def _full_names(block: Block) -> list[str]:
     """The header, joined with a second row of units or of names under a merged cell."""
     below = block.rows[0] if block.rows else []
-    if any(is_number(cell) or dates.fields(cell)[0] for cell in below):
+    if any(is_number(cell) or dates.numbers_in(cell).month for cell in below):
         return block.header
+    if block.sheet.separator == " ":  # the dates have no unit, and spaces leave no empty cell
+        below = [""] * (len(block.header) - len(below)) + below
     names, group = [], ""
     for top, under in zip_longest(block.header, below, fillvalue=""):
         group = top or group
@@ -76,16 +60,68 @@ def _full_names(block: Block) -> list[str]:
     return names
 
 
-def _check_widths(block: Block, date: pd.Series) -> None:
+def _rain_column(block: Block, names: list[str], options: ReadOptions) -> int | None:
+    """None for a table of something else, or a title that reads like a header."""
+    top, full = [key(name) for name in block.header], [key(name) for name in names]
+    source, found = recognise(top)
+    if options.rain_column:
+        found = named(options.rain_column, full) or named(options.rain_column, top)
+    elif not source.rain:
+        found = recognise(full)[1] or found
+    filled = [at for at in found if any(map(is_number, block.sample(at)))]
+    if counts_on([names[at] for at in filled if at < len(names)]):
+        raise LunarbookError(f"The rain is spread over numbered columns. {TWO_COLUMNS}")
+    if len(filled) > 1:
+        raise LunarbookError(
+            f"Several columns may hold the rain: {listed([names[at] for at in filled])} (numbers "
+            f"{', '.join(str(at + 1) for at in filled[:12])}). Set {option('rain_column')} to one."
+        )
+    if not filled and (not found or any(":" in cell for cell in block.sample(found[0]))):
+        return None
+    return (filled or found)[0]
+
+
+def _details(block: Block, keys: list[str]) -> tuple[dict[str, pd.Series], list[str]]:
+    """The columns that describe the gauge, and the title with any details pasted at the side."""
+    columns, title = {}, block.title
+    for role, pattern in DETAILS.items():
+        for at in matching(pattern, keys)[:1]:
+            if matching(ANY_DETAIL, [key(cell) for cell in block.sample(at)[:5]]):
+                title = title + [" ".join(row[at:]) for row in [block.header, *block.rows[:5]]]
+            else:
+                columns[role] = block.column(at)
+    return columns, title
+
+
+def _check_widths(block: Block, rain: int, is_dated: pd.Series) -> None:
     """Refuse rows whose cells have slid out from under their names."""
-    width, separator = len(block.header), block.sheet.separator
-    if not width or separator not in (",", " "):
-        return
-    for number, row in enumerate(block.rows, block.first_row):
-        spilt = len(row) > width and row[width].strip().isdigit()
-        gapped = separator == " " and len(row) != width and len(row) > 1
-        if (spilt or gapped) and dates.fields(date[number])[0]:
+    finder = {",": _split_rows, " ": _gapped_rows}.get(block.sheet.separator)
+    for at in finder(block, rain) if finder and block.header else []:
+        if is_dated.iloc[at]:
             raise LunarbookError(
-                f"Row {number} has {len(row)} cells under {width} names, as when a decimal comma "
+                f"Row {block.first_row + at} has {len(block.rows[at])} cells under "
+                f"{len(block.header)} names, and they seem to have slid, as when a decimal comma "
                 "is not quoted or a cell is left out. Save the file with semicolons between cells."
             )
+
+
+def _split_rows(block: Block, rain: int) -> Iterator[int]:
+    """A decimal comma spills past the last name, into a column of remarks, or into the next."""
+    width = len(block.header)
+    beside_remarks = rain + 1 < width and re.fullmatch(REMARKS, key(block.header[rain + 1]))
+    is_ragged = len({len(row) for row in block.rows if len(row) > 1}) > 1
+    has_no_points = "." not in "".join(block.sample(rain))
+    for at, row in enumerate(block.rows):
+        is_long = len(row) > width
+        may_be_split = has_no_points and (beside_remarks or (is_long and is_ragged))
+        is_split = may_be_split and re.fullmatch(r"\d+,\d\d?", ",".join(row[rain : rain + 2]))
+        if is_split or (is_long and row[width].strip().isdigit()):
+            yield at
+
+
+def _gapped_rows(block: Block, rain: int) -> Iterator[int]:
+    """Between spaces, a blank cell vanishes. Words after the last column are only a remark."""
+    width = len(block.header)
+    for at, row in enumerate(block.rows):
+        if 1 < len(row) < width or (len(row) > width and not row[width].isalpha()):
+            yield at

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from lunarbook.errors import LunarbookError, cause_of
 from lunarbook.reading.cells import sheets
-from lunarbook.reading.notes import Notes
 
 MAX_BYTES = 20_000_000
 
@@ -15,7 +14,7 @@ def rows_by_name(path: Path, needed: tuple[str, ...]) -> list[dict[str, str]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise LunarbookError(f"{path.name} is past the limit of {MAX_BYTES // 10**6} MB.")
-        candidates = (sheet for mark in ",;\t" for sheet in sheets(path.name, path, Notes(), mark))
+        candidates = (sheet for mark in ",;\t" for sheet in sheets(path.name, path, mark))
         for sheet in candidates:
             rows = ([cell.strip() for cell in row] for row in sheet.rows)
             headers = ([re.sub("[ -]", "_", cell.lower()) for cell in row] for row in rows)

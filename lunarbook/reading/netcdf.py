@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, cause_of
+from lunarbook.rain.calendars import DAY
+from lunarbook.reading import era5
+from lunarbook.reading.names import key
 from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.periods import with_periods
-from lunarbook.reading.sources import key
-from lunarbook.reading.units import MILLIMETRES, rate_in, unit_in
+from lunarbook.reading.tables import Readings, Source, typed
+from lunarbook.reading.units import millimetres_in, stated_unit
 
 MAX_VALUES = 30_000_000  # in one coordinate, or at one point
 NOISE_MM = 0.1
@@ -20,7 +22,7 @@ STANDARD_NAME = r"(lwe_)?(thickness_of_)?(precipitation|rainfall)_(amount|flux|r
 SHORT_NAME = r"pr|tp|rr|rf|prcp|prate|precip(itation)?|rain(fall)?|prectot(corr)?"
 
 
-def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> Readings:
     try:
         import netCDF4  # noqa: F401
         import xarray
@@ -30,48 +32,55 @@ def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> pd
         with xarray.open_dataset(
             path, engine="netcdf4", decode_timedelta=False, create_default_indexes=False
         ) as data:
-            return _readings(data, options, notes).assign(place=name)
+            return _readings(name, data, options, notes)
     except (OSError, ValueError, RuntimeError) as error:
         raise LunarbookError(f"This is not readable CF NetCDF: {cause_of(error)}") from error
 
 
-def _readings(data: Any, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+def _readings(name: str, data: Any, options: ReadOptions, notes: Notes) -> Readings:
     if max(data.sizes.values(), default=0) > MAX_VALUES:
         raise LunarbookError(f"A dimension is past the limit of {MAX_VALUES:,} values.")
     rain = _variable(data, options.rain_column)
-    times = [dim for dim in rain.dims if " since " in data[dim].encoding.get("units", "")]
-    if len(times) != 1:
-        raise LunarbookError(f"The variable {rain.name!r} does not have one time axis.")
-    time = data[times[0]]
-    if time.encoding.get("calendar") in ("360_day", "all_leap", "366_day"):
-        raise LunarbookError("The model's calendar has days that the real one lacks.")
-    rain, place = _point(data, rain, times[0], options, notes)
-    # A total is often stamped at the end of its interval, so the bounds are the safer guide.
-    bounds = time.attrs.get("bounds")
-    stamps = data[bounds].to_numpy().min(axis=1) if bounds in data else time.to_numpy()
-    stamps = pd.to_datetime(stamps if stamps.dtype.kind == "M" else stamps.astype(str)).round("min")
-    start = stamps.normalize().as_unit("us")
-    readings = pd.DataFrame({"start": start, "minute": 60 * stamps.hour + stamps.minute})
-    readings = with_periods(readings.assign(end=pd.Series(dtype="M8[us]")), notes)
-
-    units = re.sub(r"[*^]", "", str(rain.attrs.get("units", "")))
-    unit = options.rain_unit or ("m" if re.match(r"m\b", units) else unit_in(units))
+    time = _time_axis(data, rain)
+    rain, gauge = _point(data, rain, time.name, options, notes)
+    units = str(rain.attrs.get("units", ""))
+    unit = stated_unit(units) or options.rain_unit
     if not unit:
         raise LunarbookError(f"The unit {units!r} is not known. Set {option('rain_unit')}.")
-    # ERA5's monthly means are in metres a day, but say only metres.
-    is_era5_mean = rain.name == "tp" and unit == "m" and readings["end"].count() > 0
-    per_day = rate_in(units) or int(is_era5_mean)
-    values = rain.to_numpy().astype(float) * MILLIMETRES[unit] * (per_day or 1)
-    if (values < -NOISE_MM).any():
-        day = start[np.argmax(values < -NOISE_MM)]
+    rows = typed(**_times(data, time), amount=rain.to_numpy(), place=name)
+    is_negative = rows["amount"] * millimetres_in(unit) < -NOISE_MM
+    if is_negative.any():
+        day = rows["start"][is_negative].iloc[0]
         raise LunarbookError(f"The amount for {day:%Y-%m-%d} is negative, and rain cannot be.")
-    changes = np.diff(values)
-    if start.has_duplicates and (changes > 0.01).sum() > 3 * (changes < -0.01).sum() + 24:
-        raise LunarbookError("The amounts are running totals. Take their differences first.")
     notes.say(f"Read as NetCDF, with rain in {rain.name!r} ({units}). It may not be from a gauge.")
-    notes.count("Tiny negative amounts, read as 0 mm", (values < 0).sum())
-    notes.count("Fill values, read as no reading", np.isnan(values).sum())
-    return readings.assign(rain_mm=values.clip(min=0), is_rate=bool(per_day), **place)
+    notes.count("Tiny negative amounts, read as 0 mm", (rows["amount"] < 0).sum())
+    notes.count("Fill values, read as no reading", rows["amount"].isna().sum())
+    source = era5.SOURCE if rain.name == "tp" else Source("NetCDF", is_trusted=True)
+    return Readings(rows.assign(amount=rows["amount"].clip(lower=0)), source, unit, gauge)
+
+
+def _time_axis(data: Any, rain: Any) -> Any:
+    times = [dim for dim in rain.dims if " since " in data[dim].encoding.get("units", "")]
+    if len(times) != 1 or not data.sizes[times[0]]:
+        raise LunarbookError(f"The variable {rain.name!r} does not have one time axis.")
+    if data[times[0]].encoding.get("calendar") in ("360_day", "all_leap", "366_day"):
+        raise LunarbookError("The model's calendar has days that the real one lacks.")
+    return data[times[0]]
+
+
+def _times(data: Any, time: Any) -> dict[str, Any]:
+    """A total is often stamped at the end of its interval, so any bounds are the safer guide."""
+    bounds = time.attrs.get("bounds")
+    edges = data[bounds].to_numpy() if bounds in data else time.to_numpy()[:, None]
+    first, last = (
+        pd.to_datetime(stamps if stamps.dtype.kind == "M" else stamps.astype(str)).round("min")
+        for stamps in (edges.min(axis=1), edges.max(axis=1))
+    )
+    start = first.normalize()
+    # Bounds close a period with the next one's first day, or a month with its own last.
+    is_a_month = first.is_month_start & last.is_month_end
+    end = last.normalize().where(is_a_month, last.normalize() - DAY).where(last - first >= 2 * DAY)
+    return {"start": start, "end": end, "minute": 60 * first.hour + first.minute}
 
 
 def _variable(data: Any, wanted: str | None) -> Any:
@@ -88,7 +97,7 @@ def _variable(data: Any, wanted: str | None) -> Any:
 
 def _point(
     data: Any, rain: Any, time: str, options: ReadOptions, notes: Notes
-) -> tuple[Any, dict[str, str]]:
+) -> tuple[Any, dict[str, list[str]]]:
     """The series of the only point, the named one or the nearest one, and where that is."""
     across = [dim for dim in rain.dims if dim != time]
     lat, lon = _coordinate(data, "lat", "latitude"), _coordinate(data, "lon", "longitude")
@@ -108,10 +117,10 @@ def _point(
         chosen |= _nearest(lat, lon, options.lat, options.lon)
     if left := [str(dim) for dim in across if dim not in chosen]:
         raise LunarbookError(f"The rain also varies along {listed(left)}. Keep one series.")
-    place = {"name": names[chosen[across[0]]]} if names and len(across) == 1 else {}
+    place = {"name": [names[chosen[across[0]]]]} if names and len(across) == 1 else {}
     if lat is not None and lon is not None:
         north, east = (v.isel(chosen, missing_dims="ignore").to_numpy().flat[0] for v in (lat, lon))
-        place |= {"lat": f"{north:.4f}", "lon": f"{east:.4f}"}
+        place |= {"lat": [f"{north:.4f}"], "lon": [f"{east:.4f}"]}
         notes.say(f"The point is at latitude {north:.3f}, longitude {east:.3f}.")
     return rain.isel(chosen, missing_dims="ignore"), place
 

@@ -32,7 +32,7 @@ class ReadOptions(Options):
     date_column: str | None = Field(
         None, description="Name or number of the date column, or of several: YEAR,MONTH[,DAY]."
     )
-    rain_unit: Literal["mm", "0.1mm", "cm", "inch", "m", "mm/hr", "mm/day"] | None = Field(
+    rain_unit: Literal["mm", "0.1mm", "cm", "inch", "m", "mm/hr", "mm/day", "m/hr"] | None = Field(
         None,
         description="Unit of amounts that state none: mm, 0.1mm, cm, inch, m, mm/hr or mm/day.",
     )
@@ -52,7 +52,10 @@ class ReadOptions(Options):
         None, description="Which of several stations to read: its ID, name, sheet or file."
     )
     year: int | None = Field(
-        None, ge=1700, le=2300, description="Year of a table that states none."
+        None,
+        ge=1700,
+        le=2300,
+        description="Year of a table that states none, or first of two-digit years.",
     )
     lat: float | None = Field(None, ge=-90, le=90, description="Latitude, in degrees north.")
     lon: float | None = Field(None, ge=-180, le=360, description="Longitude, in degrees east.")

@@ -1,43 +1,134 @@
-"""The days that a total covers, where a file dates it by just one of them."""
+"""Months, half-months, ten-day and five-day periods: their names, and the days that they cover."""
 
+import re
+
+import numpy as np
 import pandas as pd
-from pandas.tseries.offsets import MonthEnd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.rain.calendars import DAY
+from lunarbook.reading.names import key, month_number
 from lunarbook.reading.notes import Notes
 
+# By the number of periods in a month: the days in each. The last runs to the month's end.
+LENGTHS = {1: 31, 2: 15, 3: 10, 6: 5}
+NAMES = {1: "monthly", 2: "half-month", 3: "ten-day", 6: "five-day"}
+MIN_DATES = {1: 2, 2: 2, 3: 2, 6: 6}
+DEKAD = r"dasarian|das|de[ck]ade?|dek"
+NUMBERS = {"i": 1, "ii": 2, "iii": 3, "1 10": 1, "11 20": 2, "1 15": 1}
+NUMBERS |= {f"21 {last}": 3 for last in range(28, 32)}
+NUMBERS |= {f"16 {last}": 2 for last in range(28, 32)}
+ONE_DAY, ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+RUN = 6  # periods in a row, which days would hardly give by chance
 
-def with_periods(readings: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Give `start` and `end` to totals that are dated by one day of their month or part of it."""
-    start = readings["start"]
-    days = start.drop_duplicates().sort_values()
-    gaps = days.diff().dt.days.dropna()
-    if readings["end"].notna().any() or gaps.empty:
-        return readings
-    if gaps.min() < 5:
-        if gaps.between(28, 31).rolling(6).sum().max() == 6:
-            raise LunarbookError(
-                "Monthly totals are mixed with days. Give each kind its own sheet."
-            )
-        return readings
-    first = start - (start.dt.day - 1) * DAY
-    numbers, last_numbers = set(days.dt.day), set(days[~days.dt.is_month_end].dt.day)
-    if gaps.min() >= 27 and gaps.median() < 62 and days.dt.to_period("M").is_unique:
-        notes.say("There is one date a month, so each amount is read as that month's total.")
-        return readings.assign(start=first, end=start + MonthEnd(0))
-    for name, length, parts in (("ten-day", 10, 3), ("half-month", 15, 2)):
-        edges = range(length, length * parts, length)
-        on_edges = numbers <= {1, *(edge + 1 for edge in edges)} or last_numbers <= set(edges)
-        if on_edges and gaps.median() < 2 * length:
-            notes.say(f"The dates mark {name} periods, so each amount is read as a {name} total.")
-            part = ((start.dt.day - 1) // length).clip(upper=parts - 1)
-            start = first + part * length * DAY
-            end = (start + (length - 1) * DAY).where(part < parts - 1, start + MonthEnd(0))
-            return readings.assign(start=start, end=end)
-    if len(gaps) > 3:
+
+def period_number(name: str) -> int:
+    """The number in `II`, `2`, `D2`, `Dasarian ke-2` or `11-20`; 0 for any other name."""
+    words = re.sub(rf"\b({DEKAD}|periode?|ke|mm|cm|inch|d(?=\d))", "", key(name.removesuffix(".0")))
+    words = words.strip().lstrip("0")
+    return int(words) if re.fullmatch(r"\d\d?", words) else NUMBERS.get(words, 0)
+
+
+def split_period(cell: str) -> tuple[str, int]:
+    """A cell such as `Jan II 2020` without the ten-day period that it names, and its number."""
+    pattern = rf"\b(({DEKAD})\W*(ke\W*)?(0?[123]|i{{1,3}})|i{{1,3}}|d[123])\b"
+    found = re.search(pattern, cell, re.I)
+    return (cell.replace(found[0], " ", 1), period_number(found[0])) if found else (cell, 0)
+
+
+def period_in(cell: str) -> int:
+    """The number of the period that a cell names, alone or beside a month; or 0."""
+    rest, number = split_period(cell)
+    return period_number(cell) or (number if month_number(rest.strip(" -/")) else 0)
+
+
+def periods_a_month(numbers: np.ndarray | list[int], names: str) -> int:
+    """Periods I and II alone are half-months, unless a name says otherwise. 0 for other numbers."""
+    seen = set(numbers) - {0}
+    if seen and seen <= {1, 2, 3} and (re.search(DEKAD, names, re.I) or 3 in seen):
+        return 3
+    return 2 if seen == {1, 2} else 0
+
+
+def first_days(numbers: np.ndarray, per_month: int) -> np.ndarray:
+    """The day of the month on which each numbered period starts; 0 where there is none."""
+    exists = (numbers >= 1) & (numbers <= per_month)
+    return np.where(exists, (numbers - 1) * LENGTHS[per_month] + 1, 0)
+
+
+def spans(days: np.ndarray, per_month: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last day of the period that holds each day."""
+    month, length = days.astype("M8[M]"), LENGTHS[per_month]
+    part = _serial(days, per_month) % per_month
+    start = month.astype("M8[D]") + (part * length).astype("m8[D]")
+    after = np.where(part < per_month - 1, start + length * ONE_DAY, month + ONE_MONTH)
+    return start, after - ONE_DAY
+
+
+def with_periods(rows: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """Give each row its `end`. Where a total is dated by one day, the spacing shows its period."""
+    start, end = (rows[name].to_numpy().astype("M8[D]") for name in ("start", "end"))
+    is_open = np.isnat(end)
+    positions = np.flatnonzero(is_open)
+    pools = rows["pool"].to_numpy()
+    if _periods_shown(np.unique(start[is_open])):  # even where one file is too short to show it
+        pools = np.zeros_like(pools)
+    for at in pd.Series(pools[is_open]).groupby(pools[is_open]).indices.values():
+        chosen = positions[at]
+        days = np.unique(start[chosen])
+        if per_month := _periods_shown(days):
+            notes.say(f"By the spacing of the dates, the amounts are {NAMES[per_month]} totals.")
+            start[chosen], end[chosen] = spans(start[chosen], per_month)
+        else:
+            _check_days(days, rows["place"].iloc[chosen[0]])
+            end[chosen] = start[chosen]
+    return rows.assign(start=start.astype("M8[us]"), end=end.astype("M8[us]"))
+
+
+def _serial(days: np.ndarray, per_month: int) -> np.ndarray:
+    """The number of each day's period, counted from January 1970."""
+    month = days.astype("M8[M]")
+    part = (days - month).astype(int) // LENGTHS[per_month]
+    return month.astype(int) * per_month + part.clip(max=per_month - 1)
+
+
+def _periods_shown(days: np.ndarray) -> int:
+    """The periods a month that some distinct days, in order, stand for; or 0."""
+    if len(days) < 2 or np.diff(days).astype(int).min() < 3:
+        return 0
+    for per_month in LENGTHS:
+        steps = np.diff(_serial(days, per_month))
+        one_each = len(days) >= MIN_DATES[per_month] and steps.min() > 0 and np.median(steps) <= 2
+        if one_each and _are_aligned(days, per_month):
+            return per_month
+    return 0
+
+
+def _are_aligned(days: np.ndarray, per_month: int) -> bool:
+    """Whether all days open their periods, or all close them. A month may use any one day."""
+    start, end = spans(days, per_month)
+    slack = 3 if per_month == 1 else 0
+    into, left = (days - start).astype(int), (end - days).astype(int)
+    return into.max() == 0 or left.max() <= slack or (per_month == 1 and np.ptp(into) <= slack)
+
+
+def _check_days(days: np.ndarray, place: str) -> None:
+    """Refuse dates that can be neither single days nor periods of one kind."""
+    gaps = np.diff(days).astype(int)
+    if len(gaps) < 4 or gaps.max() < 5:
+        return
+    usual = np.median(gaps)
+    is_steady = (np.abs(gaps - usual) <= max(1, usual / 15)).mean() > 0.7
+    if usual >= 5 and is_steady and gaps.min() > 1:  # weeks or years; wet days come unevenly
         raise LunarbookError(
-            f"The dates are about {gaps.median():.0f} days apart, and it is not clear which days "
+            f"{place}: the dates are about {usual:.0f} days apart, and it is not clear which days "
             "each amount covers. Give each row its first and last day, in columns start and end."
         )
-    return readings
+    is_wide = pd.Series(gaps >= 8).rolling(RUN).sum() == RUN
+    for last in np.flatnonzero(is_wide):
+        run = days[last + 1 - RUN : last + 2]
+        per_month = _periods_shown(run)
+        if per_month and np.ptp(_serial(run, per_month)) == RUN:
+            raise LunarbookError(
+                f"{place}: from {run[0]}, {NAMES[per_month]} totals are mixed with other "
+                "readings. Give each kind its own sheet or file."
+            )

@@ -1,161 +1,190 @@
-"""From a table of text to readings: `start`, `end` where it is known, `minute` and `rain_mm`."""
+"""From a table to its readings: the chosen gauge's rows, each with a day and an amount."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePath
 
+import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.rain.calendars import DAY, days_in
-from lunarbook.reading.amounts import is_number, read_amounts
-from lunarbook.reading.blocks import Table
-from lunarbook.reading.cells import Sheet
-from lunarbook.reading.dates import read_dates
+from lunarbook.reading import dates, periods
+from lunarbook.reading.amounts import codes_in, is_number, is_rain, read_amounts
+from lunarbook.reading.names import DETAILS, RAIN, SUMMARY, key, label
 from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.periods import with_periods
-from lunarbook.reading.sources import DETAILS, RAIN, SUMMARY, key
-from lunarbook.reading.units import rate_in, unit_in
+from lunarbook.reading.tables import Readings, Sheet, Table, each, typed
+from lunarbook.reading.units import length_of, stated_unit
 
-A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\(m\)|\bmet(er|re)|\d ?(cm|inch)", re.I)
+A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\(m\)|\bmet(er|re)|\d ?(c?m\b|inch)", re.I)
+ABOUT_RAIN = re.compile(rf"{RAIN.pattern}|\b(units?|satuan)\b|^(dalam |in )?(mm|inch|inches)$")
 DASH_MEANS = r"(?:^|[\s(\"'])-[\s)\"']*[=:]\s*(?:{})"
+LEGENDS = {
+    "dry_codes": "tidak (ada )?hujan|no rain|dry",
+    "missing_codes": "tidak ada data|no data|missing",
+}
 IN_TITLE = {
     "id": r"\b(?:id wmo|wmo id|staid)\W+(\d+)",
     "name": r"^(?:nama (?:stasiun|pos(?: hujan)?)|station(?: name)?(?= ?:)|stasiun(?= ?:))[\s:]+"
-    r"(?!hujan$)(\S.*)",
+    r"(?!hujan$)(\S.*?)(?: \w+ ?:.*)?$",
     "lat": r"\b(?:lintang|latitude)[\s:]+(-?\d\d?[.,]\d+)(?![\d.]| ?(?:ls|s)\b)",
     "lon": r"\b(?:bujur|longitude)[\s:]+(-?\d{1,3}[.,]\d+)(?![\d.]| ?(?:bb|w)\b)",
 }
 
 
-def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """A table's readings, with what it says of their gauge."""
+def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) -> Readings | None:
+    """A table's readings, if it has a dated row of the chosen gauge."""
     cells = _of_gauge(table, sheet, options.gauge, notes)
-    order, usual = table.date_order or options.date_order, table.source.date_order
-    when = read_dates(cells["date"], order, usual, notes)
-    dated = when["start"].notna().to_numpy()
-    _account_for(cells[~dated], max(5, dated.sum() // 10), notes)
-    cells, when = cells[dated], when[dated]
+    cells = _dated(cells, options, notes) if len(cells) else cells
     if cells.empty:
-        return pd.DataFrame()
+        return None
+    table = replace(table, cells=cells)
+    if table.source.tidy:
+        table = table.source.tidy(table, notes)
+    cells, source = table.cells, table.source
     column = f", with rain in column {table.label[:60]!r}" if table.label else ""
-    notes.say(f"Read as {table.source.title}{column}.")
-    if "flags" in cells:
-        flagged = cells["flags"].str.replace(" ", "").str.match(table.source.rejected)
-        notes.count("Values voided by the source's quality flags", flagged.sum())
-        cells, when = cells[~flagged], when[~flagged]
-    stated = _unit_text(table)
-    if "/" in (options.rain_unit or ""):
-        stated, options = str(options.rain_unit), options.model_copy(update={"rain_unit": "mm"})
-    rain = read_amounts(
-        cells["rain"], unit_in(stated), table.source, _legend(sheet, options), notes
-    )
-    per_day = rate_in(stated)
-    readings = when.assign(rain_mm=rain.to_numpy() * (per_day or 1), is_rate=bool(per_day))
-    for role in set(DETAILS) & set(cells):
-        readings[role] = cells[role].to_numpy()
-    if "end" in cells and not readings["minute"].any():
-        readings = _with_spans(readings, cells, read_dates(cells["end"], order, usual, notes))
+    notes.say(f"Read as {source.title}{column}.")
+    unit = _stated_unit(table, length_of(options.rain_unit or "mm"))
+    if re.search(r"\brate\b", key(table.label)) and "/" not in f"{unit}{options.rain_unit}":
+        raise LunarbookError(
+            f"{table.label[:60]!r} is a rate. Set {option('rain_unit')} to mm/hr or mm/day."
+        )
+    amounts, unit = read_amounts(_rain(cells), unit, source, _with_legend(sheet, options), notes)
+    kept = cells.columns.intersection(["start", "end", "minute", "presumed", *source.columns])
+    columns = {name: cells[name].to_numpy() for name in kept} | {"amount": amounts}
     if "days" in cells:
         days = pd.to_numeric(cells["days"], errors="coerce").fillna(1).clip(1, 366).round()
-        notes.count("Totals that cover several days", (days[rain.notna()] > 1).sum())
-        readings["days_back"] = days - 1
-    return with_periods(readings, notes).assign(place=str(sheet))
+        columns["days"] = days.where(amounts >= 0, 1).to_numpy()
+    gauge = {role: list(cells[role].unique()) for role in DETAILS if role in cells}
+    is_hourly = bool(re.search(r"hourly|\b(1 ?|last )h(r|our)?\b", key(table.label)))
+    return Readings(typed(**columns, place=str(sheet)), source, unit, gauge, is_hourly)
+
+
+def is_named_for(gauge: str, sheet: Sheet) -> bool:
+    """Whether a sheet, or its file, has the gauge's name."""
+    file = PurePath(sheet.file)
+    return key(gauge) in map(key, (sheet.name, sheet.file, file.name, file.stem))
 
 
 def _of_gauge(table: Table, sheet: Sheet, wanted: str | None, notes: Notes) -> pd.DataFrame:
     """The rows of the chosen gauge, with its details from the columns or else from the title."""
-    cells = table.cells.copy()
+    cells = table.cells
     for role, pattern in IN_TITLE.items():
         found = [match[1] for line in table.title if (match := re.search(pattern, line, re.I))]
         if found and role not in cells:
-            cells[role] = found[-1]
+            cells = cells.assign(**{role: found[-1]})
     if not wanted:
         return cells
-    chosen = pd.Series(False, cells.index)
+    chosen = np.zeros(len(cells), bool)
     for role in {"id", "name"} & set(cells):
-        names = [name for name in cells[role].unique() if label(name) == label(wanted)]
-        chosen |= cells[role].isin(names)
-    places = (sheet.name, sheet.file, PurePath(sheet.file).name, PurePath(sheet.file).stem)
-    if not chosen.any() and key(wanted) in map(key, places):
+        chosen |= each(cells[role], label) == label(wanted)
+    if not chosen.any() and is_named_for(wanted, sheet):
         return cells
     notes.count("Rows of other stations, left out", (~chosen).sum())
     return cells[chosen]
 
 
-def label(gauge: str) -> str:
-    """A gauge's ID or name, unmoved by what a spreadsheet does to numbers."""
-    return key(gauge.removesuffix(".0")).lstrip("0") or key(gauge)
-
-
-def _account_for(undated: pd.DataFrame, spare: int, notes: Notes) -> None:
-    """Count the rows that have no date, and stop at one that looks like a reading."""
-    for row, date, rain in zip(undated.index, undated["date"], undated["rain"], strict=True):
-        no_such_day = re.fullmatch(r"\d{4}-\w+-(29|30|31)|(29|30|31)\W\w+\W\d+", date)
-        if no_such_day and not re.search("[1-9]", re.sub("888+|999+", "", rain)):
-            notes.count("Empty entries for days that do not exist, left out")
-        elif is_number(rain) and re.search(r"\d", date) and not SUMMARY.search(date):
+def _dated(cells: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """The rows that have a date, with `start` and, where the table states it, `end`."""
+    year, month, day = (cells[part].to_numpy() for part in ("year", "month", "day"))
+    start = dates.to_days(_full_years(cells, "year", options), month, day)
+    is_dated = ~np.isnat(start)
+    if (year[is_dated] < 100).any():
+        notes.assumed_years |= set(pd.DatetimeIndex(start[is_dated & (year < 100)]).year)
+    if not is_dated.all():
+        _account_for(cells[~is_dated], len(cells), notes)
+        cells, start = cells[is_dated], start[is_dated]
+    end = np.full_like(start, np.datetime64("NaT", "D"))
+    for per_month in set(cells["per_month"].unique()) - {0}:
+        chosen = cells["per_month"].to_numpy() == per_month
+        start[chosen], end[chosen] = periods.spans(start[chosen], per_month)
+    if "end_year" in cells:
+        month, day = cells["end_month"].to_numpy(), cells["end_day"].to_numpy()
+        end = dates.to_days(_full_years(cells, "end_year", options), month, day)
+        if (wrong := ~(end >= start)).any():
             raise LunarbookError(
-                f"Row {row}: {date[:60]!r} has the amount {rain[:20]} but is not a date. Correct "
-                f"it, or set {option('date_column')} or {option('date_order')}."
+                f"Row {cells.index[wrong][0]}: the start and end do not fit together."
             )
-        elif is_number(rain) and not SUMMARY.search(date):
-            notes.count("Amounts with no date, left out")
-            if (spare := spare - 1) < 0:  # too many to be subtotals
-                raise LunarbookError(
-                    f"Row {row} is one of many amounts with no date. Date each row."
-                )
-        elif date or rain:
+    return cells.assign(start=start, end=end)
+
+
+def _full_years(cells: pd.DataFrame, column: str, options: ReadOptions) -> np.ndarray:
+    year, is_dated = cells[column].to_numpy(), cells["month"].to_numpy() > 0
+    if not (year[is_dated] < 100).any():
+        return year
+    return dates.full_years(year, is_dated, each(cells["rain"], is_rain), options.year)
+
+
+def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:
+    """Count the rows that have no date, and stop at one that looks like a reading."""
+    strays = []
+    has_content = (undated["written"] != "") | (undated["rain"] != "") | (undated["month"] > 0)
+    for row in undated[has_content].itertuples():
+        written = row.written or (f"{row.year}-{row.month}-{row.day}" if row.month > 0 else "")
+        is_reading = is_number(row.rain) and not SUMMARY.search(written)
+        is_spare_day = (
+            1 <= row.month <= 12 and 29 <= row.day <= 32 and not _is_out_of_range(row.year)
+        )
+        if is_spare_day and not is_rain(row.rain):
+            notes.count("Empty entries for days that do not exist, left out")
+        elif is_reading and re.search(r"\d", written):
+            raise LunarbookError(f"Row {row.Index}: {_fault(written[:60], row.year, row.rain)}")
+        elif is_reading:
+            strays.append(row.Index)
+        else:
             notes.count("Rows of notes or summaries, left out")
+    if strays:
+        question = f"The first is in row {strays[0]}. Date each row."
+        notes.leave_out("Amounts with no date", len(strays), among, question)
 
 
-def _unit_text(table: Table) -> str:
-    """Where the unit is stated: the column's name, or else a line of the title."""
-    if unit_in(table.label) or table.source.unit:
-        return table.label
-    about = re.compile(rf"{RAIN.pattern}|\b(units?|satuan)\b|^(dalam |in )?(mm|inch|inches)$")
+def _is_out_of_range(year: int) -> bool:
+    return year >= 100 and not dates.FIRST_YEAR <= year <= dates.LAST_YEAR
+
+
+def _fault(written: str, year: int, rain: str) -> str:
+    if _is_out_of_range(year):
+        return (
+            f"the year {year} in {written!r} is outside {dates.FIRST_YEAR} to {dates.LAST_YEAR}. "
+            f"Write Gregorian years: from a Buddhist one, take {dates.BUDDHIST_ERA}."
+        )
+    return (
+        f"{written!r} has the amount {rain[:20]} but is not a date. Correct it, or set "
+        f"{option('date_column')} or {option('date_order')}."
+    )
+
+
+def _rain(cells: pd.DataFrame) -> pd.Series:
+    """The cells of rain, each followed by any unit from a column of units."""
+    if "unit" not in cells:
+        return cells["rain"]
+    units = each(cells["unit"], stated_unit)
+    is_plain = each(cells["rain"].fillna(""), lambda cell: is_number(cell) and cell[-1].isdigit())
+    return cells["rain"].mask(
+        is_plain & np.isin(units, ["mm", "cm", "inch"]), cells["rain"] + " " + units.astype(object)
+    )
+
+
+def _stated_unit(table: Table, usual_length: str) -> str:
+    """The unit in the column's name, or else the source's, or else one in a line of the title."""
+    if unit := stated_unit(table.label, usual_length) or table.source.unit:
+        return unit
     for title in (table.title, table.opening):
-        lines = [line for line in title if about.search(key(line)) and not A_LENGTH.search(line)]
-        if lines := [line for line in lines if unit_in(line)]:
+        lines = [
+            line for line in title if ABOUT_RAIN.search(key(line)) and not A_LENGTH.search(line)
+        ]
+        if lines := [line for line in lines if stated_unit(line)]:
             own = [line for line in lines if key(line).startswith(key(table.label) + " ")]
-            return " ".join(own or lines)
+            return stated_unit(" ".join(own or lines), usual_length)
     return ""
 
 
-def _legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:
+def _with_legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:
     """The options, with the meaning of a dash added where a legend gives it."""
-    if re.search(r"dash|(^|,)-(,|$)", f"{options.dry_codes},{options.missing_codes}"):
+    if "-" in codes_in(options.dry_codes) | codes_in(options.missing_codes):
         return options
     text = "\n".join(" ".join(filter(None, row)) for row in sheet.rows[:30] + sheet.rows[-30:])
-    meanings = {
-        "dry_codes": "tidak (ada )?hujan|no rain|dry",
-        "missing_codes": "tidak ada data|no data|missing",
-    }
-    for name, words in meanings.items():
+    for name, words in LEGENDS.items():
         if re.search(DASH_MEANS.format(words), text, re.I):
             return options.model_copy(update={name: f"{getattr(options, name) or ''},dash"})
     return options
-
-
-def _with_spans(readings: pd.DataFrame, cells: pd.DataFrame, ends: pd.DataFrame) -> pd.DataFrame:
-    """Totals with their own first and last day, as lunarbook writes them."""
-    spans = readings.assign(end=ends["start"])
-    length = days_in(spans)
-    observed = pd.to_numeric(cells.get("days_observed", length), errors="coerce")
-    wrong = ~(length > 0) | (readings["rain_mm"].notna() & ~observed.between(0, length))
-    if wrong.any():
-        raise LunarbookError(
-            f"Row {cells.index[wrong][0]}: the start, end and days observed do not fit together."
-        )
-    spans["days_observed"] = observed
-    spans["rain_mm"] = spans["rain_mm"].where(observed > 0)
-    if "copied" in cells:
-        spans["copied"] = cells["copied"].str.lower().isin(["true", "1"])
-    if "usable" in cells:
-        # A month cut by the record's end is listed whole. Cut it again, or it would be prorated.
-        cut = (cells["usable"] == "") & (observed > 0)
-        first = cut & (spans["start"] == spans["start"].min())
-        last = cut & (spans["end"] == spans["end"].max()) & ~first
-        spans.loc[first, "start"] += (length - observed)[first] * DAY
-        spans.loc[last, "end"] -= (length - observed)[last] * DAY
-    return spans

@@ -1,91 +1,121 @@
-"""The one route from a path to a station: files, cells, tables, readings, record."""
+"""The one route to a station: files, sheets, tables, readings, record."""
 
 import re
 import tempfile
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, errors_in
 from lunarbook.rain.records import Station
-from lunarbook.reading.cells import Sheet, sheets
+from lunarbook.reading import own_files
+from lunarbook.reading.advice import nothing_found
+from lunarbook.reading.cells import pandas_sheet, sheets
 from lunarbook.reading.joining import one_gauge, to_record
 from lunarbook.reading.layouts import tables
+from lunarbook.reading.names import label
 from lunarbook.reading.netcdf import read_netcdf
-from lunarbook.reading.notes import Notes, listed, option
+from lunarbook.reading.notes import Notes, listed
 from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.readings import to_readings
-from lunarbook.reading.unpacking import Unpacker, is_netcdf
+from lunarbook.reading.readings import is_named_for, to_readings
+from lunarbook.reading.tables import Readings, Sheet
+from lunarbook.reading.unpacking import Unpacker, kind_of
+
+QUOTED_ROWS = 100  # of a sheet that gave no readings, kept for the message
 
 
 def read_path(path: Path, name: str, options: ReadOptions) -> Station:
     """Read a file, a folder or an archive, which messages call `name`."""
-    notes = Notes()
-    found: list[pd.DataFrame] = []
-    unread: list[Sheet] = []
+    reader = _Reader(options)
     with tempfile.TemporaryDirectory() as scratch:
         # Listing first means that input past a limit is refused before any of it is parsed.
-        for inner, file in list(Unpacker(scratch, notes).files(path, name)):
-            if is_netcdf(file):
-                with errors_in(inner):
-                    found += filter(len, [read_netcdf(inner, file, options, notes)])
-                continue
-            for sheet in sheets(inner, file, notes):
-                with errors_in(str(sheet)):
-                    new = [
-                        to_readings(table, sheet, options, notes)
-                        for table in tables(sheet, options, notes)
-                    ]
-                found += filter(len, new)
-                if not any(map(len, new)) and any(map(any, sheet.rows)):
-                    unread.append(replace(sheet, rows=sheet.rows[:100]))
-    if not found:
-        raise LunarbookError(_nothing_found(name, unread, options))
-    if unread:
-        notes.say(f"No readings were taken from {listed([s.name or s.file for s in unread])}.")
-    notes.count("Tables joined", len(found) if len(found) > 1 else 0)
-    gauge = one_gauge(found, options.gauge)
-    record = to_record(found, notes)
-    if record.empty:
-        raise LunarbookError(f"{name} has dates but no readings. {' '.join(notes.sentences())}")
-    title = gauge.get("name") or options.gauge or _title(name)
-    lat, lon = _degrees(gauge.get("lat", ""), 90), _degrees(gauge.get("lon", ""), 360)
-    return Station(" ".join(title.split())[:100], record, notes.sentences(), lat, lon)
+        for inner, file in list(Unpacker(scratch, reader.notes).files(path, name)):
+            reader.add_file(inner, file)
+    return reader.station(name)
 
 
 def read_pandas(table: pd.Series | pd.DataFrame, options: ReadOptions) -> Station:
     """Read a series of rain by date, or a table, as the same cells in a file would be read."""
-    if isinstance(table, pd.Series):
-        table = table.rename("rain").rename_axis("date").reset_index()
-    with tempfile.TemporaryDirectory() as scratch:
-        table.to_csv(
-            path := Path(scratch, "table.csv"),
-            index=not isinstance(table.index, pd.RangeIndex),
-            index_label=table.index.name or "date",
-        )
-        return read_path(path, "Table", options)
+    sheet = pandas_sheet("The table", table)
+    if not any("," in cell for row in sheet.rows[1:] for cell in row):
+        options = options.model_copy(update={"decimal_mark": options.decimal_mark or "point"})
+    reader = _Reader(options)
+    reader.add_sheet(sheet)
+    return reader.station("the table")
+
+
+@dataclass
+class _Reader:
+    """Gathers the readings of one gauge."""
+
+    options: ReadOptions
+    notes: Notes = field(default_factory=Notes)
+    found: list[Readings] = field(default_factory=list)
+    unread: list[Sheet] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+
+    def add_file(self, name: str, path: Path) -> None:
+        if kind_of(path) == "netcdf":
+            with errors_in(name):
+                self.found.append(read_netcdf(name, path, self.options, self.notes))
+            return
+        for sheet in sheets(name, path):
+            self.add_sheet(sheet)
+
+    def add_sheet(self, sheet: Sheet) -> None:
+        if own_files.is_result(sheet):
+            self.results.append(sheet.file)
+            return
+        try:
+            with errors_in(str(sheet)):
+                new = list(self._readings(sheet))
+        except LunarbookError:
+            if not self.options.gauge or _mentions(sheet, self.options.gauge):
+                raise
+            new = []  # a fault in another gauge's sheet does not matter
+        self.found += new
+        if not new and any(map(any, sheet.rows)):
+            self.unread.append(replace(sheet, rows=sheet.rows[:QUOTED_ROWS]))
+
+    def _readings(self, sheet: Sheet) -> Iterator[Readings]:
+        for table in tables(sheet, self.options, self.notes):
+            if readings := to_readings(table, sheet, self.options, self.notes):
+                yield readings
+
+    def station(self, name: str) -> Station:
+        options, notes = self.options, self.notes
+        if self.results:
+            sentence = f"Forecasts or scores by lunarbook are not readings: {listed(self.results)}."
+            if not self.found and not self.unread:
+                raise LunarbookError(f"{sentence} Give the station's own record.")
+            notes.say(sentence)
+        if not self.found:
+            raise LunarbookError(nothing_found(name, self.unread, options))
+        if self.unread:
+            notes.say(
+                f"No readings were taken from {listed([s.name or s.file for s in self.unread])}."
+            )
+        notes.count("Tables joined", len(self.found) if len(self.found) > 1 else 0)
+        gauge = one_gauge(self.found, options.gauge)
+        record = to_record(self.found, options, notes)
+        if record["rain_mm"].isna().all():
+            raise LunarbookError(f"{name} has dates but no readings. {' '.join(notes.sentences())}")
+        title = gauge.get("name") or options.gauge or _title(name)
+        lat, lon = _degrees(gauge.get("lat", ""), 90), _degrees(gauge.get("lon", ""), 360)
+        return Station(" ".join(title.split())[:100], record, notes.sentences(), lat, lon)
+
+
+def _mentions(sheet: Sheet, gauge: str) -> bool:
+    cells = set(chain.from_iterable(sheet.rows))
+    return is_named_for(gauge, sheet) or any(label(gauge) in label(cell) for cell in cells)
 
 
 def _title(file: str) -> str:
     words = re.sub(r"(\.[a-z]\w{1,3})+$", "", file, flags=re.I).replace("_", " ")
     return words.title() if words.islower() else words
-
-
-def _nothing_found(name: str, unread: list[Sheet], options: ReadOptions) -> str:
-    if not unread:
-        return f"{name} is empty, or holds no CSV, text, workbook or NetCDF file."
-    rows = [
-        [cell.strip() for cell in row if cell.strip()] for sheet in unread for row in sheet.rows
-    ]
-    at = max(range(len(rows)), key=lambda at: len(rows[at]))
-    below = "".join(f", above {listed(row, 4)}" for row in rows[at + 1 : at + 2] if row)
-    of_gauge = f" for the {option('gauge')} {options.gauge!r}" if options.gauge else ""
-    return (
-        f"Found no rows with a date and a rain column in {name}{of_gauge}. Its fullest row holds "
-        f"{listed(rows[at])}{below}. Set {option('date_column')} and {option('rain_column')} to "
-        "the columns' names or numbers, or write the dates as in 2020-01-31."
-    )
 
 
 def _degrees(cell: str, limit: int) -> float | None:

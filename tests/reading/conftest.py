@@ -16,6 +16,19 @@ def read(tmp_path):
 
 
 @pytest.fixture
+def folder(tmp_path):
+    """Saves texts or pandas tables as the CSV files of a folder, and reads it."""
+
+    def save_and_read(files, **options):
+        for name, content in files.items():
+            text = content if isinstance(content, str) else content.to_csv()
+            (tmp_path / f"{name}.csv").write_text(text)
+        return read_station(tmp_path, **options)
+
+    return save_and_read
+
+
+@pytest.fixture
 def workbook(tmp_path):
     """Saves sheets of rows as a workbook and returns its path."""
 
@@ -43,6 +56,7 @@ def amounts():
                 span.rain_mm
             )
             for span in station.record.itertuples()
+            if span.days_observed
         }
 
     return by_span

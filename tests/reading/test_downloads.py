@@ -36,6 +36,8 @@ def service(monkeypatch, tmp_path):
                 return time.sleep(answer.delay)
             self.send_response(answer.status)
             self.send_header("Content-Length", str(answer.length))
+            if answer.status == 302:
+                self.send_header("Location", "/moved.csv")
             self.end_headers()
             return self.wfile.write(answer.body)
 
@@ -58,6 +60,19 @@ def test_ghcn_is_retried_cached_and_refreshed(service):
         assert (station.name, station.lat, station.record["rain_mm"].sum()) == ("HILL", 1.5, 2.5)
     assert service.asked == ["/ghcn/XX000000001.csv"] * 2
     assert read_station(ID, refresh=True).record["rain_mm"].sum() == 7
+
+
+def test_retries_go_on_after_a_redirect(service):
+    service.replies = [reply(b"", 302), reply(b"", 503), reply(GHCN)]
+    assert read_station(ID).record["rain_mm"].sum() == 2.5
+    assert service.asked == ["/ghcn/XX000000001.csv", "/moved.csv", "/moved.csv"]
+
+
+def test_a_download_is_read_though_the_cache_cannot_be_written(service, tmp_path, caplog):
+    (tmp_path / "downloads").write_text("a file in the folder's place")
+    service.replies = [reply(GHCN)]
+    assert read_station(ID).record["rain_mm"].sum() == 2.5
+    assert "The download is not kept" in caplog.text
 
 
 def test_power_is_labelled_as_modelled(service):

@@ -14,7 +14,7 @@ MONTHS, YEARS, PARTS = range(1, 13), (2003, 2004), ("I", "II", "III")
 
 
 def grid(year, *title, filler="-"):
-    """Each day holds ten times its month, plus a tenth of its number."""
+    """Each day holds its month, plus a tenth of its number."""
     lengths = {month: calendar.monthrange(year, month)[1] for month in range(1, 13)}
     return [
         *title,
@@ -38,7 +38,7 @@ def grid(year, *title, filler="-"):
         *(
             [
                 day,
-                *(10 * m + day / 10 if day <= last else filler for m, last in lengths.items()),
+                *(m + day / 10 if day <= last else filler for m, last in lengths.items()),
             ]
             for day in range(1, 32)
         ),
@@ -65,7 +65,7 @@ def test_day_by_month_sheets(workbook, sheets):
     record = read_station(workbook(sheets)).record
     days = record["start"].dt
     assert (len(record), days.year.min(), days.year.max()) == (731, 2003, 2004)
-    assert record["rain_mm"].tolist() == pytest.approx((10 * days.month + days.day / 10).tolist())
+    assert record["rain_mm"].tolist() == pytest.approx((days.month + days.day / 10).tolist())
 
 
 def test_the_year_of_a_day_by_month_sheet(workbook):
@@ -84,7 +84,7 @@ def test_a_water_year_is_not_taken_for_a_calendar_year(read):
 
 
 def daily(year, month, day):
-    return 10 * month + day / 10 if day <= calendar.monthrange(year, month)[1] else None
+    return month + day / 10 if day <= calendar.monthrange(year, month)[1] else None
 
 
 def days_down(year):
@@ -118,12 +118,13 @@ def test_a_year_of_days_however_it_is_headed(workbook, rows):
     record = read_station(workbook({"2004": rows})).record
     days = pd.date_range("2004-01-01", "2004-12-31")
     assert record["start"].tolist() == days.tolist()
-    assert record["rain_mm"].tolist() == pytest.approx((10 * days.month + days.day / 10).tolist())
+    assert record["rain_mm"].tolist() == pytest.approx((days.month + days.day / 10).tolist())
 
 
 def test_a_row_of_units_under_the_months_is_applied(workbook):
     rows = [["Day", *NAMES], [None, *["(cm)"] * 12], *days_down(2004)]
-    assert read_station(workbook({"2004": rows})).record["rain_mm"][0] == pytest.approx(101)
+    rows[2:] = [[day, *[day % 2 * 1.1] * 12] for day in range(1, 29)]
+    assert read_station(workbook({"2004": rows})).record["rain_mm"][0] == pytest.approx(11)
 
 
 def dekad(year, month, part):
@@ -208,3 +209,80 @@ def test_row_numbers_are_not_days(read):
 def test_a_grid_of_something_else_is_refused(workbook, rows, message):
     with pytest.raises(LunarbookError, match=message):
         read_station(workbook({"2004": rows}))
+
+
+SPANISH = "Ene Feb Mar Abr May Jun Jul Ago Sep Oct Nov Dic"
+FRENCH = "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc."
+TURKISH = "OCAK ŞUBAT MART NİSAN MAYIS HAZİRAN TEMMUZ AĞUSTOS EYLÜL EKİM KASIM ARALIK"
+TOTALS = [[year, *(year - 1950 + month for month in MONTHS)] for year in YEARS]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        *([["Año", *names.split()], *TOTALS] for names in (SPANISH, FRENCH)),
+        [["Yıl", *TURKISH.split()], *TOTALS],
+        [[None, *MONTHS], *TOTALS],
+        [[None, *(f"{month:02}" for month in MONTHS)], *TOTALS],
+        [["Year", *NAMES], [None, *MONTHS], *TOTALS],
+        [["Year", *NAMES, "DJF", "Mar–May", "Jun to Sep"], *([*row, 7, 8, 9] for row in TOTALS)],
+        [["Year", "Annual", *NAMES], *([row[0], 1975, *row[1:]] for row in TOTALS)],
+        [["Year", *NAMES, None, "Jan", 221.7], *([*row, None, "Feb", 3] for row in TOTALS)],
+        *(
+            [[corner, *YEARS], *zip(names, *(row[1:] for row in TOTALS), strict=True)]
+            for corner, names in [(None, NAMES), ("Mois", FRENCH.split())]
+        ),
+        [
+            ["PARAMETER", "YEAR", *NAMES],
+            *(["T2M", *TOTALS[0][:1], *[25] * 12], *(["PRECTOTCORR_SUM", *row] for row in TOTALS)),
+        ],
+    ],
+)
+def test_monthly_grids(workbook, rows):
+    record = read_station(workbook({"a": rows})).record
+    assert record["start"].tolist() == pd.date_range("2003", periods=24, freq="MS").tolist()
+    assert record["rain_mm"].tolist() == TOTALS[0][1:] + TOTALS[1][1:]
+
+
+def test_a_misspelt_month_is_not_passed_over(workbook):
+    with pytest.raises(LunarbookError, match="'Agustsu' is not a month"):
+        read_station(workbook({"a": [["Year", *NAMES[:7], "Agustsu", *NAMES[8:]], *TOTALS]}))
+
+
+@pytest.mark.parametrize("heading", ["Station", "SUBDIVISION", "Station ID"])
+def test_a_grid_of_many_stations(workbook, heading):
+    names = [1990 + n if "ID" in heading else f"Place {n}" for n in range(30)]
+    rows = [
+        [name if row is TOTALS[0] else None, row[0], *(cell + n for cell in row[1:])]
+        for n, name in enumerate(names)
+        for row in TOTALS
+    ]
+    path = workbook({"a": [[heading, "Year", *NAMES], *rows]})
+    with pytest.raises(LunarbookError, match="30 stations"):
+        read_station(path)
+    record = read_station(path, gauge=str(names[7])).record
+    assert record["rain_mm"].tolist() == [cell + 7 for row in TOTALS for cell in row[1:]]
+
+
+def test_a_fault_in_another_gauges_sheet_does_not_matter(workbook):
+    sheets = {"Up": [["Year", *NAMES], *TOTALS], "Down": [["Year", *NAMES[::-1]], *TOTALS]}
+    assert len(read_station(workbook(sheets), gauge="Up").record) == 24
+    with pytest.raises(LunarbookError, match="run past December"):
+        read_station(workbook(sheets), gauge="Down")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["Date", *(f"{hour:02}:00" for hour in range(24))],
+        ["Date", *(f"H{hour}" for hour in range(3, 25, 3))],
+        ["Date", *(f"Rain{day:02}" for day in range(1, 32))],
+        ["Date", *range(24)],
+        [],
+    ],
+)
+def test_no_option_is_offered_where_it_would_give_a_part_of_the_rain(workbook, header):
+    rows = [[date(2020, 1, day), *[0.5] * (len(header[1:]) or 24)] for day in range(1, 9)]
+    with pytest.raises(LunarbookError, match="Save two columns") as error:
+        read_station(workbook({"a": [header, *rows]}))
+    assert "--rain-column" not in str(error.value)

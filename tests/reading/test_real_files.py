@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from lunarbook.cli import main
+from lunarbook.errors import LunarbookError
 from lunarbook.rain.months import to_spans
 from lunarbook.reading import read_station
 
@@ -37,12 +38,21 @@ def test_every_expected_answer_holds_through_convert(real_data, tmp_path, capsys
         assert months["end"].iloc[-1][:7] == row.last_date[:7], row.file
 
 
-def test_every_station_reads_as_pandas_reads_it(real_data):
-    listed = pd.read_csv(real_data / "stations/stations.csv")["file"]
-    for path in [*(real_data / "stations" / name for name in listed), *real_data.glob("suspect/*")]:
+@pytest.mark.parametrize(
+    ("folder", "every"), [("stations", 1), pytest.param("network", 10, marks=pytest.mark.slow)]
+)
+def test_real_records_read_as_pandas_reads_them(real_data, folder, every):
+    for name in pd.read_csv(real_data / folder / "stations.csv")["file"][::every]:
+        path = real_data / folder / name
         plain, record = pd.read_csv(path, parse_dates=["date"]).dropna(), read_station(path).record
+        record = record[record["days_observed"] > 0]
         assert record["start"].tolist() == plain["date"].tolist(), path.name
         assert (record["rain_mm"] - plain["rain_mm"].to_numpy()).abs().max() < 1e-6, path.name
+
+
+def test_gsod_reports_for_part_of_a_day_are_not_taken_for_jakartas_rain(real_data):
+    with pytest.raises(LunarbookError, match=r"only part of the day \(2015, .* 2022\)"):
+        read_station(real_data / "formats/gsod_jakarta")
 
 
 @pytest.mark.parametrize("name", ["bogor", "jakarta"])

@@ -3,9 +3,11 @@
 import gzip
 import zipfile
 
+import pandas as pd
 import pytest
 
 from lunarbook.errors import LunarbookError
+from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 
 DLY_DAYS = ["  254  7", "    0T 7", "  100 X7", "    0P 7", *["-9999   "] * 27]
@@ -29,6 +31,7 @@ INCH_THEN_DRY = {
         "STATION,DATE,PRCP,PRCP_ATTRIBUTES,FRSHTT\n1,2020-01-01,1.00,G,0\n1,2020-01-02,0.00,D,0\n"
         "1,2020-01-03,0.00,I,0\n1,2020-01-04,99.99, ,0\n",
         GSOD_OP,
+        GSOD_OP.lower(),
         "STN---,WBAN , YEARMODA,   TEMP,  ,PRCP  ,SNDP , FRSHTT,\n"
         "1,9, 20200101, 80.1,24, 1.00G,999.9, 010000,\n1,9, 20200102, 80.1,24, 0.00D,999.9, 0,\n"
         "1,9, 20200103, 80.1,24, 0.00I,999.9, 000000,\n1,9, 20200104, 80.1,24,99.99 ,999.9, 0,\n",
@@ -78,11 +81,11 @@ def test_ghcn_columns_in_other_units_are_not_taken_for_tenths(read):
         read('STATION,DATE,PRCP,PRCP_ATTRIBUTES\nX1,2020-01-01,25.4,",,7"\n')
 
 
-def test_gsod_years_in_a_folder(tmp_path):
+def test_gsod_years_in_a_folder(tmp_path, amounts):
     (tmp_path / "900010-99999-2020.op").write_text(GSOD_OP)
     later = GSOD_OP.replace("2020", "2021").encode()
     (tmp_path / "900010-99999-2021.op.gz").write_bytes(gzip.compress(later))
-    assert read_station(tmp_path).record["rain_mm"].tolist() == [25.4, 0, 25.4, 0]
+    assert list(amounts(read_station(tmp_path)).values()) == [25.4, 0, 25.4, 0]
 
 
 def test_a_gsod_row_that_lost_a_cell_is_not_misread(read):
@@ -151,3 +154,60 @@ def test_one_sheet_for_each_gauge(workbook, amounts):
     with pytest.raises(LunarbookError, match="2020-01-01 has two amounts.*gauge"):
         read_station(path)
     assert amounts(read_station(path, gauge="down")) == {"2020-01-01": 4}
+
+
+def dly(element, days):
+    return f"XX000000001202001{element}" + "".join(days.get(d, "-9999   ") for d in range(1, 32))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(
+            [
+                dly("PRCP", {1: "   10  7", 2: "    0P 7", 5: "    0P 7", 6: "   20  7"}),
+                dly("DAPR", {4: "    3  7"}),
+                dly("MDPR", {4: "   90  7", 9: "   50  7"}),
+            ]
+        ),
+        "".join(
+            f"XX000000001,2020010{row},7,\n"
+            for row in ["1,PRCP,10,,", "4,DAPR,3,,", "4,MDPR,90,,", "5,PRCP,0,P,", "6,PRCP,20,,"]
+        ),
+        'STATION,DATE,DAPR,MDPR,PRCP,PRCP_ATTRIBUTES\nX,2020-01-01,,,10,",,7"\nX,2020-01-03,,,,\n'
+        'X,2020-01-04,3,90,0,",,7"\nX,2020-01-05,,,0,"P,,7"\nX,2020-01-06,,,20,",,7"\n',
+    ],
+    ids=["dly", "by station", "access"],
+)
+def test_ghcn_totals_and_presumed_zeros(read, amounts, text):
+    station = read(text)
+    assert amounts(station) == {"2020-01-01": 1, "2020-01-02/01-04": 9, "2020-01-06": 2}
+    assert station.record["days_inferred"].tolist() == [0, 0, 1, 0]
+
+
+def gsod(flag_of_year):
+    """Every third day is wet. The others have no report."""
+    rows = [
+        f"{day:%F},0.30,{flag},010000" if day.day % 3 == 1 else f"{day:%F},0.00,I,000000"
+        for year, flag in flag_of_year.items()
+        for day in pd.date_range(f"{year}-01-01", f"{year}-12-31")
+    ]
+    return "\n".join(["DATE,PRCP,PRCP_ATTRIBUTES,FRSHTT", *rows])
+
+
+def test_gsod_days_with_no_report_and_no_rain_seen_are_inferred_dry(read):
+    january = to_months(read(gsod({2020: "G"})).record, "gregorian").iloc[0]
+    assert january["days_observed"] == 11
+    assert january["rain_mm"] == january["observed_mm"] == pytest.approx(11 * 7.62)
+
+
+def test_gsod_years_of_part_day_reports_are_asked_about(read):
+    text = gsod({2019: "A", 2020: "G"})
+    with pytest.raises(LunarbookError, match=r"only part of the day \(2019\).*--start"):
+        read(text)
+    assert len(read(text, start=2020).record) == 366
+
+
+def test_met_office_stars_and_dashes(read):
+    text = "yyyy mm tmax tmin af rain sun\n degC degC days mm hours\n2020 1 9 3 2 80.5* ---\n"
+    assert read(text + "2020 2 9 3 2 --- 4# Provisional").record["rain_mm"].tolist() == [80.5]

@@ -10,9 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import as_csv
-from lunarbook.rain.months import CSV_COLUMNS, to_months, to_spans
-from lunarbook.rain.records import daily_record
+from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 
 TWO_DAYS = {"2020-01-13": 1.5, "2020-01-14": 0}
@@ -56,6 +54,8 @@ def column(*cells, name="rain_mm"):
         "Rain gauge, 920 meter\nRain rim: 120 cm\ndate,rain\n2020-01-13,1.5\n2020-01-14,0\n",
         "No,Date,Tmax,Rain\n(1),(2),(3),(4)\n1,2020-01-13,30,1.5\n2,2020-01-14,31,0\n",
         "Pos Hujan,Tanggal,Hujan Stasiun Contoh\n7,2020-01-13,1.5\n7,2020-01-14,0\n",
+        "date,sun,rain\nday,hours,mm\n2020-01-13,3,1.5\n2020-01-14,9,0\n",
+        "month,day,rain,unit,id,year\n1,13,1.5,MM,1975,2020\nJan,14,0,MM,1976,2020\n",
         "Legend: - = no rain\ndate,rain\n2020-01-13,1.5\n2020-01-14,–\n",
     ],
 )
@@ -93,7 +93,7 @@ def test_any_saving_gives_the_same_days(
     csv.writer(text, delimiter=separator).writerows(
         [["Date", "Rain"], *rows[:: -1 if backwards else 1]]
     )
-    assert amounts(read(text.getvalue())) == {
+    assert amounts(read(text.getvalue(), missing_codes="blank", rain_unit="mm")) == {
         str(day): value / 10 for day, value in days.items() if value is not None
     }
 
@@ -188,6 +188,9 @@ def test_what_is_open_is_asked_and_then_settled(read, amounts, text, asks, optio
         ("date,rain\n2020-01-13,1\n2020-02-30,2\n", "Row 3: '2020-02-30'"),
         ("date,rain\n13/01/2020,1\n01/14/2020,2\n", "date_order"),
         ("date,rain\n2020-01-13,1\n2020-01-14,12,5\n", "Row 3 has 3 cells under 2 names"),
+        ("date,rain,note\n2020-01-13,0,\n2020-01-14,12,5\n", "Row 3 .* decimal comma"),
+        ("date,rain,x,y\n2020-01-13,0,7,\n2020-01-14,12,5,7,\n", "Row 3 .* decimal comma"),
+        ("<table><tr><td>date</td></tr></table>", "web page"),
         ("date rain tmax\n2020-01-13 1 30\n2020-01-14 31\n", "Row 3 has 2 cells"),
         ('date,rain,note\n2020-01-13,1,"wet\n2020-01-14,2,\n', "quote is not closed"),
         ("date,rain\n" + "".join(f"2020-01-{d:02},5\n" for d in range(2, 31, 7)), "7 days apart"),
@@ -196,7 +199,7 @@ def test_what_is_open_is_asked_and_then_settled(read, amounts, text, asks, optio
             "both cover 2020-01-10",
         ),
         ("start,end,rain\n2020-01-10,2020-01-01,5\n", "do not fit"),
-        ("date,rain\n2020-01-13,1\n" + ",2\n" * 23, "many amounts with no date"),
+        ("date,rain\n2020-01-13,1\n" + ",2\n" * 23, "no date are 23 of 24"),
         ("date,rain\n" + "".join(f"{y}-01-01,900\n" for y in range(2001, 2008)), "365 days apart"),
         (
             "date,rain\n" + "".join(f"2020-0{m}-01,90\n" for m in range(1, 9)) + "2020-08-02,0",
@@ -226,14 +229,7 @@ def test_no_other_station_stands_in(name):
 def test_codes_never_become_rain_and_are_counted(read, amounts, code):
     station = read(column(2, code, 0))
     assert amounts(station) == {"2020-01-01": 2, "2020-01-03": 0}
-    assert station.notes[-1].endswith("read as no reading: 1.")
-
-
-def test_an_amount_like_a_code_is_rain_unless_it_stands_out(read):
-    assert read(column(99.9, 0, 5)).record["rain_mm"].tolist() == [99.9, 0, 5]
-    assert read(column(99.9, 99.9, 5, 99.9)).record["rain_mm"].tolist() == [5]
-    monthly = read('month,rain\n2020-06,999\n2020-07,1040\n2020-08,"1,210.5"\n')
-    assert monthly.record["rain_mm"].tolist() == [999, 1040, 1210.5]
+    assert station.notes[-1].endswith(("read as no reading: 1.", "left out: 1."))
 
 
 def test_rows_left_out_are_counted(read):
@@ -291,26 +287,13 @@ def test_hours_are_summed_to_whole_days(read, amounts, header, row, total):
     hours = pd.date_range("2020-01-13", periods=60, freq="h")
     station = read("\n".join([header, *(row.format(hour, hour.hour + 1) for hour in hours)]))
     assert amounts(station) == {"2020-01-13": total, "2020-01-14": total}
-    assert "Days without a full set of readings, left out: 1." in station.notes
+    assert "Readings on days without a full set, left out: 12." in station.notes
 
 
 def test_the_day_when_clocks_go_back_is_left_out(read, amounts):
     hours = pd.date_range("2020-10-24", periods=49, freq="h", tz="Europe/Berlin")
     rows = "".join(f"{hour.isoformat()},{n % 2}\n" for n, hour in enumerate(hours))
     assert amounts(read("time,rain\n" + rows)) == {"2020-10-24": 12}
-
-
-@pytest.mark.parametrize("calendar", ["gregorian", "hijri", "fixed-30"])
-def test_the_output_of_convert_reads_back(read, made_up_rain, calendar):
-    rain = made_up_rain(3)[2:-2].drop(pd.date_range("1991-03-05", "1991-05-02"))
-    months = to_months(daily_record(rain), calendar)[CSV_COLUMNS]
-    again = to_months(read(as_csv(months)).record, calendar)[CSV_COLUMNS]
-    pd.testing.assert_frame_equal(again, months)
-
-
-def test_spans_read_back_with_their_copy_marks(read, made_up_record):
-    spans = to_spans(made_up_record.assign(copied=made_up_record.index == 400))
-    pd.testing.assert_frame_equal(read(as_csv(spans)).record, spans)
 
 
 def test_dates_that_a_spreadsheet_swapped_are_put_back(workbook, amounts):

@@ -1,0 +1,176 @@
+"""From amounts to millimetres, in a unit that the numbers bear out."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.errors import LunarbookError
+from lunarbook.rain.calendars import YEAR_DAYS, days_in
+from lunarbook.reading.codes import CODES
+from lunarbook.reading.notes import Notes, option
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.tables import MINUTES_A_DAY, Readings
+from lunarbook.reading.units import length_of, millimetres_in, period_of
+
+# The limits lie outside what 600 real gauges show, from Eilat to Teknaf. Those figures follow.
+LIGHT_WET_DAY_MM = 1.5  # a wet day's mean: 2.8 to 33
+HEAVY_WET_DAY_MM = 35
+LIGHT_STORM_MM = 5  # what one wet day in ten passes: 7.6 or more
+DRY_YEAR_MM = 130  # a year: 27 to 4,800, but under 130 only with many dry months
+WET_YEAR_MM = 6000
+WETTEST_YEAR_MM = 12_000  # Mawsynram's, the world's
+FEW, MANY = 10, 30  # wet readings: enough to doubt an assumed unit, and a stated one
+OFFER = "mm, inch, 0.1mm, cm, m, mm/hr or mm/day"
+
+
+class Sums(NamedTuple):
+    """The millimetres of each day, or longer period, in each table."""
+
+    table: np.ndarray
+    start: np.ndarray
+    length: np.ndarray
+    mm: np.ndarray
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What some readings look like in one unit."""
+
+    wet: np.ndarray  # millimetres in each wet day, or in each wet total
+    is_daily: bool
+    years: float
+    wet_share: float
+    is_whole: bool  # as tenths are
+    is_fine: bool  # finer than a gauge reads millimetres, as inches are
+
+    @property
+    def yearly(self) -> float:
+        return float(self.wet.sum() / self.years)
+
+
+def in_millimetres(
+    readings: Readings, is_alone: bool, options: ReadOptions, notes: Notes
+) -> pd.DataFrame:
+    """The rows with `rain_mm`. Readings are alone if `rain_unit` cannot be meant for others."""
+    given = options.rain_unit or ""
+    adds_a_period = is_alone and readings.unit == length_of(given) and not readings.source.unit
+    unit = _unit(replace(readings, unit=given) if adds_a_period else readings, given)
+    if given and unit != given:
+        notes.say(f"Amounts that state their unit as {unit} keep it, whatever rain_unit says.")
+    if not (readings.unit or options.rain_unit or readings.source.usual_unit not in ("", "any")):
+        notes.say(
+            f"No unit is stated, so millimetres are assumed. If not, set {option('rain_unit')}."
+        )
+    if unit != "mm":
+        notes.say(f"Amounts in {unit} are turned into millimetres.")
+    return readings.rows.assign(rain_mm=_converted(readings.rows, unit).round(6))
+
+
+def _converted(rows: pd.DataFrame, unit: str) -> pd.Series:
+    amounts = rows["amount"] * millimetres_in(unit)
+    if not period_of(unit):
+        return amounts
+    days = (days_in(rows) + rows["days"] - 1) * rows["step"] / MINUTES_A_DAY
+    return amounts * days
+
+
+def _unit(readings: Readings, given: str) -> str:
+    """The file's own unit comes first. The user's replaces it only if the numbers object."""
+    stated, usual = readings.unit, readings.source.usual_unit
+    if readings.source.unit or readings.source.is_trusted:
+        return stated or given or usual
+    if usual == "any" and not (stated or given or _is_plainly_mm(readings.rows)):
+        raise LunarbookError(
+            f"{readings.rows['place'].iloc[0]} does not settle the unit of its amounts. "
+            f"Set {option('rain_unit')} to {OFFER}."
+        )
+    assumed = usual.replace("any", "") or "mm"
+    doubts = []
+    for unit in filter(None, [stated, given] if stated or given else [assumed]):
+        is_confirmed = unit == given == (stated or "mm")
+        doubt = "" if is_confirmed else _doubt(readings.rows, unit, bool(stated or given))
+        if not doubt:
+            return unit
+        doubts.append(doubt)
+    fix = f"Set {option('rain_unit')} to the true unit, even if it is this one: {OFFER}."
+    if given:
+        fix = f"Check {option('rain_unit')}, or state each file's unit in its header: rain (mm)."
+    raise LunarbookError(f"{doubts[-1]} {fix}")
+
+
+def _doubt(rows: pd.DataFrame, unit: str, is_stated: bool) -> str:
+    """Why the unit cannot be right, for all tables together or for one of them; or nothing."""
+    sums = _by_day(rows, unit)
+    tables = list(pd.Series(sums.table).groupby(sums.table).indices.values())
+    for at in [np.arange(len(sums.mm)), *tables] if len(tables) > 1 else tables:
+        seen = _evidence(Sums(*(column[at] for column in sums)))
+        if len(seen.wet) > 1 and (_too_small(seen, is_stated) or _too_large(seen, is_stated)):
+            place = rows["place"][rows["table"] == sums.table[at[0]]].iloc[0]
+            return (
+                f"{place}: read in {unit}, a wet {'day' if seen.is_daily else 'period'} averages "
+                f"{seen.wet.mean():,.3g} mm and a year {seen.yearly:,.0f} mm, which is not likely."
+            )
+    return ""
+
+
+def _by_day(rows: pd.DataFrame, unit: str) -> Sums:
+    sums = rows[["table", "start"]].assign(mm=_converted(rows, unit), length=days_in(rows))
+    sums = sums[rows["amount"].notna() & ~rows["amount"].isin(CODES)]
+    if (rows["step"] < MINUTES_A_DAY).any():
+        sums = sums.groupby(["table", "start"], as_index=False).agg({"mm": "sum", "length": "max"})
+    return Sums(*(sums[name].to_numpy() for name in Sums._fields))
+
+
+def _evidence(sums: Sums) -> Evidence:
+    wet = np.sort(sums.mm[sums.mm > 0])
+    if len(wet):  # a storm or a slip of the pen must not decide
+        wet = wet.clip(max=10 * wet[3 * len(wet) // 4])
+    # Absent days may be dry ones, so each month with a reading counts in full.
+    months = len(np.unique(sums.start.astype("M8[M]")))
+    return Evidence(
+        wet=wet,
+        is_daily=(sums.length == 1).sum() > len(sums.length) / 2,
+        years=max(months / 12, sums.length.sum() / YEAR_DAYS),
+        wet_share=len(wet) / max(len(sums.mm), 1),
+        is_whole=not (sums.mm % 1).any(),
+        is_fine=(np.abs(wet - wet.round(1)) > 1e-5).sum() > len(wet) / 2,
+    )
+
+
+def _too_small(seen: Evidence, is_stated: bool) -> bool:
+    """A desert has little rain because it has few wet days, not because each is tiny."""
+    wet = seen.wet
+    if wet.max() < 0.1:  # metres
+        return not is_stated or len(wet) >= FEW
+    if len(wet) < (MANY if is_stated else FEW):
+        return False
+    if not seen.is_daily:
+        like_inches = seen.is_fine and seen.yearly < 1.5 * DRY_YEAR_MM and not is_stated
+        return like_inches or (seen.yearly < DRY_YEAR_MM and seen.wet_share > 0.9)
+    if is_stated:  # inches turned into millimetres are fine too, but none is under 0.25
+        return seen.is_fine and wet.mean() < LIGHT_WET_DAY_MM and wet.min() < 0.2
+    like_inches = seen.is_fine and np.quantile(wet, 0.9) < LIGHT_STORM_MM
+    return like_inches or (len(wet) >= MANY and wet.mean() < LIGHT_WET_DAY_MM)
+
+
+def _too_large(seen: Evidence, is_stated: bool) -> bool:
+    """The limits are wider for a short record, which may be all monsoon."""
+    if seen.is_daily and len(seen.wet) >= FEW:
+        limit = (HEAVY_WET_DAY_MM + 200 / np.sqrt(len(seen.wet))) * (1 if seen.is_whole else 2)
+        if seen.wet.mean() > limit:
+            return True
+    like_tenths = seen.is_whole and not is_stated
+    limit = WET_YEAR_MM * (1 + 0.5 / np.sqrt(seen.years)) if like_tenths else WETTEST_YEAR_MM
+    return seen.years >= 0.9 and seen.yearly > limit
+
+
+def _is_plainly_mm(rows: pd.DataFrame) -> bool:
+    """Tenths are whole numbers, and inches small ones."""
+    seen = _evidence(_by_day(rows, "mm"))
+    if len(seen.wet) < 2 or (seen.wet % 1 > 0).mean() < 0.2:
+        return False
+    if seen.is_daily:
+        return bool(np.quantile(seen.wet, 0.9) >= LIGHT_STORM_MM)
+    return seen.yearly > 3 * DRY_YEAR_MM

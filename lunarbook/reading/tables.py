@@ -1,0 +1,114 @@
+"""What the reader's stages hand on: a sheet's blocks become tables, and tables readings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.reading.notes import Notes
+from lunarbook.reading.options import ReadOptions
+
+MINUTES_A_DAY = 1440
+READINGS = {  # each column's type, and its value where a table says nothing of it
+    "start": ("M8[us]", None),
+    "end": ("M8[us]", None),  # the last day; empty until the period is known
+    "minute": ("int", 0),
+    "amount": ("float", np.nan),  # in the file's unit; empty for no reading
+    "days": ("float", 1),  # for a total of several days that is dated by the last
+    "presumed": ("bool", False),  # the source presumes a dry day, but nobody read the gauge
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows of text. A text file is one sheet with a separator and no name."""
+
+    file: str
+    name: str
+    rows: list[list[str]]
+    separator: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}, sheet {self.name!r}" if self.name else self.file
+
+
+@dataclass(frozen=True)
+class Block:
+    """A header with the rows below it, down to the next header."""
+
+    sheet: Sheet
+    header: list[str]
+    rows: list[list[str]]
+    first_row: int
+    title: list[str]  # the lines above the header
+
+    def column(self, at: int) -> pd.Series:
+        cells = [row[at].strip() if at < len(row) else "" for row in self.rows]
+        return pd.Series(cells, range(self.first_row, self.first_row + len(cells)), dtype=object)
+
+    def sample(self, at: int) -> list[str]:
+        rows = self.rows[:40] + self.rows[40 :: len(self.rows) // 200 + 1]
+        return [row[at].strip() for row in rows if at < len(row) and row[at].strip()]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A producer's conventions."""
+
+    title: str
+    header: str = ""  # found in the column keys, joined by commas
+    rain: tuple[str, ...] = ()  # the rain column, best first
+    unit: str = ""  # where the format allows just one
+    usual_unit: str = ""  # where it allows others; "any" if none is usual
+    is_trusted: bool = False  # a program wrote the unit, so the numbers cannot contradict it
+    is_exact: bool = False  # no number is a code
+    missing: tuple[str, ...] = ()
+    trace: tuple[str, ...] = ("8888",)
+    date_order: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # more columns to read, by role
+    tidy: Callable[["Table", Notes], "Table"] | None = None  # applies flags to a table's cells
+    review: Callable[["Readings", ReadOptions, Notes], "Readings"] | None = None  # sees all files
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row for each cell of rain, indexed by its row in the sheet.
+
+    The date is in numbers (`dates.PARTS`), and as `written`. `rain` and the columns that the
+    source or the gauge adds are text, named by their role.
+    """
+
+    cells: pd.DataFrame
+    source: Source
+    label: str  # the rain column's name
+    title: list[str]
+    opening: list[str] = field(default_factory=list)  # the title of the sheet's first table
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Rows with the columns of `READINGS`, and the `place` that each comes from."""
+
+    rows: pd.DataFrame
+    source: Source
+    unit: str  # as stated, such as "inch" or "mm/hr"; empty if it is not
+    gauge: dict[str, list[str]]  # its id, name, lat and lon
+    is_hourly: bool = False  # each amount covers one hour, however far apart they are
+
+
+def typed(**columns: Any) -> pd.DataFrame:
+    """The rows of some readings, from the columns that are known."""
+    size = len(columns["start"])
+    known = {
+        name: np.full(size, columns.pop(name, default), kind)
+        for name, (kind, default) in READINGS.items()
+    }
+    return pd.DataFrame(known | columns)
+
+
+def each(cells: Sequence[str] | pd.Series, read: Callable[[str], Any]) -> np.ndarray:
+    """What a function makes of each cell. It sees each spelling once."""
+    codes, spellings = pd.factorize(np.asarray(cells, dtype=object))
+    return np.array([read(cell) for cell in spellings])[codes]
