@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from lunarbook.reading.route import read_pandas, read_path
 
 __all__ = ["ReadOptions", "StationLike", "is_named", "read_station"]
 
-StationLike = str | Path | pd.Series | pd.DataFrame
+StationLike: TypeAlias = str | Path | pd.Series | pd.DataFrame
 BUNDLED = {  # name, WMO number, latitude, longitude
     "bogor": ("Bogor (Citeko)", 96751, -6.7, 106.933),
     "jakarta": ("Jakarta (Kemayoran)", 96745, -6.156, 106.84),
