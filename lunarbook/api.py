@@ -72,10 +72,10 @@ def rain_outlook(
     Each has quantiles, chances, and the past skill behind them. ``indices`` is ``noaa`` (a
     download), ``none``, a file or a folder. ``threshold`` is in mm.
     """
-    from lunarbook.outlook import load_indices, make_outlook
+    from lunarbook.outlook import as_of, load_indices, make_outlook
 
     calendar = read_calendar(calendar)
-    found = Settings(**options).read(station)
+    found = as_of(Settings(**options), issued).read(station)
     return make_outlook(found, calendar, load_indices(indices), threshold, issued)
 
 
