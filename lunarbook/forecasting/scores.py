@@ -81,7 +81,7 @@ def bootstrap(sums: np.ndarray, statistic: Callable[[np.ndarray], Any]) -> Estim
     Student's t. With fewer than `MIN_RESAMPLED_YEARS` years there is no interval.
     """
     years = len(sums)
-    spread = statistic(resampled_years(sums)).std(axis=0)
+    spread = statistic(_resampled_years(sums)).std(axis=0)
     # Resampling n values gives (n - 1) / n of their variance.
     standard_error = spread * np.sqrt(years / max(years - 1, 1))
     return t_interval(statistic(sums.sum(axis=0)), standard_error, years - 1)
@@ -95,7 +95,7 @@ def t_interval(value: Any, standard_error: Any, degrees_of_freedom: Any) -> Esti
     return Estimate(value, standard_error, value - reach, value + reach, p_value)
 
 
-def resampled_years(sums: np.ndarray) -> np.ndarray:
+def _resampled_years(sums: np.ndarray) -> np.ndarray:
     """Bootstrap totals of a table with a row of sums for each year; NaN if the years are few."""
     years = len(sums)
     if years < MIN_RESAMPLED_YEARS:

@@ -15,6 +15,7 @@ from lunarbook.models import by_name, members
 from lunarbook.paper.protocol import Split, paper_months, reproduce, seeded
 from lunarbook.rain.months import to_months
 from lunarbook.running import cache
+from lunarbook.running.parcel import Parcel
 from lunarbook.settings import Settings
 
 QUICK = Settings(effort="quick", units=2, epochs=2)
@@ -241,7 +242,8 @@ def stacked_bigru(lags, features):
 def test_a_function_that_builds_our_network_shares_its_fits(saved, old, new, is_ours):
     (written,) = seeded(QUICK, [saved(STACKED.replace(old, new), "stacked_bigru")])
     assert written.name == "stacked-bigru"
-    assert ([written] == seeded(QUICK, ["stacked-bigru"])) == is_ours
+    (ours,) = seeded(QUICK, ["stacked-bigru"])
+    assert (Parcel.of(written).key == Parcel.of(ours).key) == is_ours
 
 
 def test_a_keras_model_with_the_wrong_output_is_named(months, saved):
