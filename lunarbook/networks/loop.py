@@ -1,6 +1,7 @@
 """A Keras model's own training step, repeated in one traced loop."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,17 +27,23 @@ class Loop:
         _check_faithful(network.name, self.model)
         fuse(self.model)
         # A loop cannot make variables, so those of the optimiser and the metrics are made first.
-        self.model._symbolic_build(data_batch=(self._windows, self._targets))
-        self._epochs = Traced(
-            self._run_epochs, self._windows, self._targets, tf.TensorSpec([None, None], tf.int32)
+        if network.build is None:
+            self.model.optimizer.build(self.model.trainable_variables)
+            step = self._squared_error_step
+        else:
+            self.model._symbolic_build(data_batch=(self._windows, self._targets))
+            step = self._models_own_step
+        positions = tf.TensorSpec([None], tf.int32)
+        self._descend = Traced(
+            partial(_descend, step), self._windows, self._targets, positions, positions
         )
-        if any(op.startswith(UNSEEDED_OPS) for op in self._epochs.ops):
+        if any(op.startswith(UNSEEDED_OPS) for op in self._descend.ops):
             raise LunarbookError(
                 f"{network.name} draws from tf.random, which no seed repeats. Use keras.random."
             )
         # Besides the model's own variables, a step changes the optimiser's and the metrics'.
         own = {id(variable.value) for variable in self.model.variables}
-        changed = [*self._epochs.variables, *(one.value for one in self.model.optimizer.variables)]
+        changed = [*self._descend.variables, *(one.value for one in self.model.optimizer.variables)]
         self._fresh = {one.ref(): one.numpy() for one in changed if id(one) not in own}
 
     def restart(self, values: list[np.ndarray]) -> None:
@@ -48,7 +55,11 @@ class Loop:
 
     def run(self, windows: np.ndarray, targets: np.ndarray, shuffles: np.ndarray) -> np.ndarray:
         """Train for one epoch on each row of `shuffles`, and return each epoch's loss."""
-        return self._epochs(windows, targets, shuffles)
+        epochs, count = shuffles.shape
+        sizes = np.diff([*range(0, count, self.batch_size), count])
+        bounds = np.append(0, np.tile(sizes, epochs).cumsum()).astype(np.int32)
+        losses = self._descend(windows, targets, shuffles.ravel(), bounds)
+        return np.average(losses.reshape(epochs, -1), axis=1, weights=sizes)
 
     def evaluate(self, windows: np.ndarray, targets: np.ndarray) -> float:
         """The model's loss on these windows."""
@@ -58,19 +69,19 @@ class Loop:
         """One output for each window, from these values of the model's variables."""
         return self._predict(windows, *values)
 
-    def _run_epochs(self, windows: tf.Tensor, targets: tf.Tensor, shuffles: tf.Tensor) -> tf.Tensor:
-        def epoch(order: tf.Tensor) -> tf.Tensor:
-            def batch(start: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                end = start + self.batch_size
-                rows = order[start:end]
-                logs = self.model.train_step((tf.gather(windows, rows), tf.gather(targets, rows)))
-                return end, logs.get("loss", np.nan)  # the mean of the epoch so far
+    def _models_own_step(self, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        self.model.reset_metrics()
+        return self.model.train_step((windows, targets)).get("loss", np.nan)
 
-            self.model.reset_metrics()
-            _, loss = tf.while_loop(lambda start, _: start < tf.size(order), batch, (0, 0.0))
-            return loss
-
-        return tf.map_fn(epoch, shuffles, fn_output_signature=tf.TensorSpec([]))
+    def _squared_error_step(self, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        """The same for a model with no other loss, without the sixty ops of Keras's metrics."""
+        weights = self.model.trainable_weights
+        with tf.GradientTape() as tape:
+            outputs = self.model(windows, training=True)
+        errors = outputs - tf.expand_dims(targets, 1)
+        d_outputs = errors * (2 / tf.cast(tf.size(errors), tf.float32))
+        self.model.optimizer.apply(tape.gradient(outputs, weights, d_outputs), weights)
+        return tf.reduce_mean(tf.square(errors))
 
     @cached_property
     def _evaluate(self) -> Traced:
@@ -89,6 +100,22 @@ class Loop:
                 return tf.reshape(self.model.predict_step((windows,)), [-1])
 
         return Traced(predict, self._windows, *(tf.TensorSpec(v.shape, v.dtype) for v in variables))
+
+
+def _descend(
+    step: Callable, windows: tf.Tensor, targets: tf.Tensor, order: tf.Tensor, bounds: tf.Tensor
+) -> tf.Tensor:
+    """Take a step on each batch of `order` between two `bounds`, and return the batches' losses."""
+
+    def batch(number: tf.Tensor, losses: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+        rows = order[bounds[number] : bounds[number + 1]]
+        loss = step(tf.gather(windows, rows), tf.gather(targets, rows))
+        return number + 1, losses.write(number, loss)
+
+    batches = tf.size(bounds) - 1
+    no_losses = tf.TensorArray(tf.float32, batches, element_shape=())
+    _, losses = tf.while_loop(lambda number, _: number < batches, batch, (0, no_losses))
+    return losses.stack()
 
 
 def _check_faithful(name: str, model: keras.Model) -> None:
