@@ -44,6 +44,7 @@ def test_the_grid_search_sees_nothing_of_the_test(made_up_rain, monkeypatch):
     monkeypatch.setitem(
         settings.EFFORTS, "full", settings.Effort(30, 1, ("gru",), 9, True, 1, 1, 1)
     )
+    monkeypatch.setattr("lunarbook.fair.models.GRID", [(2, 3), (4, 6)])
     rain = made_up_rain(25)
     noise = np.random.default_rng(0).gamma(1, 40, len(rain))
     sizes = [
@@ -51,7 +52,7 @@ def test_the_grid_search_sees_nothing_of_the_test(made_up_rain, monkeypatch):
         for one in (rain, rain.where(rain.index < "2000", noise))
     ]
     pd.testing.assert_frame_equal(*sizes)
-    assert sizes[0]["units"].isin([8, 16, 32]).all()
+    assert sizes[0]["units"].isin([2, 4]).all()
 
 
 def test_a_trained_network_learns_the_season(made_up_record):

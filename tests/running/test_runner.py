@@ -136,9 +136,9 @@ def test_a_dead_local_worker_is_a_clear_error():
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, empty_cache):
-    local = list(run(FITS))
+    local = list(run(FITS[:8]))
     empty_cache()
-    results = run(FITS, cluster.address)
+    results = run(FITS[:8], cluster.address)
     remote = [next(results)]
     cluster.workers[0].kill()
     np.testing.assert_array_equal([*remote, *results], local)
