@@ -11,224 +11,601 @@
 #
 # **Does the lunar calendar help anywhere, or on average?**
 #
-# One gauge has too few years to settle the claim. Here the same tests are pooled over many
-# gauges. The page draws on stored tables, written by `lunarbook study`: by default our own study,
-# or any folder given as `study`. {doc}`../manual/many-stations` shows how to make one.
+# One gauge has too few years to settle the claim, so here many are pooled. An answer of "no
+# difference" is worth little from a test that would miss a real one. We therefore also plant an
+# effect in the rain, and see which learners find it.
+#
+# The page reads tables that `lunarbook study` wrote: ours, or
+# [those of your own gauges](../book/manual/many-stations.md).
 
-# %% tags=["parameters", "hide-cell"]
-station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
-name = None  # the station's name, as shown to readers
-effort = "standard"  # quick, standard or full
-scheduler = None  # the address of a Dask scheduler
+# %% tags=["parameters"]
+station = "bogor"  # the rest of the book is about this station; this page is not
 study = None  # a folder written by `lunarbook study`; without it, our own study
-# What a file may leave open; an error names the one to set.
-rain_column = None
-date_column = None
-rain_unit = None
-date_order = None
-decimal_mark = None
-missing_codes = None
-dry_codes = None
-gauge = None
-year = None
-lat = None
-lon = None
-refresh = False
 
-# %% tags=["remove-input"]
+# %%
 import pandas as pd
 
-from lunarbook.errors import LunarbookError
-from lunarbook.fair.verdict import in_words
-from lunarbook.figures import study as figures
-from lunarbook.figures.fair import MAX_LABELS, forest
-from lunarbook.forecasting.scores import FALSE_DISCOVERY_RATE, q_values
 from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import listing, literal, say, show, tabulate
-from lunarbook.pages.maps import network_map
-from lunarbook.study.pooling import pool
+from lunarbook.pages.display import counted, listing, literal, say, show, tabulate
+from lunarbook.study.calendar_tables import stored_tables
 from lunarbook.study.results import OUR_STUDY, Results
 
 chapter = Chapter(globals())
 results = Results(study or OUR_STUDY)
-listed = results["gauges"].set_index("station")
-gauges = listed[listed["error"].isna()]
-if gauges.empty:
-    raise LunarbookError("No station of this study succeeded. Its gauges.csv gives the causes.")
-say(
-    f"**Stations:** {len(gauges):,}. **Effort:** {results.effort}.",
-    "This is a smoke test: its networks are undertrained." * (results.effort == "quick"),
-    f"This page does not depend on the rest of the book, which is about {chapter.name}.",
-)
+tables = stored_tables(results)
+gauges = results["gauges"].set_index("station")
+gauges[["name", "region", "first", "last", "yearly_mm"]].head()
+
+# %% tags=["remove-input"]
+from lunarbook.rain.calendars import calendar_title
+
+rival = calendar_title(results.challenger)
+TITLES = {
+    "network-mean": "The paper's networks",
+    "ridge": "Ridge regression",
+    "across-gauges": "One network for all gauges",
+}
+SMOKE_TEST = "This is a smoke test: its networks are undertrained, and prove nothing."
+caveat = SMOKE_TEST if results.effort == "quick" else ""
+
+
+def titled(model):
+    """A learner's name, for a table or a figure."""
+    return TITLES.get(model, model)
 
 
 def some(stations, most=6):
     """The names of some stations, for a sentence."""
-    names = [literal(name) for name in listed.loc[stations, "name"]]
-    return listing(names[:most] + [f"{len(names) - most} more"] * (len(names) > most))
+    names = [literal(name) for name in gauges.loc[stations, "name"]]
+    return listing(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
 
 
-# %% [markdown]
-# ## The gauges
-#
-# We class each climate by its rain alone. *Dry* is under 500 mm a year. *Strongly seasonal* has a
-# seasonality index of 0.6 or more {cite:p}`walsh1981`. The rest are *wet* from 1,500 mm a year,
-# and *moderate* below.
+def interval(row):
+    """A gap and its interval, for a sentence."""
+    if pd.isna(row["low"]):
+        return f"{row['gap']:+z.4f}, from too few years for an interval"
+    return f"{row['gap']:+z.4f} (95% interval {row['low']:+z.4f} to {row['high']:+z.4f})"
 
-# %% tags=["remove-input"]
-placed = gauges.dropna(subset=["lat", "lon"])
-if len(placed):
-    show(network_map(placed), "The stations, by climate. Outlines from Natural Earth.")
-if len(placed) < len(gauges):
-    say(f"The list gives no position for {some(gauges.index.difference(placed.index))}.")
-if len(gauges) < len(listed):
-    say(f"Left out, for causes in `gauges.csv`: {some(listed.index.difference(gauges.index))}.")
-if len(gauges) <= MAX_LABELS:
-    table = gauges.assign(years=gauges["first"].str[:4] + "–" + gauges["last"].str[:4])
-    headings = {"name": "Station", "years": "Years", "yearly_mm": "Rain (mm a year)"}
-    headings |= {"producer": "Readings by"}
-    table = table[list(headings)].rename(columns=headings).astype({"Rain (mm a year)": float})
-    tabulate(table.reset_index(drop=True).dropna(axis=1, how="all"), "The records.")
-elif gauges["producer"].notna().any():
-    say(f"The readings are by {'; '.join(map(literal, gauges['producer'].dropna().unique()))}.")
+
+compared = gauges.loc[tables["differences"]["station"].unique()]
+say(
+    f"**Gauges compared:** {len(compared):,}. **Regions:** {compared['region'].nunique():,}.",
+    f"**Set against Gregorian months:** {literal(rival)}. **Effort:** {results.effort}.",
+    caveat,
+)
+if len(compared) < len(gauges):
+    left_out = some(gauges.index.difference(compared.index))
+    say(f"Not compared, for causes in `gauges.csv` or `tests.csv`: {left_out}.")
+if "pooled" not in results:
+    say(
+        "This study did not run the test `calendars`, so it has the paper's networks only, and",
+        "no planted effects. Run `lunarbook study` again to add the rest.",
+    )
 
 # %% [markdown]
-# ## The difference between the calendars
+# ## Three learners
 #
-# Each station gives the endpoint of {doc}`hindcast`: the networks' lead-1 skill in Hijri months
-# minus that in Gregorian months. We pool them with more weight on the precise ones, and allow the
-# true difference to vary from place to place {cite:p}`dersimonian1986`. Neighbours share their
-# weather, so they are not independent witnesses. The pooled interval therefore comes from
-# leaving out each calendar year at all stations together.
+# Each learner forecasts next month's rain in both calendars. Its
+# [skill](../book/glossary.md#skill) is the share of the squared error of
+# [climatology](../book/glossary.md#climatology) that it removes. The **gap** is its skill in the
+# challenger's months minus that in Gregorian months, so the paper's claim is a gap above zero.
+#
+# - `network-mean` is **the paper's networks**: the mean of an LSTM and a GRU for each gauge, as in
+#   [the hindcast](hindcast.ipynb), but fitted once and with one seed. It is tested on the last 15
+#   years.
+# - `ridge` is **a regression** for each gauge on three years of
+#   [anomalies](../book/glossary.md#anomaly). Where they tell it nothing, it stays with climatology.
+#   It is refitted every ten years, and tested on all but the first five.
+# - `across-gauges` is **one network for all gauges**, so it has the most to learn from. It sees 40
+#   months of anomalies, `ridge`'s forecast, the solar date and the month's name. It is refitted
+#   every ten years, and both its size and when it stops are chosen on earlier years.
+#
+# The first says whether *those networks* gain from lunar months. The other two ask whether there
+# is anything to gain.
 
 # %%
-gaps = results["gaps"].query("variant == 'primary'")
-pooled = pool(gaps, results["years"])
-gaps = gaps.assign(q_value=q_values(gaps["p_value"]))
+learners = tables["pooled"]["model"].unique()
+learner = "ridge" if "ridge" in learners else learners[0]
+
+by_gauge = tables["differences"].query("model == @learner").join(gauges, on="station")
+by_gauge.set_index("name")[["years", "gregorian_skill", "challenger_skill", "gap"]].head()
+
+# %% [markdown]
+# ## Pooling
+#
+# Neighbours share their weather, so sixty gauges in one region are not sixty witnesses. Regions
+# are the unit. Each has the same weight once it covers 30 test years, and a younger one counts in
+# proportion. Its gauges share that weight by their years. No weight depends on the rain. In a
+# list without regions, each gauge is its own.
+
+# %%
+by_gauge["part"] = by_gauge["weight"] * by_gauge["gap"]
+by_region = by_gauge.groupby("region")[["weight", "part"]].sum()
+by_region["gap"] = by_region["part"] / by_region["weight"]
+by_region[["weight", "gap"]].head()
+
+# %% [markdown]
+# The pooled gap is the weighted mean. To see how firm it is, leave out each region in turn: the
+# more the answer moves, the wider the interval. This is the *jackknife*.
+
+# %%
+import numpy as np
+from scipy import stats
+
+gap = by_region["part"].sum()
+without_one = (gap - by_region["part"]) / (1 - by_region["weight"])
+freedom = len(by_region) - 1
+reach = stats.t.ppf(0.975, freedom) * np.sqrt(freedom) * without_one.std(ddof=0)
+print(f"{gap:+.4f} ± {reach:.4f}")
+
+# %% [markdown]
+# Distant regions also err together, as in an El Niño year. So the study makes a second interval,
+# by leaving out each year at all gauges at once, and keeps the wider. With fewer than five regions
+# it uses the years alone.
+
+# %%
+pooled = tables["pooled"].set_index(["group", "model"])
+overall = pooled.loc["all"]
+stored = overall.loc[learner]
+
+assert np.isclose(stored["gap"], gap, rtol=0.01, atol=1e-4)
+assert len(by_region) < 5 or stored["high"] - stored["gap"] > 0.98 * reach
+print(f"{stored['gap']:+.4f} ± {stored['high'] - stored['gap']:.4f}")
+
+# %% [markdown]
+# ## Whose answer is it?
+#
+# The claim was made for Indonesia, and most long records lie elsewhere. Here is each learner's
+# result for all gauges, for the tropics and for Indonesia, as far as the study has them.
+
+# %% tags=["hide-input"]
+BROAD = ["all", "tropics", "Indonesia"]
+DECIMALS = {"Gap": 4, "Low": 4, "High": 4, "Gregorian skill": 3, "Weight (%)": 1}
+HEADINGS = {"gauges": "Gauges", "gap": "Gap", "low": "Low", "high": "High"}
+
+
+def for_reading(rows, labels, **more):
+    """Some pooled rows under plain headings, with the `labels` as their index."""
+    rows = rows.assign(model=rows["model"].map(titled))
+    if "weight" in rows:
+        rows["weight"] *= 100
+    headings = labels | HEADINGS | more
+    return rows[list(headings)].rename(columns=headings).set_index(list(labels.values()))
+
+
+broad = tables["pooled"].query("group in @BROAD")
+tabulate(
+    for_reading(
+        broad,
+        {"model": "Learner", "group": "Group"},
+        weight="Weight (%)",
+        gregorian_skill="Gregorian skill",
+        verdict="Verdict",
+    ),
+    f"The gap in next month's skill, {rival} minus Gregorian, with its 95% interval. The weight is "
+    "the group's share of all. 'Equivalent' means that the interval holds zero and lies within "
+    "±0.05, and that the learner found a planted effect in that group.",
+    DECIMALS,
+    name="stations-pooled",
+)
 
 # %% tags=["remove-input"]
-rows = gaps.set_index(gaps["station"].map(gauges["name"])).sort_values("gap")
-rows = pd.concat([rows, pd.DataFrame([pooled], ["Pooled"])])
+for group, place in {"tropics": "The tropics", "Indonesia": "Indonesia's gauges"}.items():
+    if (group, learner) in pooled.index:
+        row = pooled.loc[group, learner]
+        say(
+            f"{place} carry {row['weight']:.0%} of `{learner}`'s weight, from",
+            f"{counted(row['gauges'], 'record')} in {counted(row['regions'], 'region')}.",
+            f"Alone they give {interval(row)}.",
+        )
+beaten = [f"`{literal(model)}`" for model in overall.index[overall["gregorian_skill"] < 0]]
+if beaten:
+    say(f"A skill below zero is worse than climatology. That holds for {listing(beaten)}.")
+
+# %% [markdown]
+# ## Would we have seen it?
+#
+# To find out, we give the calendar a real meaning. Its months are made wetter and drier in turn,
+# the same months at every gauge. Here is 10% planted in a steady 5 mm a day:
+
+# %%
+from lunarbook.fair.planting import planted
+from lunarbook.rain.months import to_months
+from lunarbook.rain.records import daily_record
+
+drizzle = daily_record(pd.Series(5.0, pd.date_range("2020-01-26", "2020-05-23")))
+months = to_months(planted(drizzle, "hijri", 10), "hijri").set_index("label")
+months["rain_mm"] / months["days"]
+
+# %% [markdown]
+# The study does this to the real records, and runs every learner again from the start. An effect
+# is *found* when the interval lies above zero, and above the gap on real rain.
+
+# %%
+controls = tables["controls"].query("group == 'all'")
+own_months = controls.query("windows == 'own months'")
+(1000 * own_months.pivot(index="planted", columns="model", values="gap")).rename_axis(
+    columns="gap in thousandths"
+)
+
+# %% tags=["hide-input", "front-figure"]
+import matplotlib.pyplot as plt
+
+from lunarbook.pages.style import GREY, INK, RED, panels
+
+figure, grid = panels(len(overall), 1, height=0.7 + 1.3 * len(overall), squeeze=False)
+for axes, (model, real) in zip(grid.flat, overall.iterrows(), strict=True):
+    rows = own_months.query("model == @model and planted > 0")
+    rows = rows.set_index(rows["planted"].map("{}% planted".format))
+    rows = pd.concat([pd.DataFrame([real], ["Real rain"]), rows])
+    colours = [RED] + [GREY] * (len(rows) - 1)
+    axes.axvline(0, color=INK, linewidth=1)
+    axes.hlines(rows.index, 100 * rows["low"], 100 * rows["high"], colours, linewidth=2)
+    axes.scatter(100 * rows["gap"], rows.index, color=colours, s=22, zorder=3)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_title(titled(model), loc="left")
+for axes in grid.flat[1:]:
+    axes.sharex(grid[0, 0])
+axes.autoscale(axis="x")
+axes.set_xlabel(f"Gain from {rival} months (% of the error of a forecast from the season alone)")
 show(
-    forest(rows, main=-1),
-    "Lead-1 skill of the networks, Hijri minus Gregorian: a line for each station's 95% interval, "
-    "and the pooled estimate at the foot. Very wide intervals run off the edge.",
+    figure,
+    f"How much better next month's rain is forecast in {rival} months than in Gregorian ones, over "
+    f"{counted(len(compared), 'gauge')}, with 95% intervals. Red is the rain as it fell."
+    + (
+        f" Grey is a check of the test: the same rain, with {rival} months made wetter and drier "
+        "in turn."
+        if len(controls)
+        else ""
+    ),
+    name="stations-real-and-planted",
 )
-found = gaps[gaps["q_value"] <= FALSE_DISCOVERY_RATE]
+
+# %% tags=["remove-input"]
+for model, rows in own_months.groupby("model", sort=False):
+    smallest, largest = overall.loc[model, "finds"], rows.iloc[-1]
+    say(
+        f"**{literal(titled(model))}:**",
+        "no planted effect is found, so this result cannot show that the calendars are alike."
+        if pd.isna(smallest)
+        else f"the smallest planted effect found is {smallest:.0f}%.",
+        f"At {largest['planted']}% the gap is {interval(largest)}.",
+        f"To save time, these controls use {largest['gauges']} gauges: the first listed in each "
+        f"region, and all in Indonesia. On their real rain the gap is {interval(rows.iloc[0])}."
+        if largest["gauges"] < overall.loc[model, "gauges"]
+        else "",
+    )
+
+# %% [markdown]
+# The planted effect is of one kind: it is the same everywhere, and tied to the month's name. That
+# suits the network across gauges best. An effect that differs from place to place would be left to
+# `ridge`, which learns each gauge alone.
+#
+# ## The same days for both
+#
+# The two calendars cut the rain into different months, so each is scored on its own targets, and
+# luck in the cutting adds noise. A paired test removes that. Wherever a month of one calendar
+# overlaps a month of the other, both have a forecast for the same days, and both are scored on
+# that rain. These windows are about half a month long and so are noisier than months, which makes
+# every skill smaller. Read each gap against the planted ones in its own column.
+
+# %% tags=["hide-input"]
+if len(controls):
+    tabulate(
+        for_reading(
+            controls.query("windows == 'same days'"), {"model": "Learner", "planted": "Planted (%)"}
+        ),
+        f"The paired test: the gap in skill, {rival} minus Gregorian, on the same windows of days.",
+        DECIMALS,
+        name="stations-paired",
+    )
+
+# %% [markdown]
+# ## Is the interval honest?
+#
+# A [placebo calendar](../book/glossary.md#placebo-calendar) has no claim to forecast better. So
+# between two placebos, or a placebo and the Gregorian calendar, `ridge`'s pooled interval should
+# hold zero about 95 times in 100.
+
+# %%
+pairs = tables["coverage"]
+holds_zero = (pairs["low"] < 0) & (pairs["high"] > 0)
+holds_zero[pairs["low"].notna()].groupby(pairs["group"]).agg(["size", "sum", "mean"])
+
+# %% tags=["remove-input"]
+everywhere = pairs.query("group == 'all'").dropna()
+if len(everywhere):
+    solar = everywhere.query("first == 'gregorian'")
+    say(
+        f"Over all gauges it does so in {holds_zero[everywhere.index].sum()} of",
+        f"{counted(len(everywhere), 'pair')}. The pairs share their calendars and their rain, so",
+        "this is a rough check. Against the Gregorian calendar, the placebos' gaps run from",
+        f"{solar['gap'].min():+z.4f} to {solar['gap'].max():+z.4f}, beside",
+        f"{stored['gap']:+z.4f} for {literal(rival)} months.",
+    )
+else:
+    say("This study has no placebo intervals. They need `calendars`, and ten years of daily rain.")
+
+# %% [markdown]
+# ## Region by region
+#
+# An average could hide a place where the calendar matters. With so many places, some will stand
+# out by chance, so we control the [false discovery rate](../book/glossary.md#false-discovery-rate).
+
+# %%
+from lunarbook.forecasting.scores import q_values
+
+regions = tables["pooled"].query("group not in ['all', 'tropics', 'Indonesia']").copy()
+regions["q_value"] = regions.groupby("model")["p_value"].transform(q_values)
+regions.nsmallest(3, "p_value").set_index(["group", "model"])[["gap", "p_value", "q_value"]]
+
+# %% tags=["hide-input"]
+from lunarbook.pages.maps import land
+
+placed = by_gauge.dropna(subset=["lat", "lon"])
+if len(placed):
+    east, north = (placed["lon"] + 180) % 360 - 180, placed["lat"]
+    score = (placed["gap"] / placed["standard_error"]).fillna(0)
+    figure, axes = panels(height=4.2)
+    land(axes, (east.min() - 12, east.max() + 12), (north.min() - 8, north.max() + 8))
+    size = 14 if len(placed) > 50 else 60
+    dots = axes.scatter(east, north, size, score, cmap="RdBu_r", vmin=-3, vmax=3, ec=INK, lw=0.3)
+    label = f"← Gregorian better      Gap, in standard errors      {rival} better →"
+    plt.colorbar(dots, label=label, location="bottom", shrink=0.6, aspect=40, extend="both")
+    show(
+        figure,
+        f"Each gauge's own gap under {learner}. A real effect would turn a region dark red; "
+        "chance gives a pale mix. A gauge with no interval is white. Outlines from Natural Earth.",
+        name="stations-map",
+    )
+if len(placed) < len(by_gauge):
+    say(f"The list gives no position for {some(by_gauge['station'].drop(placed.index))}.")
+
+# %% tags=["remove-input"]
+each = tables["differences"].copy()
+each["q_value"] = each.groupby("model")["p_value"].transform(q_values)
+found_regions = [
+    f"{literal(row.group)} (`{literal(row.model)}`, {row.gap:+z.3f})"
+    for row in regions.query("q_value <= 0.05").itertuples()
+]
 say(
-    f"Taken one at a time, {(gaps['low'] > 0).sum()} of the {len(gaps):,} intervals lie wholly on",
-    f"the Hijri side and {(gaps['high'] < 0).sum()} on the Gregorian side; chance alone would put",
-    "one in forty on each. With false discoveries held to 5%, a real difference",
-    f"shows at {some(found['station'])}." if len(found) else "shows at no station.",
-    f"The spread of the true differences between stations is put at {pooled['spread']:.3f}",
-    "(a standard deviation). With equal weights in place of the pooled ones, the mean difference",
-    f"is {gaps['gap'].mean():+z.3f} and the median {gaps['gap'].median():+z.3f}.",
+    f"Under `{learner}`, of {counted(by_gauge['low'].count(), 'gauge')} with an interval,",
+    f"{(by_gauge['low'] > 0).sum()} favour {literal(rival)} months and",
+    f"{(by_gauge['high'] < 0).sum()} Gregorian ones; chance would put one in forty on each side.",
+    "With false discoveries held to 5%, the regions where any learner shows a difference are:",
+    f"{listing(found_regions)}. The gauges are:",
+    f"{some(each.query('q_value <= 0.05')['station'].unique())}.",
 )
+
+# %% tags=["hide-input"]
+tabulate(
+    for_reading(
+        regions.sort_values("group", kind="stable"),
+        {"group": "Region", "model": "Learner"},
+        weight="Weight (%)",
+        finds="Finds (%)",
+    ),
+    "Each region's gap, with its 95% interval, its weight, and the smallest planted effect that "
+    "the learner finds there. A dash means that it finds none.",
+    DECIMALS,
+    name="stations-regions",
+)
+
+# %% [markdown]
+# ## Find a gauge
+#
+# One gauge says little: compare the width of its interval with the pooled one.
+
+# %% tags=["hide-input"]
+table = compared[["name", "region"]].rename(columns=str.capitalize)
+table["Years"] = compared["first"].str[:4] + "–" + compared["last"].str[:4]
+places = {}
+for model, rows in each.set_index("station").groupby("model", sort=False):
+    table[model] = rows["gap"]
+    table[f"± {model}"] = rows["high"] - rows["gap"]
+    places |= {model: 3, f"± {model}": 3}
+table["Readings by"] = compared["producer"]
+tabulate(
+    table.sort_values("Name").set_index("Name").dropna(axis="columns", how="all"),
+    "Each gauge's gap under each learner, and how far its 95% interval reaches either way.",
+    places,
+    name="stations-gauges",
+)
+
+# %% [markdown]
+# ## What the authors might reply
+#
+# Perhaps our networks trained too briefly, looked back too little, or lacked the date. Perhaps the
+# gain lies at longer [leads](../book/glossary.md#lead), or in [MAPE](../book/glossary.md#mape), or
+# in Indonesia's own month starts. Each row makes one such change, on real rain.
+
+# %% tags=["hide-input"]
+replies = tables["replies"].query("reply != 'same days' and group != 'tropics'")
+if len(replies):
+    tabulate(
+        for_reading(
+            replies.sort_values("group", key=lambda group: group != "all", kind="stable"),
+            {"group": "Group", "reply": "Change", "model": "Learner"},
+            usual_gap="Gap before",
+            gregorian_skill="Gregorian skill",
+        ),
+        "The gap after each change, and at the same gauges before it. These are the first listed "
+        "in each region, and all in Indonesia. Training is five times as long, and the lags twice "
+        "as many. Under MAPE, skill is the share of climatology's MAPE removed.",
+        DECIMALS | {"Gap before": 4},
+        name="stations-replies",
+    )
+
+
+# %% tags=["remove-input"]
+def changes(rows):
+    """Some replies, for a sentence."""
+    return listing(f"{row.reply} ({row.group}, `{row.model}`)" for row in rows.itertuples())
+
+
+if len(replies):
+    say(
+        f"Of these {replies['low'].count()} intervals, chance would put one in forty on each side",
+        f"of zero. Those wholly on the {literal(rival)} side: {changes(replies.query('low > 0'))}.",
+        f"Those on the Gregorian side: {changes(replies.query('high < 0'))}.",
+        "They are about as blunt as the paper's networks were under the planted effects.",
+    )
+else:
+    say("This study ran none of these changes: they belong to the test `calendars`.")
 
 # %% [markdown]
 # ## By the paper's protocol
 #
-# Each station, network and forecast length is one comparison of MAPE on a single split.
+# The paper compares MAPE on the last few months of a record. We rank the challenger among the
+# placebos by how often each beats the Gregorian calendar in that way. Then we slide the end of
+# every record back, a month at a time, and rank them again. For that we use a constant forecast,
+# which can learn nothing from any calendar: its wins are luck in how the last months were cut.
 
-# %% tags=["remove-input"]
-mape = results["protocol"].pivot(index=["station", "model", "length"], columns="calendar")["mape"]
-mape = mape.drop("mean", level="model").dropna()
-by_station = mape.groupby("station").mean()
-crowned = (by_station["hijri"] < by_station["gregorian"]).sum()
-say(
-    f"The Hijri calendar wins {(mape['hijri'] < mape['gregorian']).mean():.0%} of {len(mape):,}",
-    f"comparisons. On average MAPE, the protocol crowns it at **{crowned}** stations and the",
-    f"Gregorian calendar at **{len(by_station) - crowned}**.",
-)
-placebo = results["placebo"]
-if placebo.empty:
-    say("Placebo calendars need daily readings, which none of these records has.")
-else:
-    lstm = placebo.query("model == 'lstm' and calendar != 'gregorian'")
-    wins = 100 * lstm.groupby("calendar")["paper_wins"].mean()
+# %% tags=["hide-input"]
+import seaborn as sns
+
+if "sliding" in results:
+    slid = results["sliding"].drop(columns="station").groupby("months_cut").mean().dropna()
+    shares = (100 * slid).melt(var_name="calendar", value_name="won", ignore_index=False)
+    shares = shares.reset_index()
+    is_rival = shares["calendar"] == results.challenger
+    figure, axes = panels()
+    lines = {"x": "months_cut", "y": "won", "units": "calendar", "estimator": None, "ax": axes}
+    sns.lineplot(shares[~is_rival], color=GREY, linewidth=0.5, alpha=0.6, **lines)
+    sns.lineplot(shares[is_rival], color=RED, linewidth=1.8, **lines)
+    axes.set(xlabel="Months cut from the end of every record", ylabel="Comparisons won (%)")
     show(
-        figures.crowns(wins.reset_index(name="percent")),
-        "How often each calendar beats the Gregorian under the paper's protocol, with one LSTM. "
-        "The grey ones are placebos.",
+        figure,
+        "How often a constant forecast has a lower MAPE than in Gregorian months, as the records' "
+        f"ends slide back. {rival} months are red, and each grey line is a placebo.",
+        name="stations-sliding-ends",
     )
+
+# %% tags=["remove-input"]
+if "protocol" in results:
+    mape = results["protocol"].query("model != 'mean'")
+    mape = mape.pivot(index=["station", "model", "length"], columns="calendar", values="mape")
+    mape = mape.dropna()
+    say(
+        f"At the {counted(len(mape.index.unique('station')), 'gauge')} that ran the protocol, the",
+        f"networks do better in {literal(rival)} months in",
+        f"{(mape[results.challenger] < mape['gregorian']).mean():.0%} of {len(mape):,} cases.",
+    )
+if "placebo" in results:
+    won = results["placebo"].query("calendar != 'gregorian'")
+    won = won.groupby(["calendar", "model"])["paper_wins"].mean().unstack()
+    rank = won.rank(ascending=False, method="min").loc[results.challenger]
+    say(
+        f"Among {len(won)} calendars, {literal(rival)} months rank number {rank['lstm']:.0f} with",
+        f"one LSTM, and number {rank['mean']:.0f} with a constant forecast.",
+    )
+if "sliding" in results:
+    ranks = slid.rank(axis="columns", ascending=False)[results.challenger]
+    say(
+        f"Over {counted(len(slid), 'end')}, their median rank with the constant forecast is",
+        f"{ranks.median():g}, where chance gives {(len(slid.columns) + 1) / 2:g}. They win",
+        f"{slid[results.challenger].mean():.0%} of the comparisons, and the placebos",
+        f"{slid.drop(columns=results.challenger).mean(axis=None):.0%}. They come first at",
+        f"{counted((ranks == 1).sum(), 'end')}, and in the lower half at",
+        f"{(ranks > (len(slid.columns) + 1) / 2).sum()}. So a rank at one end says where the",
+        "records happen to stop.",
+    )
+else:
+    say("This study did not slide its records' ends: that is in the test `placebo`, on daily rain.")
+if "phase" in results:
     phase = results["phase"].groupby("station")["p_value"].min()
-    lunar = phase.index[q_values(phase) <= FALSE_DISCOVERY_RATE]
-    fair = placebo.query("model == 'lstm'").groupby("calendar")["fair_skill"].mean()
-    shams = wins.drop("hijri")
-    say(
-        f"With one LSTM, the Hijri calendar beats the Gregorian {wins['hijri']:.0f}% of the time,",
-        f"which ranks it number {wins.rank(ascending=False, method='min')['hijri']:.0f} of",
-        f"{len(wins)}. The placebos do so {shams.mean():.0f}% of the time, and range from",
-        f"{shams.min():.0f}% to {shams.max():.0f}%. Under the fair protocol, by mean skill, it",
-        f"ranks number {fair.rank(ascending=False, method='min')['hijri']:.0f} of {len(fair)}.",
-    )
-    say(
-        f"The phase test on daily rain gives p ≤ 0.05 at {(phase <= 0.05).sum()} of",
-        f"{len(phase):,} stations. Those with a lunar cycle once false discoveries are",
-        f"controlled: {some(lunar)}.",
-    )
+    lunar = some(phase.index[q_values(phase) <= 0.05])
+    say(f"Gauges at which its test of the Moon's phase finds a cycle: {lunar}.")
 
 # %% [markdown]
-# ## Do the networks beat climatology?
+# ## What does forecast the rain?
 #
-# Whichever calendar wins, a network is only useful if it beats the smooth annual cycle.
+# Whichever calendar wins, a model is useful only if it beats climatology. These are the gauges
+# that ran the full hindcast and [the outlook](outlook.ipynb).
+
+# %% tags=["hide-input"]
+if "scores" in results:
+    scores = results["scores"].query("lead == 1 and season == 'all' and calendar == 'gregorian'")
+    scores = scores.query("model not in ['harmonic', 'mean', 'seasonal-naive']")
+    scores = scores.assign(above=scores["skill"] > 0, q_value=q_values(scores["p_value"]))
+    scores["clear"] = scores["above"] & (scores["q_value"] <= 0.05)
+    summary = scores.groupby(scores["model"].rename("Model")).agg(
+        **{"Median skill": ("skill", "median"), "Gauges": ("skill", "count")},
+        **{"Above 0": ("above", "sum"), "Clearly above": ("clear", "sum")},
+    )
+    tabulate(
+        summary.sort_values("Median skill", ascending=False),
+        "Next month's skill in Gregorian months. 'Clearly' means by the Diebold-Mariano test, "
+        "with false discoveries held to 5%.",
+        {"Median skill": 3},
+        name="stations-skill",
+    )
 
 # %% tags=["remove-input"]
-first = results["scores"].query("lead == 1 and season == 'all'")
-networks = first[first["model"].str.contains("lstm|gru")]
-show(
-    figures.skill_by_model(pd.concat([networks, first[first["model"].isin(["ets", "arima"])]])),
-    "Lead-1 skill, with a dot for each station. Values below −1 are drawn at −1.",
-)
-networks = networks.assign(above=networks["skill"] > 0, q_value=q_values(networks["p_value"]))
-networks["clear"] = networks["above"] & (networks["q_value"] <= FALSE_DISCOVERY_RATE)
-groups = networks.groupby([networks["model"].rename("Model"), networks["calendar"].str.title()])
-summary = {
-    "Median skill": groups["skill"].median(),
-    "Stations above 0": groups["above"].sum(),
-    "Clearly above": groups["clear"].sum(),
-}
-tabulate(
-    pd.DataFrame(summary).rename_axis(["Model", "Calendar"]),
-    "'Clearly' means by the Diebold-Mariano test, with false discoveries held to 5%.",
-    2,
-)
-clear = networks.loc[networks["clear"], "station"].unique()
-best = networks.dropna(subset="skill").nlargest(1, "skill")
-say(
-    f"Stations at which a network clearly beats climatology: {some(clear)}.",
-    *(
-        f"The highest skill is {row.skill:+z.2f}, for `{row.model}` at {some([row.station])}."
-        for row in best.itertuples()
-    ),
-)
+if "outlook" in results:
+    ranges = results["outlook"].query("lead == 1 and season == 'all'").dropna(subset="skill")
+    oceans = "with" if results.manifest["indices_sha256"] else "without"
+    say(
+        "The outlook forecasts a range, and so is scored by [CRPS](../book/glossary.md#crps).",
+        f"At {counted(len(ranges), 'gauge')}, {oceans} the ocean indices, its mean skill over a",
+        f"smooth climatology is {ranges['skill'].mean():+z.3f} a month ahead.",
+    )
 
 # %% [markdown]
-# ## Where the outlook has skill
+# ## What was chosen after seeing data
 #
-# The {doc}`outlook <outlook>` forecasts a range, so it is scored by the continuous ranked
-# probability score (CRPS), here as skill over a smooth climatology in Gregorian months.
-
-# %% tags=["remove-input"]
-skills = results["outlook"].query("lead == 1").join(gauges["climate"], on="station")
-skills = skills.dropna(subset="skill")
-oceans = "with" if results.manifest["indices_sha256"] else "without"
-show(
-    figures.outlook_by_climate(skills),
-    f"The outlook's lead-1 skill, {oceans} the ocean indices. Dots are stations, and bars medians.",
-)
-overall = skills[skills["season"] == "all"]
-by_climate = overall.groupby("climate")["skill"].mean()
-say(
-    f"The mean skill is {overall['skill'].mean():+z.3f}. It is highest in the class",
-    f"*{by_climate.idxmax()}*, at {by_climate.max():+z.3f}.",
-)
-
-# %% [markdown]
+# This is no preregistered test. We first ran the paper's networks at 21 gauges, with weights by
+# precision. That test called the calendars equivalent even with 20% planted, and gave three
+# temperate gauges over half of the weight. The further gauges, `ridge`, the regions as the unit
+# and the planted sizes were all chosen after that, and a trial of `ridge` on most of these gauges
+# had already shown a gap near zero. We slid the records' ends because Hijri months had come first.
+#
+# The 30-year rule for weights, the paired test and the list of replies were fixed before their own
+# results were seen. The network across gauges was changed once, after a trial on 14 gauges leaned
+# to the Gregorian side: it was given a finer solar date, which Gregorian names had been supplying.
+# The regions are model-labelled.
+#
 # ## Answer
 
 # %% tags=["remove-input", "front-answer"]
-say(
-    f"Over {len(gauges):,} station{'s' * (len(gauges) > 1)}, {in_words(pooled)}.",
-    "These networks are undertrained: this is a smoke test." * (results.effort == "quick"),
-)
+from lunarbook.fair.verdict import verdict_text
+
+proven = overall.dropna(subset=["finds", "high"])
+best = proven["high"].idxmin() if len(proven) else learner
+verdict = overall.loc[best, "verdict"]
+if verdict != "no control found":
+    say(f"Over {counted(len(compared), 'gauge')}, **{verdict_text(verdict, results.challenger)}**.")
+for model, row in overall.iterrows():
+    say(f"{literal(titled(model))}: {interval(row)}.", caveat)
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Does the answer hang on the weights? Pool the gaps with the same weight for every region,
+# and then for every gauge. What share of the second does the largest region get?
+
+# %% tags=["solution", "hide-cell"]
+largest_share = by_gauge["region"].value_counts(normalize=True).head(1)
+print(f"Equal regions: {by_region['gap'].mean():+.4f}")
+print(f"Equal gauges:  {by_gauge['gap'].mean():+.4f}")
+largest_share
+
+# %% [markdown]
+# **2.** Write the headline that a careless study would: find the gauge with the largest gap. Then
+# find the one with the smallest. How many test years do they have, beside a typical gauge?
+
+# %% tags=["solution", "hide-cell"]
+extremes = by_gauge.loc[[by_gauge["gap"].idxmax(), by_gauge["gap"].idxmin()]]
+print(f"The median gauge has {by_gauge['years'].median():.0f} test years.")
+extremes.set_index("name")[["years", "gap", "low", "high"]]
+
+# %% [markdown]
+# **3.** Plant 10% in Hijri months, as above, but sum the drizzle into Gregorian months. How much of
+# the effect is left, and why does it come and go?
+
+# %% tags=["solution", "hide-cell"]
+# The two calendars drift apart by a month in under three years. In step, a Gregorian month holds
+# one Hijri month and all of its effect; out of step, it holds halves of two, which cancel.
+steady = daily_record(pd.Series(5.0, pd.date_range("2020-01-01", "2022-12-31")))
+solar_months = to_months(planted(steady, "hijri", 10), "gregorian").set_index("label")
+(100 * (solar_months["rain_mm"] / solar_months["days"] / 5 - 1)).abs().iloc[::3]

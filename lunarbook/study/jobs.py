@@ -1,66 +1,105 @@
-"""A job for each station, whose failure does not stop the others."""
+"""A job for each station and test."""
 
 import hashlib
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from lunarbook.errors import LunarbookError
-from lunarbook.quality import suspects
+from lunarbook.reading import ReadOptions
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
-from lunarbook.study.one_station import analyse, describe
+from lunarbook.study.one_station import describe, task
+from lunarbook.study.outcome import FAILED, STATION_FAULTS, Outcome, attempt
 from lunarbook.study.station_list import Entry
 
-# Whatever an odd record can provoke. A failing machine is not the station's fault, and stops all.
-STATION_FAULTS = (LunarbookError, ValueError, LookupError, ArithmeticError)
-Outcome = tuple[dict[str, object], dict[str, pd.DataFrame]]
+log = logging.getLogger("lunarbook")
 
 
-def outcomes(
-    entries: list[Entry], settings: Settings, indices: pd.DataFrame | None
-) -> Iterator[Outcome]:
-    """Several stations take a worker each. A single one spreads its fits over the workers."""
-    reading = settings.reading
-    if len(entries) == 1:
-        return iter([_job(entries[0], reading, settings, indices)()])
-    # How a record was read and where it runs do not change a result, so they are not in its key.
-    essence = Settings(**settings.model_dump(exclude={*reading, "scheduler", "name"}))
-    jobs = (_job(entry, reading, essence, indices) for entry in entries)
-    return run(jobs, settings.scheduler, total=len(entries))
+@dataclass
+class Jobs:
+    """Reads each station as the workers need it, and keeps the `facts` of those it has read.
+
+    `check` is given each station's id and facts before its jobs start, and may stop the study.
+    """
+
+    entries: Mapping[str, Entry]
+    plan: Mapping[str, Sequence[str]]  # the tests to run, by station
+    settings: Settings
+    indices: pd.DataFrame | None
+    check: Callable[[str, dict[str, Any]], None]
+    facts: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Several stations take a worker each. A single one spreads its fits over the workers."""
+        if len(self.plan) == 1:
+            return (job() for job in self._jobs(self.settings))
+        # How a record was read and where it runs do not change a result, so are not in its key.
+        neutral = ReadOptions.model_construct().model_dump() | {"scheduler": None, "name": None}
+        essence = self.settings.model_copy(update=neutral).portable()
+        total = sum(map(len, self.plan.values()))
+        return run(self._jobs(essence), self.settings.scheduler, total)
+
+    def _jobs(self, settings: Settings) -> Iterator[Callable[[], Outcome]]:
+        compared = [station for station, tests in self.plan.items() if "calendars" in tests]
+        chosen = sample(self.entries[station] for station in compared)
+        for station, tests in self.plan.items():
+            self.facts[station], record = _read(self.entries[station], self.settings.reading)
+            self.check(station, self.facts[station])
+            for test in tests:
+                if record is None:
+                    yield partial(Outcome, station, test, FAILED, self.facts[station]["error"])
+                else:
+                    work = task(test, record, settings, self.indices, station in chosen)
+                    yield partial(attempt, station, test, work)
 
 
-def _job(
-    entry: Entry, reading: dict[str, object], settings: Settings, indices: pd.DataFrame | None
-) -> partial[Outcome]:
-    facts: dict[str, object] = {"name": entry.cells.get("name", entry.id)}
-    facts["producer"] = entry.cells.get("producer")
+def sample(entries: Iterable[Entry]) -> set[str]:
+    """Where the dear trials run: at the first gauge of each region, and all those in Indonesia."""
+    chosen, regions = set(), set()
+    for entry in entries:
+        if entry.region not in regions or entry.cells.get("country", "").casefold() == "indonesia":
+            chosen.add(entry.id)
+        regions.add(entry.region)
+    return chosen
+
+
+def _read(entry: Entry, reading: dict[str, Any]) -> tuple[dict[str, Any], pd.DataFrame | None]:
+    facts: dict[str, Any] = {"name": entry.cells.get("name", entry.id), "region": entry.region}
+    facts |= {name: entry.cells.get(name) for name in ("country", "producer")}
     try:
-        station = entry.read(reading)
+        with _warnings_about(entry.id) as warnings:
+            station = entry.read(reading)
+        facts |= describe(station.record)
     except STATION_FAULTS as error:
-        return partial(_failed, facts, str(error))
+        return facts | {"error": str(error)}, None
+    facts["notes"] = " ".join([*station.notes, *warnings])
     facts |= {"lat": station.lat, "lon": station.lon, "sha256": sha256(station.record)}
-    doubts = suspects(station.record)["check"].value_counts()
-    flags = [f"Suspect, {check}: {count}." for check, count in doubts.items()]
-    facts["notes"] = " ".join([*station.notes, *flags])
-    return partial(_study, facts, station.record, settings, indices)
+    return facts, station.record
 
 
-def _study(
-    facts: dict[str, object], record: pd.DataFrame, settings: Settings, indices: pd.DataFrame | None
-) -> Outcome:
+@contextmanager
+def _warnings_about(station: str) -> Iterator[list[str]]:
+    """Gathers the warnings, such as those of suspect readings, and names the station in each."""
+    warnings: list[str] = []
+
+    def gather(notice: logging.LogRecord) -> bool:
+        if notice.levelno >= logging.WARNING:
+            warnings.append(notice.getMessage())
+        notice.msg, notice.args = f"{station}: {notice.getMessage()}", ()
+        return True
+
+    log.addFilter(gather)
     try:
-        tables = analyse(record, settings, indices)
-    except STATION_FAULTS as error:
-        return _failed(facts, str(error))
-    return facts | describe(record), tables
-
-
-def _failed(facts: dict[str, object], cause: str) -> Outcome:
-    return facts | {"error": cause}, {}
+        yield warnings
+    finally:
+        log.removeFilter(gather)
 
 
 def sha256(table: pd.DataFrame) -> str:
     """The hash by which a manifest names an input."""
-    return hashlib.sha256(table.to_csv(lineterminator="\n").encode()).hexdigest()
+    return hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy().tobytes()).hexdigest()

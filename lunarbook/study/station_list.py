@@ -9,7 +9,10 @@ from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, is_named, read_station
 from lunarbook.reading.named_columns import rows_by_name
 
-COLUMNS = {"id", "file", "name", "producer", *ReadOptions.model_fields}
+COLUMNS = {
+    *("id", "file", "name", "region", "country", "tests"),
+    *("producer", "copy", "note", *ReadOptions.model_fields),
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Entry:
     @property
     def id(self) -> str:
         return self.cells["id"]
+
+    @property
+    def region(self) -> str:
+        """The name that gauges with the same weather share. Without one, a gauge stands alone."""
+        return self.cells.get("region", self.id)
 
     @property
     def source(self) -> str | Path:
@@ -37,14 +45,21 @@ class Entry:
         return replace(station, name=self.cells.get("name", self.id))
 
 
-def read_list(path: Path) -> list[Entry]:
-    """The rows below the header that names `id` and `file`, in a CSV or a workbook."""
+def read_list(path: Path, records: str | Path | None = None) -> list[Entry]:
+    """The rows below the header that names `id` and `file`, in a CSV or a workbook.
+
+    Files are sought from the folder `records`, by default the list's own.
+    """
+    folder = Path(records).expanduser() if records else path.parent
+    regions: dict[str, str] = {}
     entries: dict[str, Entry] = {}
     for cells in rows_by_name(path, ("id", "file")):
         if "id" not in cells or cells["id"] in entries:
             row = list(cells.values())
             raise LunarbookError(f"The row {row} of {path.name} needs an id of its own.")
-        entries[cells["id"]] = Entry(cells, path.parent)
+        if region := cells.get("region"):  # "java" is the region first spelt "Java"
+            cells["region"] = regions.setdefault(" ".join(region.casefold().split()), region)
+        entries[cells["id"]] = Entry(cells, folder)
     if unused := {name for entry in entries.values() for name in entry.cells} - COLUMNS:
         logging.getLogger("lunarbook").warning(f"Columns not used: {', '.join(sorted(unused))}.")
     if not entries:

@@ -1,23 +1,28 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
 from lunarbook import LunarbookError, run_study
 from lunarbook.cli import main
-from lunarbook.study.results import Results
+from lunarbook.files import DATA
+from lunarbook.study.calendar_tables import stored_tables
+from lunarbook.study.jobs import sample
+from lunarbook.study.results import FORMAT_1_TABLES, Results
 from lunarbook.study.station_list import read_list
 
 
 @pytest.fixture(scope="module")
 def station_list(made_up_rain, tmp_path_factory):
     folder = tmp_path_factory.mktemp("network")
-    made_up_rain(12, seed=1).to_csv(folder / "a.csv")
+    made_up_rain(18, seed=1).to_csv(folder / "a.csv")
     (made_up_rain(12, seed=2) / 25.4).rename("rain").to_csv(folder / "b.csv")
-    made_up_rain(3).to_csv(folder / "short.csv")
+    made_up_rain(1).to_csv(folder / "short.csv")
+    made_up_rain(20).resample("MS").sum().to_period().to_csv(folder / "monthly.csv")
     (folder / "stations.csv").write_text(
-        "Our gauges\n\nID;File;Name;Lat;Lon;Rain unit\n007;a.csv;=1+1;-6,5;106;\n"
-        "short;short.csv\nb;b.csv;;;;inch\nlost;nowhere.csv\n"
+        "Our gauges\n\nID;File;Name;Lat;Lon;Rain unit;Region\n007;a.csv;=1+1;-6,5;106;;Hills\n"
+        "short;short.csv\n-b;b.csv;;;;inch;hills\nlost;nowhere.csv\nmonthly;monthly.csv\n"
     )
     return folder / "stations.csv"
 
@@ -28,35 +33,138 @@ def local(station_list, tmp_path_factory):
     return folder, run_study(station_list, folder, effort="quick")
 
 
+@pytest.fixture
+def finished(local, tmp_path):
+    return shutil.copytree(local[0], tmp_path / "finished")
+
+
+def contents(folder):
+    return {path.name: path.read_text("utf-8") for path in folder.glob("*.*")}
+
+
 def test_bad_stations_are_reported_and_the_others_finish(local):
     folder, failures = local
+    assert sorted(failures) == ["lost", "short"]
     assert "needs 8 years" in failures["short"] and "nowhere.csv" in failures["lost"]
     results = Results(folder)
-    assert results["scores"]["station"].unique().tolist() == ["007", "b"]
+    assert results["scores"]["station"].unique().tolist() == ["007", "-b"]
     gauges = results["gauges"].set_index("station")
     assert gauges.loc["007", ["name", "lat"]].tolist() == ["'=1+1", -6.5]
-    assert gauges.loc["b", "yearly_mm"] == pytest.approx(365 * 0.4 * 12, rel=0.1)
+    assert gauges.loc["-b", "yearly_mm"] == pytest.approx(365 * 0.4 * 12, rel=0.1)
+    assert "\n'-b," in (folder / "tests.csv").read_text()
+    assert gauges["error"].dropna().to_dict() == failures
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert len(set(manifest["records_sha256"].values())) == 4
+    assert len(set(manifest["records_sha256"].values())) == 5
     assert manifest["settings"]["effort"] == "quick"
 
 
+def test_a_gauge_unfit_for_one_test_joins_the_others(local):
+    results = Results(local[0])
+    status = results["tests"].query("station == 'monthly'").set_index("test")["status"]
+    assert status.pop("outlook") == "done" and set(status) == {"too short"}
+    assert "monthly" in set(results["outlook"]["station"])
+
+
+def test_the_pooled_table_is_the_weighted_mean_of_the_gauges(local):
+    results = Results(local[0])
+    pooled, gauges = results["pooled"], results["differences"].query("model == 'ridge'")
+    assert list(pooled)[:6] == ["group", "model", "gauges", "gap", "low", "high"]
+    ridge = pooled.query("model == 'ridge'").set_index("group")
+    assert ridge["gauges"].to_dict() == {"all": 2, "tropics": 1, "Hills": 2}
+    assert ridge.loc["all", "gap"] == pytest.approx(gauges["weight"] @ gauges["gap"], rel=0.01)
+
+
 def test_the_command_fails_when_a_station_does(station_list, local, tmp_path, capsys):
-    assert main(["study", str(station_list), "--effort", "quick", "-o", str(tmp_path)]) == 1
+    words = ["study", str(station_list), "--effort", "quick", "--tests", "paper,outlook"]
+    assert main([*words, "-o", str(tmp_path)]) == 1
     assert "short: A hindcast needs" in capsys.readouterr().err
+    assert "scores" in Results(tmp_path) and not (tmp_path / "pooled.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_tables(station_list, local, cluster, tmp_path, monkeypatch):
     monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path / "cache"))
-    run_study(station_list, tmp_path, effort="quick", scheduler=cluster.address)
-    for path in local[0].iterdir():
-        assert (tmp_path / path.name).read_text() == path.read_text()
+    run_study(station_list, tmp_path / "out", effort="quick", scheduler=cluster.address)
+    assert contents(tmp_path / "out") == contents(local[0])
 
 
 def test_one_station_alone_gives_its_rows_of_the_whole(station_list, local, tmp_path):
-    run_study(station_list, tmp_path, only=["b"], effort="quick")
-    whole = Results(local[0])["scores"].query("station == 'b'").reset_index(drop=True)
+    run_study(station_list, tmp_path, only=["-b"], tests=["paper"], effort="quick")
+    whole = Results(local[0])["scores"].query("station == '-b'").reset_index(drop=True)
     pd.testing.assert_frame_equal(Results(tmp_path)["scores"], whole)
+
+
+@pytest.mark.parametrize(
+    "part", [{"only": ["007"], "tests": "calendars,paper"}, {"tests": "outlook"}]
+)
+def test_a_part_run_again_keeps_the_rest(station_list, local, finished, part):
+    run_study(station_list, finished, effort="quick", **part)
+    assert contents(finished) == contents(local[0])
+
+
+@pytest.mark.slow
+def test_a_study_made_in_parts_is_the_whole(station_list, local, tmp_path):
+    run_study(station_list, tmp_path, tests="outlook, placebo", effort="quick")
+    run_study(station_list, tmp_path, only=["-b", "lost", "short"], tests="paper", effort="quick")
+    run_study(station_list, tmp_path, only=["monthly", "007"], tests="paper", effort="quick")
+    run_study(station_list, tmp_path, tests=["calendars", "moon"], effort="quick")
+    assert contents(tmp_path) == contents(local[0])
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ("007,a.csv", {"effort": "standard", "only": ["007"], "tests": "paper"}, "effort = quick"),
+        ("007,a.csv", {"only": ["007"]}, "pools '-b', which the list lacks"),
+        ("007,nowhere.csv", {}, "now cannot be read"),
+        ("007,monthly.csv", {"tests": "outlook"}, "another record of '007'"),
+        ("007,a.csv", {"tests": "lunar"}, "Unknown test 'lunar'"),
+    ],
+)
+def test_what_would_spoil_a_study_changes_nothing(
+    station_list, local, finished, tmp_path, rows, options, message
+):
+    (tmp_path / "list.csv").write_text(f"id,file\n{rows}\n")
+    options = {"effort": "quick", "records": station_list.parent} | options
+    with pytest.raises(LunarbookError, match=message):
+        run_study(tmp_path / "list.csv", finished, **options)
+    assert contents(finished) == contents(local[0])
+
+
+@pytest.mark.parametrize("name", ["scores.csv", "manifest.json"])
+@pytest.mark.parametrize("in_a_study", [False, True])
+def test_a_users_own_file_is_never_replaced(station_list, finished, tmp_path, name, in_a_study):
+    folder = finished if in_a_study else tmp_path
+    (folder / name).write_text("station,mine\n")
+    before = contents(folder)
+    with pytest.raises(LunarbookError, match="would be lost"):
+        run_study(station_list, folder, effort="quick")
+    assert contents(folder) == before
+
+
+def test_a_study_of_format_1_opens_whole_and_takes_a_station(real_data, station_list, tmp_path):
+    folder = shutil.copytree(real_data / "released" / "e8ef959" / "study", tmp_path / "old")
+    old = Results(folder)
+    before = {name: old[name] for name in FORMAT_1_TABLES}
+    for name, table in before.items():
+        assert len(table) == len((folder / f"{name}.csv").read_text("utf-8").splitlines()) - 1
+    gaps = before["gaps"].query("variant == 'primary'")["gap"].tolist()
+    assert stored_tables(old)["differences"]["gap"].tolist() == pytest.approx(gaps, abs=0.002)
+
+    run_study(station_list, folder, only=["007"], tests="paper", effort="quick")
+    for name, table in before.items():
+        kept = Results(folder)[name].query("station != '007'").reset_index(drop=True)
+        pd.testing.assert_frame_equal(kept[list(table)], table, check_dtype=False, obj=name)
+
+
+def test_our_list_names_every_record_with_its_source(real_data):
+    entries = read_list(DATA / "gauges.csv", real_data)
+    records = {*real_data.glob("stations/*.csv"), *real_data.glob("network/*.gz")}
+    listed = {entry.source for entry in entries}
+    assert {path.name for path in listed ^ records} == {"stations.csv", "skill_anchors.csv"}
+    assert all({"producer", "copy", "region", "country"} <= set(entry.cells) for entry in entries)
+    chosen = sample(entries)
+    assert {e.region for e in entries if e.id in chosen} == {entry.region for entry in entries}
 
 
 def test_the_list_is_never_overwritten(tmp_path):

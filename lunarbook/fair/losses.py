@@ -1,0 +1,87 @@
+"""Forecasts side by side, and their yearly losses on each calendar's months or on the same days."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.forecasting.baselines import REFERENCE
+from lunarbook.rain.calendars import DAY, days_in, midpoints
+
+Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
+SUMS = [
+    *("gregorian_error", "gregorian_reference_error"),
+    *("challenger_error", "challenger_reference_error"),
+]
+
+
+def squared(forecast: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """The loss behind MSE."""
+    return (forecast - actual) ** 2
+
+
+def relative(forecast: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """The loss behind MAPE, which has no value in a month without rain."""
+    return abs(forecast - actual) / np.where(actual > 0, actual, np.nan)
+
+
+def side_by_side(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """One calendar's forecasts at one lead, in mm a day: a row a month, and a column a model."""
+    months = forecasts[forecasts["model"] == REFERENCE].reset_index(drop=True)
+    days = days_in(months).to_numpy()
+    columns = {"year": midpoints(months).dt.year, "actual": months["actual_mm"] / days}
+    for model, totals in forecasts.groupby("model", sort=False)["forecast_mm"]:
+        columns[str(model)] = totals.to_numpy() / days
+    return months[["start", "end"]].assign(**columns)
+
+
+def on_own_months(
+    gregorian: pd.DataFrame, challenger: pd.DataFrame, model: str, loss: Loss = squared
+) -> pd.DataFrame:
+    """The losses of a model and the reference in each calendar, summed over each shared year."""
+    sides = []
+    for months in (gregorian, challenger):
+        forecasts = np.column_stack([months[model], months[REFERENCE]])
+        losses = loss(forecasts, months["actual"].to_numpy()[:, None])
+        sides.append(_by_year(losses, months["year"].to_numpy()))
+    return pd.concat(sides, axis=1, join="inner").set_axis(SUMS, axis=1)
+
+
+def overlaps(
+    record: pd.DataFrame, gregorian: pd.DataFrame, challenger: pd.DataFrame
+) -> pd.DataFrame:
+    """The known days and their rain in each window where a month of each calendar overlaps."""
+    months = pd.concat([gregorian, challenger])
+    edges = np.union1d(months["start"], months["end"] + DAY)
+    first = max(gregorian["start"].iloc[0], challenger["start"].iloc[0])
+    last = min(gregorian["end"].iloc[-1], challenger["end"].iloc[-1])
+    spans = record[record["start"].between(first, last)]
+    starts = edges[edges.searchsorted(spans["start"].to_numpy(), "right") - 1]
+    known = {
+        "days": spans["days_observed"] + spans["days_inferred"],
+        "rain_mm": spans["rain_mm"] + spans["inferred_mm"],
+    }
+    return pd.DataFrame(known).groupby(starts).sum().query("days > 0")
+
+
+def on_same_days(
+    gregorian: pd.DataFrame, challenger: pd.DataFrame, model: str, windows: pd.DataFrame
+) -> pd.DataFrame:
+    """As `on_own_months`, but both calendars forecast the same rain: that of the `overlaps`.
+
+    A window's forecast is the rate of the month that holds it, and it counts by its days.
+    """
+    forecasts = []
+    for months in (gregorian, challenger):
+        rates = np.column_stack([months[model], months[REFERENCE]])
+        rates[months["actual"].isna()] = np.nan
+        forecasts.append(rates[months["start"].searchsorted(windows.index, "right") - 1])
+    days = windows["days"].to_numpy()[:, None]
+    actual = windows["rain_mm"].to_numpy()[:, None] / days
+    losses = days * squared(np.hstack(forecasts), actual)
+    return _by_year(losses, windows.index.year.to_numpy()).set_axis(SUMS, axis=1)
+
+
+def _by_year(losses: np.ndarray, years: np.ndarray) -> pd.DataFrame:
+    scored = np.isfinite(losses).all(axis=1)
+    return pd.DataFrame(losses[scored]).groupby(years[scored]).sum()
