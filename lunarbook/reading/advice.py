@@ -1,12 +1,13 @@
 """What to tell the owner of a table that gave no readings."""
 
 import re
-from itertools import pairwise
+from collections import Counter
+from itertools import pairwise, zip_longest
 
 from lunarbook.reading import dates
-from lunarbook.reading.amounts import is_number
+from lunarbook.reading.amounts import is_number, is_rain
 from lunarbook.reading.names import YEAR, month_number
-from lunarbook.reading.notes import listed, option
+from lunarbook.reading.notes import FEW, listed, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.tables import Sheet
 
@@ -15,6 +16,7 @@ TWO_COLUMNS = (
     "    date,rain_mm\n    2020-01-31,12.5\nIn Python, a pandas Series of rain by date will do too."
 )
 MAX_UNNAMED_COLUMNS = 12  # more, and they may be months, days or hours
+SAMPLE = 300  # rows
 SERIES = 4  # names in a row, such as 06, 12, 18, 24
 
 
@@ -36,6 +38,19 @@ def nothing_found(name: str, unread: list[Sheet], options: ReadOptions) -> str:
         f"Found no rows with a date and a rain column in {name}{of_gauge}. Its fullest row holds "
         f"{listed(rows[at])}{below}. {fix}"
     )
+
+
+def years_of_rain(rows: list[list[str]]) -> Counter[int]:
+    """The rows in each year, if some column looks like rain: many zeros among varied amounts."""
+    years = [re.search(YEAR, " ".join(row[:3])) for row in rows]
+    dated = [row for row, year in zip(rows, years, strict=True) if year]
+    for column in zip_longest(*dated[:: len(dated) // SAMPLE + 1], fillvalue=""):
+        zeros = sum(bool(re.fullmatch(r" *0[.,]?0*", cell)) for cell in column)
+        amounts = {cell for cell in column if is_rain(cell)}
+        is_signed = any(re.match(r" *-[0-8]", cell) for cell in column)
+        if zeros > len(column) / 10 and len(amounts) > FEW and not is_signed:
+            return Counter(int(year[0]) for year in years if year)
+    return Counter()
 
 
 def counts_on(names: list[str]) -> bool:

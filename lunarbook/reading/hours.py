@@ -45,10 +45,11 @@ def check_amounts(readings: Readings, options: ReadOptions) -> None:
     rows = readings.rows
     within_days = rows[rows["step"] < MINUTES_A_DAY]
     is_rate = period_of(readings.unit or options.rain_unit or "")
-    if readings.is_hourly and not is_rate and (within_days["step"] != 60).any():
+    lacks_hours = (within_days["step"] != 60).any() or 0 < within_days["minute"].nunique() < 24
+    if readings.is_hourly and not is_rate and lacks_hours:
         raise LunarbookError(
-            f"{rows['place'].iloc[0]}: each amount covers one hour, but they come every "
-            f"{within_days['step'].max()} minutes. Get all 24 hours, or the daily sums."
+            f"{rows['place'].iloc[0]}: each amount covers one hour, but they are not the day's 24. "
+            "Get all 24 hours, or the daily sums."
         )
     read = rows[(rows["start"] == rows["end"]) & rows["amount"].notna()].sort_values(
         ["start", "minute"]

@@ -16,16 +16,21 @@ from lunarbook.reading.sources import recognise
 from lunarbook.reading.tables import Block, Sheet, Table
 
 MAX_TITLE_ROWS = 100
+Rows = list[list[str]]
 ANY_TIME = re.compile("|".join([*TIME_NAMES.values(), *MONTHS]))
 
 
-def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table]:
-    """Each table in a sheet. Joined files repeat their header, not always with the same columns."""
+def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table | Rows]:
+    """Each table in a sheet, and each run of rows that is part of none.
+
+    Joined files repeat their header, not always with the same columns.
+    """
     rows, first_row = sheet.rows, 2
     if re.fullmatch(r"[\d, ]+;\d+", f"{options.date_column};{options.rain_column}"):
         rows, first_row, heads = [[], *rows], 1, [0]  # columns given by number need no header
     else:
         heads = _headers(rows, options)
+    yield rows[: heads[0]] if heads else rows
     previous = -1
     opening: list[str] = []
     for at, stop in pairwise([*heads, len(rows)]):
@@ -40,8 +45,12 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table]:
             opening = title if previous < 0 else opening
             previous = at
             yield replace(table, opening=opening)
-        elif previous >= 0:
-            notes.count("Rows under a header with no rain, left out", sum(map(any, body)))
+        else:
+            notes.count(
+                "Rows under a header with no rain, left out",
+                sum(map(any, body)) if previous >= 0 else 0,
+            )
+            yield body
 
 
 def _headers(rows: list[list[str]], options: ReadOptions) -> list[int]:

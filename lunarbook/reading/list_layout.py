@@ -16,6 +16,7 @@ from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.sources import recognise
 from lunarbook.reading.tables import Block, Table
+from lunarbook.reading.units import stated_unit
 
 REMARKS = r"|remarks?|notes?|comments?|ket(erangan)?|catatan|observer|weather|cuaca"
 
@@ -49,7 +50,8 @@ def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
 def _full_names(block: Block) -> list[str]:
     """The header, joined with a second row of units or of names under a merged cell."""
     below = block.rows[0] if block.rows else []
-    if any(is_number(cell) or dates.numbers_in(cell).month for cell in below):
+    numbers = [cell for cell in below if is_number(cell) and not stated_unit(cell)]  # not 0.1 mm
+    if numbers or any(dates.numbers_in(cell).month for cell in below if not stated_unit(cell)):
         return block.header
     if block.sheet.separator == " ":  # the dates have no unit, and spaces leave no empty cell
         below = [""] * (len(block.header) - len(below)) + below
@@ -74,7 +76,8 @@ def _rain_column(block: Block, names: list[str], options: ReadOptions) -> int | 
     if len(filled) > 1:
         raise LunarbookError(
             f"Several columns may hold the rain: {listed([names[at] for at in filled])} (numbers "
-            f"{', '.join(str(at + 1) for at in filled[:12])}). Set {option('rain_column')} to one."
+            f"{', '.join(str(at + 1) for at in filled[:12])}). Set {option('rain_column')} to one. "
+            "If they are parts of one record, put them in one column."
         )
     if not filled and (not found or any(":" in cell for cell in block.sample(found[0]))):
         return None

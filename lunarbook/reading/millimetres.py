@@ -97,21 +97,26 @@ def _unit(readings: Readings, given: str) -> str:
     fix = f"Set {option('rain_unit')} to the true unit, even if it is this one: {OFFER}."
     if given:
         fix = f"Check {option('rain_unit')}, or state each file's unit in its header: rain (mm)."
-    raise LunarbookError(f"{doubts[-1]} {fix}")
+    raise LunarbookError(f"{doubts[-1]} {fix} If the unit changes, give each its own file.")
 
 
 def _doubt(rows: pd.DataFrame, unit: str, is_stated: bool) -> str:
-    """Why the unit cannot be right, for all tables together or for one of them; or nothing."""
+    """Why the unit cannot be right for all the tables, for one, or for one year; or nothing."""
     sums = _by_day(rows, unit)
-    tables = list(pd.Series(sums.table).groupby(sums.table).indices.values())
-    for at in [np.arange(len(sums.mm)), *tables] if len(tables) > 1 else tables:
-        seen = _evidence(Sums(*(column[at] for column in sums)))
-        if len(seen.wet) > 1 and (_too_small(seen, is_stated) or _too_large(seen, is_stated)):
-            place = rows["place"][rows["table"] == sums.table[at[0]]].iloc[0]
-            return (
-                f"{place}: read in {unit}, a wet {'day' if seen.is_daily else 'period'} averages "
-                f"{seen.wet.mean():,.3g} mm and a year {seen.yearly:,.0f} mm, which is not likely."
-            )
+    years = sums.start.astype("M8[Y]").astype(int)
+    # A unit may change with the year, but one odd year needs the stronger evidence.
+    for groups, is_strict in ((0 * years, is_stated), (sums.table, is_stated), (years, True)):
+        for at in pd.Series(groups).groupby(groups).indices.values():
+            seen = _evidence(Sums(*(column[at] for column in sums)))
+            is_part = len(at) < len(groups)
+            if _too_small(seen, is_strict) or _too_large(seen, is_strict, is_part):
+                place = rows["place"][rows["table"] == sums.table[at[0]]].iloc[0]
+                when = f" in {1970 + years[at[0]]}" if groups is years else ""
+                return (
+                    f"{place}: if the unit is {unit}, a wet {'day' if seen.is_daily else 'period'}"
+                    f"{when} averages {seen.wet.mean():,.4g} mm and a year {seen.yearly:,.0f} mm, "
+                    "which is not likely."
+                )
     return ""
 
 
@@ -142,6 +147,8 @@ def _evidence(sums: Sums) -> Evidence:
 def _too_small(seen: Evidence, is_stated: bool) -> bool:
     """A desert has little rain because it has few wet days, not because each is tiny."""
     wet = seen.wet
+    if len(wet) < 2:
+        return False
     if wet.max() < 0.1:  # metres
         return not is_stated or len(wet) >= FEW
     if len(wet) < (MANY if is_stated else FEW):
@@ -155,10 +162,11 @@ def _too_small(seen: Evidence, is_stated: bool) -> bool:
     return like_inches or (len(wet) >= MANY and wet.mean() < LIGHT_WET_DAY_MM)
 
 
-def _too_large(seen: Evidence, is_stated: bool) -> bool:
-    """The limits are wider for a short record, which may be all monsoon."""
+def _too_large(seen: Evidence, is_stated: bool, is_part: bool) -> bool:
+    """The limits are wider for a short record, which may be all monsoon, and for a part of one."""
     if seen.is_daily and len(seen.wet) >= FEW:
-        limit = (HEAVY_WET_DAY_MM + 200 / np.sqrt(len(seen.wet))) * (1 if seen.is_whole else 2)
+        margin = (450 if is_part else 200) / np.sqrt(len(seen.wet))  # Sandwip had 69 mm in 2002
+        limit = (HEAVY_WET_DAY_MM + margin) * (1 if seen.is_whole else 2)
         if seen.wet.mean() > limit:
             return True
     like_tenths = seen.is_whole and not is_stated

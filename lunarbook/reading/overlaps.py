@@ -6,6 +6,7 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import days_in
 from lunarbook.rain.months import MIN_COVERAGE
+from lunarbook.reading.amounts import codes_in
 from lunarbook.reading.hours import whole_days
 from lunarbook.reading.notes import FEW, SMALL_SHARE, Notes, option
 from lunarbook.reading.options import ReadOptions
@@ -19,6 +20,7 @@ def without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> 
     """The rows in order, with each day in just one of them."""
     is_within_a_day = rows["step"] < MINUTES_A_DAY
     if is_within_a_day.any():
+        _check_tips(rows[is_within_a_day], options)
         sums = whole_days(_once(rows[is_within_a_day], notes), options, notes)
         rows = _with_sums(rows[~is_within_a_day], sums)
     rows = rows[rows["rain_mm"].notna() | (rows["start"] == rows["end"])]
@@ -31,6 +33,15 @@ def without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> 
             "on the day before the next starts."
         )
     return rows
+
+
+def _check_tips(rows: pd.DataFrame, options: ReadOptions) -> None:
+    """In a list of wet times, two in one minute are tips of a bucket, not a repeated row."""
+    wet = rows[rows["rain_mm"] > 0]
+    if "" in codes_in(options.dry_codes) and wet.duplicated(["place", *TIME]).any():
+        raise LunarbookError(
+            "Several readings fall in one minute. Sum them to hours or days first."
+        )
 
 
 def _with_sums(rows: pd.DataFrame, sums: pd.DataFrame) -> pd.DataFrame:

@@ -114,11 +114,13 @@ def _are_aligned(days: np.ndarray, per_month: int) -> bool:
 def _check_days(days: np.ndarray, place: str) -> None:
     """Refuse dates that can be neither single days nor periods of one kind."""
     gaps = np.diff(days).astype(int)
-    if len(gaps) < 4 or gaps.max() < 5:
+    if len(gaps) < 4 or gaps.max() < 2:
         return
     usual = np.median(gaps)
     is_steady = (np.abs(gaps - usual) <= max(1, usual / 15)).mean() > 0.7
-    if usual >= 5 and is_steady and gaps.min() > 1:  # weeks or years; wet days come unevenly
+    if (
+        is_steady and gaps.min() > 1 and (usual >= 5 or len(gaps) > 20)
+    ):  # weeks or years; wet days come unevenly
         raise LunarbookError(
             f"{place}: the dates are about {usual:.0f} days apart, and it is not clear which days "
             "each amount covers. Give each row its first and last day, in columns start and end."

@@ -10,7 +10,7 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
 from lunarbook.reading.amounts import codes_in, is_number, is_rain, read_amounts
-from lunarbook.reading.names import DETAILS, RAIN, SUMMARY, key, label
+from lunarbook.reading.names import DETAILS, RAIN, SUMMARY, YEAR, key, label
 from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.tables import Readings, Sheet, Table, each, typed
@@ -35,7 +35,7 @@ IN_TITLE = {
 def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) -> Readings | None:
     """A table's readings, if it has a dated row of the chosen gauge."""
     cells = _of_gauge(table, sheet, options.gauge, notes)
-    cells = _dated(cells, options, notes) if len(cells) else cells
+    cells = _dated(cells, sheet, options, notes) if len(cells) else cells
     if cells.empty:
         return None
     table = replace(table, cells=cells)
@@ -84,10 +84,10 @@ def _of_gauge(table: Table, sheet: Sheet, wanted: str | None, notes: Notes) -> p
     return cells[chosen]
 
 
-def _dated(cells: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+def _dated(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """The rows that have a date, with `start` and, where the table states it, `end`."""
     year, month, day = (cells[part].to_numpy() for part in ("year", "month", "day"))
-    start = dates.to_days(_full_years(cells, "year", options), month, day)
+    start = dates.to_days(_full_years(cells, "year", sheet, options), month, day)
     is_dated = ~np.isnat(start)
     if (year[is_dated] < 100).any():
         notes.assumed_years |= set(pd.DatetimeIndex(start[is_dated & (year < 100)]).year)
@@ -100,7 +100,7 @@ def _dated(cells: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFr
         start[chosen], end[chosen] = periods.spans(start[chosen], per_month)
     if "end_year" in cells:
         month, day = cells["end_month"].to_numpy(), cells["end_day"].to_numpy()
-        end = dates.to_days(_full_years(cells, "end_year", options), month, day)
+        end = dates.to_days(_full_years(cells, "end_year", sheet, options), month, day)
         if (wrong := ~(end >= start)).any():
             raise LunarbookError(
                 f"Row {cells.index[wrong][0]}: the start and end do not fit together."
@@ -108,11 +108,14 @@ def _dated(cells: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFr
     return cells.assign(start=start, end=end)
 
 
-def _full_years(cells: pd.DataFrame, column: str, options: ReadOptions) -> np.ndarray:
+def _full_years(cells: pd.DataFrame, column: str, sheet: Sheet, options: ReadOptions) -> np.ndarray:
     year, is_dated = cells[column].to_numpy(), cells["month"].to_numpy() > 0
     if not (year[is_dated] < 100).any():
         return year
-    return dates.full_years(year, is_dated, each(cells["rain"], is_rain), options.year)
+    full = dates.full_years(year, is_dated, each(cells["rain"], is_rain), options.year)
+    named = {int(found) for found in re.findall(YEAR, str(sheet))}  # as in rain_1925.csv
+    is_earlier = not options.year and not named & set(full) and named & set(full - 100)
+    return np.where(year < 100, full - 100, full) if is_earlier else full
 
 
 def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:

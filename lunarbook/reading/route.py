@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -12,16 +13,16 @@ import pandas as pd
 from lunarbook.errors import LunarbookError, errors_in
 from lunarbook.rain.records import Station
 from lunarbook.reading import own_files
-from lunarbook.reading.advice import nothing_found
+from lunarbook.reading.advice import nothing_found, years_of_rain
 from lunarbook.reading.cells import pandas_sheet, sheets
 from lunarbook.reading.joining import one_gauge, to_record
 from lunarbook.reading.layouts import tables
 from lunarbook.reading.names import label
 from lunarbook.reading.netcdf import read_netcdf
-from lunarbook.reading.notes import Notes, listed
+from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.readings import is_named_for, to_readings
-from lunarbook.reading.tables import Readings, Sheet
+from lunarbook.reading.tables import Readings, Sheet, Table
 from lunarbook.reading.unpacking import Unpacker, kind_of
 
 QUOTED_ROWS = 100  # of a sheet that gave no readings, kept for the message
@@ -55,6 +56,7 @@ class _Reader:
     notes: Notes = field(default_factory=Notes)
     found: list[Readings] = field(default_factory=list)
     unread: list[Sheet] = field(default_factory=list)
+    passed_over: list[tuple[str, Counter[int]]] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
 
     def add_file(self, name: str, path: Path) -> None:
@@ -81,23 +83,45 @@ class _Reader:
             self.unread.append(replace(sheet, rows=sheet.rows[:QUOTED_ROWS]))
 
     def _readings(self, sheet: Sheet) -> Iterator[Readings]:
-        for table in tables(sheet, self.options, self.notes):
-            if readings := to_readings(table, sheet, self.options, self.notes):
+        for part in tables(sheet, self.options, self.notes):
+            if not isinstance(part, Table):
+                self.passed_over.append((str(sheet), years_of_rain(part)))
+            elif readings := to_readings(part, sheet, self.options, self.notes):
                 yield readings
+
+    def _check_unread(self, name: str) -> None:
+        """Say what gave no readings, and stop if that is everything."""
+        results = f"Forecasts or scores by lunarbook are not readings: {listed(self.results)}."
+        if self.results and not (self.found or self.unread):
+            raise LunarbookError(f"{results} Give the station's own record.")
+        if not self.found:
+            raise LunarbookError(nothing_found(name, self.unread, self.options))
+        if self.results:
+            self.notes.say(results)
+        if self.unread:
+            places = [sheet.name or sheet.file for sheet in self.unread]
+            self.notes.say(f"No readings were taken from {listed(places)}.")
+
+    def _check_other_years(self) -> None:
+        """Rows like rain, for years that the record lacks, are likely a part of it."""
+        lost = {place: years for place, years in self.passed_over if years}
+        if not lost or self.options.gauge:
+            return
+        starts = pd.concat(readings.rows["start"] for readings in self.found)
+        for place, years in lost.items():
+            number = sum(years[year] for year in years.keys() - set(starts.dt.year))
+            self.notes.leave_out(
+                f"Rows of other years in {place} with no known header",
+                number,
+                number + len(starts),
+                "If they hold rain, head their columns date and rain_mm. If not, remove them or "
+                f"set {option('gauge')} to the sheet or file to read.",
+            )
 
     def station(self, name: str) -> Station:
         options, notes = self.options, self.notes
-        if self.results:
-            sentence = f"Forecasts or scores by lunarbook are not readings: {listed(self.results)}."
-            if not self.found and not self.unread:
-                raise LunarbookError(f"{sentence} Give the station's own record.")
-            notes.say(sentence)
-        if not self.found:
-            raise LunarbookError(nothing_found(name, self.unread, options))
-        if self.unread:
-            notes.say(
-                f"No readings were taken from {listed([s.name or s.file for s in self.unread])}."
-            )
+        self._check_unread(name)
+        self._check_other_years()
         notes.count("Tables joined", len(self.found) if len(self.found) > 1 else 0)
         gauge = one_gauge(self.found, options.gauge)
         record = to_record(self.found, options, notes)

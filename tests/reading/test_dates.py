@@ -89,6 +89,12 @@ def test_ten_day_periods_in_words(read, amounts, header, row):
     }
 
 
+def test_a_year_in_the_files_name_gives_the_century(read):
+    text = "date,rain\n" + days("%d/%m/%y", "1925-01-01")
+    assert read(text, "rain_1925.csv").record["start"][0].year == 1925
+    assert read(text, "gauge_1987.csv").record["start"][0].year == 2025
+
+
 def test_five_day_totals(read):
     rows = "".join(f"2021-02-{day:02},9\n" for day in range(1, 27, 5))
     assert read("date,rain\n" + rows).record["days_observed"].tolist() == [5, 5, 5, 5, 5, 3]

@@ -107,6 +107,23 @@ def test_declared_dry_days_reach_absent_rows_but_not_codes_or_absent_years(rain)
     assert (record["days_observed"] == 1).all()
 
 
+@pytest.mark.parametrize("header", ["", "Zeit,Regen\n", "date,value\n"])
+def test_years_of_rain_under_an_unknown_header_are_not_passed_over(folder, rain, header):
+    def other(days):
+        return {"a": rain["1990"], "b": header + days.to_csv(header=False)}
+
+    with pytest.raises(LunarbookError, match="other years in b.csv .* are 365 of 730"):
+        folder(other(rain["1991"]))
+    for something_else in (rain["1991"] + 20, rain["1990"] * 2):
+        assert len(folder(other(something_else)).record) == 365
+
+
+def test_tips_within_a_minute_are_not_taken_for_repeats():
+    tips = pd.Series(0.2, pd.date_range("2020", periods=300, freq="20s"))
+    with pytest.raises(LunarbookError, match="in one minute"):
+        read_station(tips, dry_codes="blank")
+
+
 def test_start_and_end_can_leave_out_a_fault(rain):
     clashing = pd.concat([rain, rain[:1] + 1])
     assert len(read_station(clashing, start=1991, end="1991-02").record) == 59

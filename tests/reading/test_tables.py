@@ -56,6 +56,7 @@ def column(*cells, name="rain_mm"):
         "Pos Hujan,Tanggal,Hujan Stasiun Contoh\n7,2020-01-13,1.5\n7,2020-01-14,0\n",
         "date,sun,rain\nday,hours,mm\n2020-01-13,3,1.5\n2020-01-14,9,0\n",
         "month,day,rain,unit,id,year\n1,13,1.5,MM,1975,2020\nJan,14,0,MM,1976,2020\n",
+        "date,rain\n,0.1 mm\n2020-01-13,15\n2020-01-14,0\n",
         "Legend: - = no rain\ndate,rain\n2020-01-13,1.5\n2020-01-14,–\n",
     ],
 )
@@ -190,6 +191,11 @@ def test_what_is_open_is_asked_and_then_settled(read, amounts, text, asks, optio
         ("date,rain\n2020-01-13,1\n2020-01-14,12,5\n", "Row 3 has 3 cells under 2 names"),
         ("date,rain,note\n2020-01-13,0,\n2020-01-14,12,5\n", "Row 3 .* decimal comma"),
         ("date,rain,x,y\n2020-01-13,0,7,\n2020-01-14,12,5,7,\n", "Row 3 .* decimal comma"),
+        (
+            "date,rain\n"
+            + "".join(f"{d:%F},5\n" for d in pd.date_range("2020", "2021", freq="3D")),
+            "3 days apart",
+        ),
         ("<table><tr><td>date</td></tr></table>", "web page"),
         ("date rain tmax\n2020-01-13 1 30\n2020-01-14 31\n", "Row 3 has 2 cells"),
         ('date,rain,note\n2020-01-13,1,"wet\n2020-01-14,2,\n', "quote is not closed"),

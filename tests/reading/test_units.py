@@ -59,6 +59,13 @@ def test_tenths_in_monthly_files_are_judged_together(folder, rain):
         folder(files)
 
 
+@pytest.mark.parametrize(("size", "digits"), [(0.1, 0), (25.4, 2)])
+def test_a_unit_that_changes_within_a_file_is_asked(made_up_rain, size, digits):
+    rain = made_up_rain(12)
+    with pytest.raises(LunarbookError, match="in 1990 averages"):
+        read_station(pd.concat([(rain["1990"] / size).round(digits), rain["1991":]]))
+
+
 def test_a_stated_unit_stands_against_the_option(read, rain):
     station = read(rain.to_csv(), rain_unit="inch")
     assert total(station) == pytest.approx(rain.sum())
