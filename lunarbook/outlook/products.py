@@ -37,6 +37,7 @@ CLASSES = {
     "percent": ("under_85_percent", "85_to_115_percent", "over_115_percent"),
     "threshold": ("up_to_threshold", "over_threshold"),
 }
+MONTHLY_ONLY = ("amount_skill", *CLASSES["amount"])  # how the columns of those classes end
 Options = TypeVar("Options", bound=ReadOptions)
 
 
@@ -112,7 +113,7 @@ def outlook_table(
     table = _described(past, normal, threshold)
 
     total = _described(past.together(TOTAL_MONTHS), normal[:TOTAL_MONTHS].sum(), threshold)
-    monthly_only = total.columns.str.endswith(("amount_skill", "actual_mm", *CLASSES["amount"]))
+    monthly_only = total.columns.str.endswith(("actual_mm", *MONTHLY_ONLY))
     total = total.loc[:, ~monthly_only].set_index("lead")
     table = table.join(total.add_prefix(TOTAL), on="lead")
 

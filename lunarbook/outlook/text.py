@@ -146,16 +146,16 @@ def advice(outlook: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def leaning(rows: pd.DataFrame) -> pd.Series:
-    """`drier` or `wetter` where that third, or in a dry season any rain, is clearly likelier."""
+def leaning(rows: pd.DataFrame, dry: str = "below_normal", wet: str = "above_normal") -> pd.Series:
+    """`drier` or `wetter` where that class is clearly likelier; without classes, by any rain."""
 
     def rise(often_wet: str, often_dry: str) -> pd.Series:
-        by_third, by_rain = (
+        by_class, by_rain = (
             rows[f"chance_{name}"] - rows[f"usual_chance_{name}"] for name in (often_wet, often_dry)
         )
-        return by_third.fillna(by_rain)
+        return by_class.fillna(by_rain)
 
-    drier, wetter = rise("below_normal", "no_rain"), rise("above_normal", "any_rain")
+    drier, wetter = rise(dry, "no_rain"), rise(wet, "any_rain")
     ways = pd.Series(np.where(drier > wetter, "drier", "wetter"), rows.index)
     return ways.where(np.maximum(drier, wetter) >= CLEAR_LEAN)
 
