@@ -95,7 +95,7 @@ def headed(table):
 
 table_2 = tests.pivot_table("mbe", ["calendar", "length"], "model", sort=False)
 caption = "Our Table 2: test MBE in mm of one-step forecasts, averaged over seeds."
-tabulate(headed(table_2), caption, name="table-2-mbe")
+tabulate(headed(table_2), caption, decimals=1, name="table-2-mbe")
 
 # %% [markdown]
 # The paper's own table is below. It has one oddity. Each length tests another set of months, so we
@@ -108,7 +108,7 @@ from lunarbook.files import DATA
 papers_2 = pd.read_csv(DATA / "paper_table2.csv")
 printed_2 = papers_2.pivot_table("mbe", ["calendar", "length"], "model", sort=False).sort_index()
 caption = "The paper's Table 2: test MBE in mm, from Darmawan et al. (2025)."
-tabulate(headed(printed_2), caption, name="table-2-as-published")
+tabulate(headed(printed_2), caption, decimals=1, name="table-2-as-published")
 
 # %% tags=["hide-input"]
 import seaborn as sns
@@ -151,11 +151,11 @@ def movement(table, calendar_name):
 challenging = literal(calendar_title(settings.challenger))
 say(
     f"Across the lengths, a network's MBE in the paper moves by {movement(printed_2, 'gregorian')}",
-    f"in Gregorian months and {movement(printed_2, 'hijri')} in Hijri months. At {chapter.name},",
-    f"our one-step MBE moves by {movement(table_2, 'gregorian')} in Gregorian months and",
-    f"{movement(table_2, settings.challenger)} in {challenging} months.",
-    "The two halves of the paper's table may not have been computed alike. That is only an",
-    "inference: the paper does not give the detail that would settle it.",
+    f"in Gregorian months and {movement(printed_2, 'hijri')} in Hijri months. The two halves of",
+    "its table may not have been computed alike. That is only an inference: the paper does not",
+    "give the detail that would settle it.",
+    f"At {chapter.name}, our one-step MBE moves by {movement(table_2, 'gregorian')} in Gregorian",
+    f"months and {movement(table_2, settings.challenger)} in {challenging} months.",
 )
 
 # %% [markdown]
@@ -172,7 +172,7 @@ both = pd.concat([training.assign(source="Ours"), papers_3.assign(source="The pa
 table_3 = both.pivot_table("value", ["source", "calendar", "score"], "model", sort=False)
 table_3 = table_3.sort_index().rename({"mape": "MAPE (%)", "mbe": "MBE (mm)"})
 caption = "Our Table 3, averaged over lengths and seeds, above the paper's for its own gauge."
-tabulate(headed(table_3), caption, name="table-3-training")
+tabulate(headed(table_3), caption, decimals=1, name="table-3-training")
 
 # %% tags=["remove-input"]
 fitted = forecasts[(forecasts["mode"] == "training") & forecasts["model"].isin(NETWORKS)]
@@ -375,10 +375,12 @@ if average.notna().all():
     )
 claimed = f"of [its {len(card)} claims](comparison.ipynb#scorecard)"
 if len(held):
-    shared = {0: "none", len(held): "every one"}.get(len(also_constant), len(also_constant))
+    shared = f"{len(also_constant) or 'none'} of those"
+    if len(also_constant) == len(held):
+        shared = "that one too" if len(held) == 1 else "every one of those too"
     sentences.append(
         f"In all we confirm {len(held)} {claimed}, and a forecast that always says the average"
-        f" passes {shared} of those."
+        f" passes {shared}."
     )
 else:
     sentences.append(f"We confirm none {claimed} in full.")

@@ -146,7 +146,7 @@ from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seed
 
 splits = paper_splits(paper_months(record, settings.calendars))
 forecasts, _ = reproduce(splits, seeded(settings, family), settings.scheduler)
-forecasts.drop(columns="end").groupby("mode").head(1).round({"actual_mm": 0, "forecast_mm": 0})
+forecasts.drop(columns="end").groupby("mode").head(1).round({"forecast_mm": 1})
 
 # %% tags=["hide-input"]
 import seaborn as sns

@@ -163,7 +163,7 @@ by_seed = list(run(jobs, settings.scheduler))
 one_fold = ahead.set_index("label")[["rain_mm"]]
 one_fold["harmonic"] = harmonic(fold)[0] * ahead["days"].to_numpy()
 one_fold["lstm"] = np.mean(by_seed, axis=0)[0] * ahead["days"].to_numpy()
-one_fold.round()
+one_fold.round(1)
 
 # %% [markdown]
 # ## Every origin
@@ -469,7 +469,7 @@ seasonal.pivot_table("skill", ["model", "calendar"], "season").round(2)
 # %% [markdown]
 # **3.** A test that finds nothing proves little unless it can find something. Make the lunar months
 # 40% wetter and drier in turn, and run the hindcast with `ridge`, which is quick to fit. Is the
-# planted effect found?
+# planted effect found? One gauge can miss even this, which is why we also pool many.
 
 # %% tags=["solution", "hide-cell"]
 from lunarbook.fair.verdict import errors_by_year, skill_gap

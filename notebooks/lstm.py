@@ -184,7 +184,7 @@ for _ in range(24):
 test = pd.DataFrame({"observed": rain[-24:]}, index=gregorian["start"][-24:])
 test["one-step"] = scaler.restore(model.predict_on_batch(x_test)[:, 0]).clip(min=0)
 test["recursive"] = scaler.restore(np.array(path[lags:]))
-test.head(4).round()
+test.head(4).round(1)
 
 # %% [markdown]
 # The two start alike, since both read the same window for the first month.
@@ -360,7 +360,7 @@ counted_by_keras
 misses = pd.DataFrame({"rain (mm)": observed, "error (mm)": error})[observed > 0]
 misses["rank in mm"] = misses["error (mm)"].abs().rank(ascending=False)
 misses["error (%)"] = 100 * misses["error (mm)"].abs() / misses["rain (mm)"]
-misses.nlargest(3, "error (%)").round()
+misses.nlargest(3, "error (%)").round(1)
 
 # %% [markdown]
 # **3.** Multiply the one-step forecasts by 0.5, 0.75, 1 and 1.25. Which has the lowest MAPE, and

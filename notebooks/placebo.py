@@ -85,7 +85,7 @@ say(
 last_four = months.groupby("calendar").tail(4).set_index("label")
 before = months.groupby("calendar").head(-4).groupby("calendar")["rain_mm"].mean()
 last_four["forecast_mm"] = last_four["calendar"].map(before)
-last_four[["days_observed", "rain_mm", "forecast_mm"]].round()
+last_four[["days_observed", "rain_mm", "forecast_mm"]].round(1)
 
 # %% [markdown]
 # ## Had the record ended in another month
@@ -208,16 +208,15 @@ if comparable:
     winners = (placebos["paper_mape"] < lstm.loc["gregorian", "paper_mape"]).sum()
     place = lstm["paper_mape"].rank(method="min")[settings.challenger]
     say(
-        f"On the paper's test, {winners} of the {len(placebos)} placebos beat the Gregorian",
-        f"calendar, and the {challenging} calendar is number {place:.0f} of {len(lstm)}.",
+        f"On the paper's test, {winners or 'none'} of the {len(placebos)} placebos beat the",
+        f"Gregorian calendar, and the {challenging} one is number {place:.0f} of {len(lstm)}.",
     )
 if lstm.empty:
     say(f"Placebo calendars need daily readings, and {chapter.name} has only longer totals.")
 elif lstm["fair_skill"].notna().all():
     place = lstm["fair_skill"].rank(method="min", ascending=False)[settings.challenger]
     say(
-        f"On the fair test it is number {place:.0f}." if comparable else "",
-        "" if comparable else f"On the fair test, {challenging} is number {place:.0f}.",
+        f"On the fair test, the {challenging} calendar is number {place:.0f} of {len(lstm)}.",
         "One gauge's ranking is noisy, and some calendar has to come first;",
         "[many gauges](stations.ipynb) say more.",
     )
