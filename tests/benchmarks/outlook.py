@@ -1,4 +1,4 @@
-"""Score the outlook as it is used, and write data/results/outlook_*.csv.
+"""Score the outlook as it is used, and write data/results/outlook_*.csv and the manual's tables.
 
     python tests/benchmarks/outlook.py DATA
 
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from outlook_manual import PAGE, renewed_page
 from outlook_trials import mean_with_interval, network_half, trials
 
 from lunarbook.files import DATA, write_csv
@@ -115,6 +116,7 @@ def main(data):
     tables |= {"regions": regions, "trials": trials(data)}
     for name, table in tables.items():
         write_csv(table.round(4).reset_index(), DATA / "results" / f"outlook_{name}.csv")
+    PAGE.write_text(renewed_page(), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,57 @@
+"""The stored scores of the outlook, and the scripts that write them."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lunarbook.outlook import verify
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return importlib.import_module
+
+
+def test_the_manuals_tables_are_the_stored_results(script):
+    manual = script("outlook_manual")
+    assert manual.renewed_page() == manual.PAGE.read_text("utf-8")
+
+
+def test_the_stored_scores_keep_the_outlooks_promises(script):
+    stored = script("outlook_manual").stored
+    leads = stored("leads")
+    first = leads[leads["lead"] == 1]["skill_30_years"]
+    assert first["outlook"] >= 0.03
+    assert (first.drop("smooth") >= first["outlook-no-indices"]).all()
+    assert leads.loc["outlook", "coverage"].between(0.77, 0.83).all()
+    assert stored("periods")["coverage"].between(0.77, 0.83).all()
+    trials = stored("trials")
+    assert list(trials.index[trials["low"] > 0]) == ["planted"]
+
+
+@pytest.mark.slow
+def test_the_script_scores_as_the_package_does(script, made_up_record, made_up_indices):
+    scores = script("outlook").by_model(made_up_record, {"outlook": made_up_indices})
+    expected = verify(made_up_record, made_up_indices).query("season == 'all'")
+    np.testing.assert_allclose(
+        scores.loc["outlook", ["skill_30_years", "skill_smooth", "coverage"]],
+        expected[["skill_30_years", "skill", "coverage"]],
+    )
+    periods = script("outlook").by_product(made_up_record, None)
+    assert periods["skill_usual"].idxmax() == "month, on day 20"
+
+
+@pytest.mark.slow
+def test_trials_use_other_gauges_and_earlier_years_than_the_scores(script, made_up_rain, tmp_path):
+    (tmp_path / "network").mkdir()
+    made_up_rain(years=28).to_csv(tmp_path / "network" / "rain.csv")
+    gauges = {"id": ["a", "b"], "file": "rain.csv", "region": "R"}
+    dates = {"first": "1990-01-01", "last": "2017-12-31"}
+    pd.DataFrame(gauges | dates).to_csv(tmp_path / "network" / "stations.csv")
+    halves = (script("outlook_trials").network_half(tmp_path, each) for each in (True, False))
+    found = [(gauge.id, record["end"].max().year) for half in halves for gauge, record in half]
+    assert found == [("a", 2017), ("b", 2002)]
