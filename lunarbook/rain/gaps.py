@@ -12,21 +12,25 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.calendars import DAY, day_numbers
 from lunarbook.rain.neighbours import least_written, neighbour_odds, wet_day_odds
 from lunarbook.rain.records import as_record, opening_end
+from lunarbook.rain.zeros import EDGE_DAYS
 
 SURE = np.log(50)  # the log-odds at which evidence counts
-FEW, MANY = 12, 1000  # how many of the latest gaps show a habit, and a tendency
+LEANING = 1.0  # and at which it leans one way
+FEW, SEVERAL, MANY = 12, 96, 1000  # how many of the latest gaps a rule looks at
 MIN_GAPS = 5
 SHORT_DAYS = 4  # a longer gap is an outage, unless dry days are left out
 EVIDENCE_DAYS = 7  # a longer gap says nothing of the habit
 MAX_DAYS = 366
+WEEKLY_SHARE = 0.6
 OFTEN_DAYS = 70  # from one gap to the next
 CARRIED_RISE = 0.62  # how often a carried reading is larger than the one before its gap
 MAX_LEAST_MM = 5.5  # a list that starts higher is one of storms
 MIN_GAPS_TO_ASK = 100
 AT_STAKE, ARID = 0.03, 0.08  # shares of all days: those unjudged, and those with rain
+MIN_LOG_GAPS, LOG_GAPS_A_DAY = 24, 0.012
 MISFIT = 0.16  # log-odds a gap; the lightest readings are a rough guide to lighter ones
 
 
@@ -57,6 +61,10 @@ class Gaps:
     def __post_init__(self) -> None:
         self.days = self.stop - self.start
         self.before, self.after = self.on(self.start - 1), self.on(self.stop)
+        self.amid_weather = np.abs(self.after - self.before) > 0  # equal readings say nothing
+        self.zeros_before = np.diff(
+            np.flatnonzero(self.rain == 0).searchsorted(self.start), prepend=0
+        )
         self.known_by = self.start.clip(min=self.opening)
         self.least_by_day = least_written(self.rain, self.opening)
         self.least = self.least_by_day[self.start]
@@ -77,19 +85,17 @@ class Gaps:
     def weekly(self) -> np.ndarray:
         """Whether most gaps come a week after another."""
         repeats = np.isin(self.start - 7, self.start)
-        return self.latest(repeats, FEW) > 0.6 * self.latest(self.days > 0, FEW)
+        return self.latest(repeats, FEW) > WEEKLY_SHARE * self.latest(self.days > 0, FEW)
 
     @cached_property
     def zeros(self) -> np.ndarray:
         """How many zeros were written between the latest gaps, and since."""
-        since_last = np.diff(np.flatnonzero(self.rain == 0).searchsorted(self.start), prepend=0)
-        return self.latest(since_last, FEW) + since_last
+        return self.latest(self.zeros_before, FEW) + self.zeros_before
 
     @cached_property
     def wet_days_only(self) -> np.ndarray:
-        """Whether gaps stand where other records have zeros. Equal readings are no weather."""
-        amid_rain = np.abs(self.after - self.before) > 0
-        return (self.zeros == 0) & (self.latest(amid_rain, FEW) >= MIN_GAPS) & ~self.weekly
+        """Whether gaps stand where other records have zeros."""
+        return (self.zeros == 0) & (self.latest(self.amid_weather, FEW) >= MIN_GAPS) & ~self.weekly
 
     @cached_property
     def odds(self) -> dict[str, np.ndarray]:
@@ -114,7 +120,7 @@ class Gaps:
         odds = {kind: self.latest(values, MANY) for kind, values in self.odds.items()}
         seen = self.latest(self.days > 0, MANY)
         # Rain is seldom poured away on a day off, so there the burden of proof is reversed.
-        day_off = self.weekly & (odds["carried"] > -1) & (odds["carried"] != 0)
+        day_off = self.weekly & (odds["carried"] > -LEANING) & (odds["carried"] != 0)
         # Where small amounts are never written, the gaps need only not speak against them.
         not_against = odds["small"] > np.maximum(-MISFIT * seen, odds["dry"] - SURE)
         unwritten = (self.least > 0) & not_against
@@ -152,8 +158,8 @@ class Gaps:
 
     def inferred(self) -> pd.DataFrame:
         """A row of a record for each inferred day, with its `kind`."""
-        number = self._first_days(self.days_inferred)
-        gap = self.start.searchsorted(number, "right") - 1
+        number = np.r_[self._first_days(self.days_inferred), self._beyond_the_ends()]
+        gap = (self.start.searchsorted(number, "right") - 1).clip(min=0)
         day = self.first_day + number.astype("m8[D]")
         # A gap hides about one amount that is too small to be written.
         hides = (self.kind == "small") | self.wet_days_only
@@ -162,6 +168,15 @@ class Gaps:
         days |= {"days_inferred": 1, "inferred_mm": hidden_mm}
         return as_record(pd.DataFrame(days)).assign(kind=self.kind[gap])
 
+    def _beyond_the_ends(self) -> np.ndarray:
+        """A log of wet days cannot show the few dry days that open or close its outer months."""
+        last_day = self.first_day + (len(self.rain) - 1) * DAY
+        before, after = self.first_day.day - 1, last_day.days_in_month - last_day.day
+        before *= self.wet_days_only[0] and before <= EDGE_DAYS
+        after *= self.wet_days_only[-1] and after <= EDGE_DAYS
+        after *= not (self.rain[self.start[-1] :] == 0).any()
+        return np.r_[-before:0, len(self.rain) : len(self.rain) + after]
+
     def _first_days(self, counts: np.ndarray) -> np.ndarray:
         """The numbers of the first so many days of each gap."""
         gap = np.repeat(np.arange(len(counts)), counts)
@@ -169,17 +184,26 @@ class Gaps:
 
     def ask_if_open(self) -> None:
         """Stop where many days would be prorated, though the whole record speaks against that."""
-        unjudged = (self.kind == "unknown") & (self.days <= SHORT_DAYS)
-        unjudged &= self.least <= MAX_LEAST_MM
-        days = self.days[unjudged].sum()
-        if unjudged.sum() < MIN_GAPS_TO_ASK or days < AT_STAKE * len(self.rain):
-            return
-        dry, carried = self.odds["dry"].sum(), self.odds["carried"].sum()
-        too_arid_to_tell = dry > -SURE and (self.rain > 0).mean() < ARID
-        if too_arid_to_tell or max(dry, carried) > 1:
+        left = (self.days_inferred < self.days) & (self.least <= MAX_LEAST_MM)
+        if self._like_a_log(left) or self._likely_not_lost(left):
             raise LunarbookError(
-                f"{days:,} scattered days have no reading, and the record does not settle why. "
+                f"{self.days.sum():,} days have no reading, and the record does not settle why. "
                 "If they were dry, or their rain is in the next reading, set dry_codes "
                 "(--dry-codes) to blank. If they are lost, set missing_codes (--missing-codes) "
                 "to blank."
             )
+
+    def _like_a_log(self, left: np.ndarray) -> bool:
+        """Blanks outnumber zeros where only traces are written, but also where much is lost."""
+        excess = self.latest(self.days.clip(max=EVIDENCE_DAYS) - self.zeros_before, SEVERAL)
+        doubtful = left & (excess > 0) & self.amid_weather & ~self.weekly
+        return bool(doubtful.sum() >= max(MIN_LOG_GAPS, LOG_GAPS_A_DAY * len(self.rain)))
+
+    def _likely_not_lost(self, left: np.ndarray) -> bool:
+        """The evidence leans to dry or carried days, or rain is too rare for there to be any."""
+        days = self.days[left & (self.kind == "unknown") & (self.days <= SHORT_DAYS)]
+        if len(days) < MIN_GAPS_TO_ASK or days.sum() < AT_STAKE * len(self.rain):
+            return False
+        dry, carried = self.odds["dry"].sum(), self.odds["carried"].sum()
+        too_arid_to_tell = dry > -SURE and (self.rain > 0).mean() < ARID
+        return bool(too_arid_to_tell or max(dry, carried) > LEANING)

@@ -125,7 +125,14 @@ def test_a_day_off_whose_rain_is_lost_is_prorated(made_up_rain):
 def test_a_short_list_of_wet_days():
     days = ["01-05", "01-11", "03-20", "04-19", "11-03", "12-24"]
     rain = pd.Series([3, 12, 4.5, 1, 8, 2], pd.to_datetime([f"2020-{day}" for day in days]))
-    assert months_of(rain)["rain_mm"].tolist()[1:11] == [0, 4.5, 1, 0, 0, 0, 0, 0, 0, 8]
+    assert months_of(rain)["rain_mm"].tolist()[:11] == [15, 0, 4.5, 1, 0, 0, 0, 0, 0, 0, 8]
+
+
+def test_a_log_of_wet_days_gives_the_true_months_to_its_ends(made_up_rain):
+    rain = made_up_rain(3)
+    rain.iloc[:3] = rain.iloc[-3:] = 0
+    truth = rain.resample("MS").sum()
+    np.testing.assert_allclose(months_of(rain[rain > 0])["rain_mm"], truth)
 
 
 def test_a_list_of_storms_is_no_log_of_wet_days(made_up_rain):
@@ -155,6 +162,12 @@ def test_a_desert_cannot_tell_so_the_user_is_asked(made_up_rain):
     with pytest.raises(LunarbookError, match=r"--dry-codes.*--missing-codes"):
         judged(damaged)
     assert not judged(damaged, gaps_declared=True).record["days_inferred"].any()
+
+
+def test_a_log_of_wet_days_that_writes_a_few_zeros_is_asked_about(made_up_rain):
+    rain = made_up_rain(8)
+    with pytest.raises(LunarbookError, match="--dry-codes"):
+        judged(rain.mask(rain == 0).mask(rain.between(0.1, 1), 0))
 
 
 def test_the_notes_count_what_is_inferred(made_up_rain):
