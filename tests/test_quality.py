@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lunarbook import rain_outlook
 from lunarbook.quality import screen, suspects
 from lunarbook.rain.months import CSV_COLUMNS, from_months, to_months, to_spans
 from lunarbook.rain.records import Station, daily_rain, daily_record
@@ -206,7 +207,7 @@ def test_later_days_change_no_earlier_month(made_up_rain, never_asks, seed, days
 def never_asks():
     """A question is about the whole record, and changes no number."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lunarbook.rain.gaps.MIN_GAPS_TO_ASK", np.inf)
+        patch.setattr("lunarbook.rain.gaps.Gaps.ask_if_open", lambda gaps: None)
         yield
 
 
@@ -258,3 +259,13 @@ def test_real_faults_are_found_and_real_droughts_kept(real_data):
     assert report("stations/eilat").empty
     jakarta = to_months(read_station("jakarta").record, "gregorian", hindsight=True)
     assert (jakarta["rain_mm"] == 0).sum() == (jakarta["observed_mm"] == 0).sum() > 10
+
+
+@pytest.mark.parametrize(
+    ("case", "july"), [("zero_years", 179), ("spike", 179), ("copied", 199), ("future_zeros", 179)]
+)
+def test_the_shared_faults_stay_out_of_the_outlooks_normals(real_data, case, july):
+    outlook = rain_outlook(real_data / f"cases/{case}.csv", indices="none", issued="2027-01-02")
+    assert outlook["label"][0] == "January 2027"
+    assert outlook["normal_mm"].sum() == pytest.approx(2138, rel=0.03)
+    assert outlook["normal_mm"][6] == pytest.approx(july, rel=0.03)

@@ -172,8 +172,9 @@ class Gaps:
         """A log of wet days cannot show the few dry days that open or close its outer months."""
         last_day = self.first_day + (len(self.rain) - 1) * DAY
         before, after = self.first_day.day - 1, last_day.days_in_month - last_day.day
-        before *= self.wet_days_only[0] and before <= EDGE_DAYS
-        after *= self.wet_days_only[-1] and after <= EDGE_DAYS
+        in_log = self.wet_days_only & (self.kind == "dry")
+        before *= in_log[0] and before <= EDGE_DAYS
+        after *= in_log[-1] and after <= EDGE_DAYS
         after *= not (self.rain[self.start[-1] :] == 0).any()
         return np.r_[-before:0, len(self.rain) : len(self.rain) + after]
 

@@ -42,7 +42,7 @@ def to_months(record: pd.DataFrame, calendar: str, hindsight: bool = False) -> p
         days=days,
         days_observed=sums["days_observed"],
         observed_mm=sums["rain_mm"].where(sums["days_observed"] > 0),
-        rain_mm=(known_mm * days / days_known).round(DECIMALS).where(usable),
+        rain_mm=(known_mm * (days / days_known)).where(usable),
     )[CSV_COLUMNS].assign(
         days_known=days_known,
         known_mm=known_mm,
@@ -136,7 +136,7 @@ def _sum_between(record: pd.DataFrame, periods: pd.DataFrame, calendar: str) -> 
 
     def total(column: str) -> np.ndarray:
         share = (record[column].to_numpy(float) / pieces)[span_of]
-        return np.bincount(period, share, minlength=len(edges) + 1)[1:-1].round(DECIMALS)
+        return np.bincount(period, share, minlength=len(edges) + 1)[1:-1]
 
     # A period is ruled out as soon as any of its spans is.
     marked = record["suspect"].to_numpy()[span_of]
@@ -147,7 +147,7 @@ def _sum_between(record: pd.DataFrame, periods: pd.DataFrame, calendar: str) -> 
     suspect = np.isfinite(wait)
     sums = {
         "days_observed": total("days_observed").round().astype(int),
-        "rain_mm": total("rain_mm"),
+        "rain_mm": total("rain_mm").round(DECIMALS),
         "days_inferred": total("days_inferred").round().astype(int),
         "inferred_mm": total("inferred_mm"),
         "suspect": suspect,

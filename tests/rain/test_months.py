@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 
 from lunarbook.errors import TooCoarseError, TooShortError
 from lunarbook.files import DATA, as_csv
-from lunarbook.rain.months import derivable, in_calendars, shared_span, to_months, to_spans
+from lunarbook.rain.months import (
+    CSV_COLUMNS,
+    derivable,
+    in_calendars,
+    shared_span,
+    to_months,
+    to_spans,
+)
 from lunarbook.rain.records import as_record, daily_record
 from lunarbook.reading import read_station
 
@@ -91,3 +98,9 @@ def test_bundled_stations_are_their_daily_records_converted(real_data, name):
     daily = read_station(real_data / "stations" / f"{name}.csv").record
     pd.testing.assert_frame_equal(in_calendars(read_station(name).record), in_calendars(daily))
     assert as_csv(to_spans(daily)) == (DATA / f"{name}.csv").read_text()
+
+
+def test_a_released_table_of_months_reads_back_exactly(real_data):
+    path = real_data / "released/e8ef959/hijri_months.csv"
+    months = to_months(read_station(path).record, "hijri", hindsight=True)
+    assert as_csv(months[CSV_COLUMNS]) == path.read_text()
