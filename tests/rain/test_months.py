@@ -62,7 +62,7 @@ def test_a_month_needs_four_fifths_of_its_days(missing, total):
 def test_months_cut_by_the_ends_need_four_fifths_too():
     months = to_months(record_of([1] * 80, "2001-01-02"), "gregorian")
     assert months["days"].tolist() == [31, 28, 31]
-    np.testing.assert_equal(months["rain_mm"].tolist(), [31, 28, np.nan])
+    np.testing.assert_allclose(months["rain_mm"], [31, 28, np.nan])
     assert months[["days_known", "known_mm"]].iloc[-1].tolist() == [22, 22]
 
 
