@@ -2,10 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 PEERS := .venv-peers
-STATIONS = $(LUNARBOOK_TEST_DATA)/stations/stations.csv
-INDICES = $(LUNARBOOK_TEST_DATA)/indices
+STUDY = $(BIN)/lunarbook study data/gauges.csv --records "$(LUNARBOOK_TEST_DATA)"
 
-.PHONY: book test test-slow lint sync benchmark benchmark-outlook results
+.PHONY: book test test-slow lint sync benchmark results
 
 book: $(READY)
 	$(BIN)/jupyter-book build book -W
@@ -28,12 +27,10 @@ sync: $(READY)
 benchmark: $(READY) $(PEERS)/ready
 	@$(BIN)/python tests/benchmarks/training.py $(PEERS)/bin/python
 
-benchmark-outlook: $(READY) $(PEERS)/ready
-	$(BIN)/python tests/benchmarks/outlook.py "$(LUNARBOOK_TEST_DATA)" $(PEERS)/bin/python
-
 results: $(READY)
-	$(BIN)/lunarbook study "$(STATIONS)" --indices "$(INDICES)" -o data/results
-	$(BIN)/lunarbook study "$(STATIONS)" --only bogor --effort full -o data/results/bogor
+	$(STUDY) --indices "$(LUNARBOOK_TEST_DATA)/indices" -o data/results
+	$(STUDY) --only bogor --tests paper,placebo --effort full -o data/results/bogor
+	$(BIN)/python tests/benchmarks/outlook.py "$(LUNARBOOK_TEST_DATA)"
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

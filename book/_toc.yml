@@ -25,6 +25,7 @@ parts:
       - file: manual/quality
       - file: manual/commands
       - file: manual/api
+      - file: manual/bulletin
       - file: manual/many-stations
       - file: manual/outlook-model
       - file: manual/performance
