@@ -20,20 +20,19 @@ from lunarbook.reading.options import FirstDay
 class Effort:
     """How much work the study does. Only `quick` stops training short."""
 
-    steps: int
-    seeds: int
-    networks: tuple[str, ...]
-    refit_years: int
-    grid_search: bool
-    placebo_seeds: int
-    every_nth_placebo: int
-    simulations: int
+    steps: int = Network.steps
+    seeds: int = 3
+    networks: tuple[str, ...] = ("lstm", "gru")
+    refit_years: int = 3
+    grid_search: bool = False
+    placebo_seeds: int = 1
+    every_nth_placebo: int = 1
 
 
 EFFORTS = {
-    "quick": Effort(40, 1, ("lstm",), 5, False, 1, 6, 10),
-    "standard": Effort(Network.steps, 3, ("lstm", "gru"), 3, False, 1, 1, 100),
-    "full": Effort(Network.steps, 3, tuple(NETWORKS), 1, True, 3, 1, 400),
+    "quick": Effort(steps=40, seeds=1, networks=("lstm",), refit_years=5, every_nth_placebo=6),
+    "standard": Effort(),
+    "full": Effort(networks=tuple(NETWORKS), refit_years=1, grid_search=True, placebo_seeds=3),
 }
 NETWORK_SETTINGS = {
     *("units", "lags", "depth", "merge", "dropout"),
@@ -49,14 +48,10 @@ def listed(given: Any) -> tuple:
     return models
 
 
-def _path_as_text(given: Any) -> Any:
-    return str(given) if isinstance(given, Path) else given
-
-
 def _file(given: Any) -> str | None:
     if not isinstance(given, str | Path | None):
-        raise ValueError("give the path of a file")
-    return _path_as_text(given)
+        raise ValueError("give a name or the path of a file")
+    return str(given) if isinstance(given, Path) else given
 
 
 def _not_gregorian(calendar: str) -> str:
@@ -65,7 +60,7 @@ def _not_gregorian(calendar: str) -> str:
     return calendar
 
 
-Calendar = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(read_calendar)]
+Calendar = Annotated[str, BeforeValidator(_file), AfterValidator(read_calendar)]
 
 
 class Settings(ReadOptions):

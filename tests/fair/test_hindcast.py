@@ -42,7 +42,7 @@ def test_changing_the_future_changes_no_earlier_forecast(gappy, last_seen):
 
 def test_the_grid_search_sees_nothing_of_the_test(made_up_rain, monkeypatch):
     monkeypatch.setitem(
-        settings.EFFORTS, "full", settings.Effort(30, 1, ("gru",), 9, True, 1, 1, 1)
+        settings.EFFORTS, "full", settings.Effort(30, 1, ("gru",), 9, grid_search=True)
     )
     monkeypatch.setattr("lunarbook.fair.models.GRID", [(2, 3), (4, 6)])
     rain = made_up_rain(25)
@@ -76,7 +76,7 @@ def test_an_unknown_model_is_named(made_up_record):
 
 def test_the_grid_search_chooses_the_only_window_that_holds_the_signal(made_up_record, monkeypatch):
     """Rain repeats after 19 months, which 12 lags of noisy values can hardly foretell."""
-    monkeypatch.setitem(settings.EFFORTS, "full", settings.Effort(400, 1, (), 9, True, 1, 1, 1))
+    monkeypatch.setitem(settings.EFFORTS, "full", settings.Effort(400, 1, (), 9, grid_search=True))
     monkeypatch.setattr("lunarbook.fair.models.GRID", [(8, 12), (8, 24), (8, 3)])
     months = to_months(made_up_record, "gregorian")
     rate = np.where(np.arange(len(months)) % 19 == 0, 9.0, 1.0)
