@@ -1,1 +1,0 @@
-"""The figures of the book. Each function returns a Matplotlib figure."""
