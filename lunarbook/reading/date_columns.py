@@ -221,7 +221,7 @@ def stated_year(block: Block, options: ReadOptions) -> int:
 
 def whole_number(cell: str) -> int:
     """-1 for any other cell."""
-    return int(cell.removesuffix(".0")) if _is_whole(cell) else -1
+    return int(re.sub(r"\.0$|\D", "", cell)) if _is_whole(cell) else -1
 
 
 def month_in(cell: str) -> int:
@@ -242,7 +242,7 @@ def last_filled(is_filled: pd.Series | np.ndarray) -> np.ndarray:
 
 
 def _is_whole(cell: str) -> bool:
-    return bool(re.fullmatch(r"\d{1,4}(\.0)?", cell))
+    return bool(re.fullmatch(r"\d{1,4}(\.0)?|[12][,.\s]\d{3}", cell))  # a year as 2,024
 
 
 def _is_year(cell: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, compress, count, pairwise
 
 from lunarbook.reading.date_columns import named, time_columns, whole_number
 from lunarbook.reading.grid_headers import across
@@ -46,10 +46,7 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table |
             previous = at
             yield replace(table, opening=opening)
         else:
-            notes.count(
-                "Rows under a header with no rain, left out",
-                sum(map(any, body)) if previous >= 0 else 0,
-            )
+            notes.count("Rows under a header with no rain, left out", sum(map(any, body)))
             yield body
 
 
@@ -61,13 +58,10 @@ def _headers(rows: list[list[str]], options: ReadOptions) -> list[int]:
         for cell in set(chain.from_iterable(rows))
         if not cell[:1].isdigit() and (_is_heading(key(cell)) or key(cell) in given)
     }
-    likely = (
-        at for at, row in enumerate(rows) if not words.isdisjoint(row) or _may_top_a_grid(row)
-    )
-    heads = {at for at in likely if _is_header(rows[at], options)}
-    return sorted(
-        at for at in heads if at - 1 not in heads or not _is_second_row(*rows[at - 1 : at + 1])
-    )
+    is_likely = (not words.isdisjoint(row) or _may_top_a_grid(row) for row in rows)
+    heads = {at for at in compress(count(), is_likely) if _is_header(rows[at], options)}
+    seconds = {at for at in heads if at - 1 in heads and _is_second_row(rows[at - 1], rows[at])}
+    return sorted(heads - seconds)
 
 
 def _may_top_a_grid(row: list[str]) -> bool:

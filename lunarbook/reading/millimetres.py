@@ -59,7 +59,7 @@ def in_millimetres(
     unit = _unit(replace(readings, unit=given) if adds_a_period else readings, given)
     if given and unit != given:
         notes.say(f"Amounts that state their unit as {unit} keep it, whatever rain_unit says.")
-    if not (readings.unit or options.rain_unit or readings.source.usual_unit not in ("", "any")):
+    if not (readings.unit or given or readings.source.usual_unit):
         notes.say(
             f"No unit is stated, so millimetres are assumed. If not, set {option('rain_unit')}."
         )
@@ -81,23 +81,19 @@ def _unit(readings: Readings, given: str) -> str:
     stated, usual = readings.unit, readings.source.usual_unit
     if readings.source.unit or readings.source.is_trusted:
         return stated or given or usual
-    if usual == "any" and not (stated or given or _is_plainly_mm(readings.rows)):
-        raise LunarbookError(
-            f"{readings.rows['place'].iloc[0]} does not settle the unit of its amounts. "
-            f"Set {option('rain_unit')} to {OFFER}."
-        )
-    assumed = usual.replace("any", "") or "mm"
-    doubts = []
-    for unit in filter(None, [stated, given] if stated or given else [assumed]):
-        is_confirmed = unit == given == (stated or "mm")
+    if usual == "any" and not (stated or given):
+        _check_plainly_mm(readings.rows)
+        return "mm"
+    candidates = [unit for unit in (stated, given) if unit] or [usual or "mm"]
+    for unit in candidates:
+        is_confirmed = unit == given == (stated or "mm")  # the user has seen the question
         doubt = "" if is_confirmed else _doubt(readings.rows, unit, bool(stated or given))
         if not doubt:
             return unit
-        doubts.append(doubt)
     fix = f"Set {option('rain_unit')} to the true unit, even if it is this one: {OFFER}."
     if given:
         fix = f"Check {option('rain_unit')}, or state each file's unit in its header: rain (mm)."
-    raise LunarbookError(f"{doubts[-1]} {fix} If the unit changes, give each its own file.")
+    raise LunarbookError(f"{doubt} {fix} If the unit changes, give each its own file.")
 
 
 def _doubt(rows: pd.DataFrame, unit: str, is_stated: bool) -> str:
@@ -174,11 +170,14 @@ def _too_large(seen: Evidence, is_stated: bool, is_part: bool) -> bool:
     return seen.years >= 0.9 and seen.yearly > limit
 
 
-def _is_plainly_mm(rows: pd.DataFrame) -> bool:
+def _check_plainly_mm(rows: pd.DataFrame) -> None:
     """Tenths are whole numbers, and inches small ones."""
     seen = _evidence(_by_day(rows, "mm"))
-    if len(seen.wet) < 2 or (seen.wet % 1 > 0).mean() < 0.2:
-        return False
-    if seen.is_daily:
-        return bool(np.quantile(seen.wet, 0.9) >= LIGHT_STORM_MM)
-    return seen.yearly > 3 * DRY_YEAR_MM
+    if len(seen.wet) > 1 and (seen.wet % 1 > 0).mean() >= 0.2:
+        has_storms = np.quantile(seen.wet, 0.9) >= LIGHT_STORM_MM
+        if has_storms if seen.is_daily else seen.yearly > 3 * DRY_YEAR_MM:
+            return
+    raise LunarbookError(
+        f"{rows['place'].iloc[0]} does not settle the unit of its amounts. "
+        f"Set {option('rain_unit')} to {OFFER}."
+    )

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
@@ -17,7 +16,6 @@ from lunarbook.reading.tables import MINUTES_A_DAY, Readings, Sheet, Source, Tab
 
 NUMBERS = ("days_observed", "days_inferred", "inferred_mm", "known_after", "rain_mm")
 MARKS = ("suspect", "copied")
-NO_TOTAL = -1.0
 RESULT = re.compile(r"origin|model|q\d\d|median( mm)?|skill")  # beside a column of leads
 
 
@@ -30,13 +28,14 @@ def is_result(sheet: Sheet) -> bool:
 def _typed(table: Table, notes: Notes) -> Table:
     cells = table.cells.copy()
     for name in cells.columns.intersection(NUMBERS):
-        cells[name] = pd.to_numeric(cells[name].str.replace(",", "."), errors="coerce")
+        text = cells[name].str.replace(",", ".")
+        cells[name] = pd.to_numeric(text, errors="coerce")
+        if (wrong := cells[name].isna() & text.str.contains(r"\d")).any():
+            raise LunarbookError(f"Row {wrong.idxmax()}: the {name} is not a plain number.")
     for name in cells.columns.intersection(MARKS):
         cells[name] = each(cells[name], lambda cell: key(cell) in ("true", "1", "benar"))
-    if key(table.label) == "rain mm":  # spans; only months have a second amount, the usable one
-        del cells["rain_mm"]
-    elif "rain_mm" in cells:
-        cells["rain_mm"] = cells["rain_mm"].fillna(NO_TOTAL)
+    # Only months have two amounts: the observed one, and the usable one.
+    cells["is_month"] = key(table.label) == "observed mm" and "rain_mm" in cells
     return replace(table, cells=cells)
 
 
@@ -59,20 +58,19 @@ def _record(rows: pd.DataFrame) -> pd.DataFrame:
             f"{rows['place'].iloc[0]}: in the row from {rows['start'][wrong].iloc[0]:%Y-%m-%d}, "
             "the start, end, days observed and rain do not fit together."
         )
-    if "rain_mm" in rows and rows["rain_mm"].notna().all():
-        usable = rows["rain_mm"].replace(NO_TOTAL, np.nan)
-        return from_months(rows.assign(observed_mm=rows["amount"], rain_mm=usable))
+    if rows["is_month"].all():
+        return from_months(rows.assign(observed_mm=rows["amount"]))
     return as_record(rows.assign(rain_mm=rows["amount"].fillna(0)))
 
 
 SOURCE = Source(
     "a table of totals written by lunarbook",
-    "start,(.*,)?days observed",
+    "days observed",
     ("observed mm", "rain mm"),
     "mm",
     is_exact=True,
     trace=(),
-    columns={name: key(name) for name in (*NUMBERS, *MARKS)},
+    columns={name: key(name) for name in (*NUMBERS, *MARKS, "is_month")},
     tidy=_typed,
     review=_as_written,
 )

@@ -11,12 +11,12 @@ from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
 from lunarbook.reading.amounts import codes_in, is_number, is_rain, read_amounts
 from lunarbook.reading.names import DETAILS, RAIN, SUMMARY, YEAR, key, label
-from lunarbook.reading.notes import Notes, option
+from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.tables import Readings, Sheet, Table, each, typed
-from lunarbook.reading.units import length_of, stated_unit
+from lunarbook.reading.units import length_of, period_of, stated_unit
 
-A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\(m\)|\bmet(er|re)|\d ?(c?m\b|inch)", re.I)
+A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\bm\b|\bmet(er|re)|\d ?(c?m\b|inch)", re.I)
 ABOUT_RAIN = re.compile(rf"{RAIN.pattern}|\b(units?|satuan)\b|^(dalam |in )?(mm|inch|inches)$")
 DASH_MEANS = r"(?:^|[\s(\"'])-[\s)\"']*[=:]\s*(?:{})"
 LEGENDS = {
@@ -44,12 +44,8 @@ def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) 
     cells, source = table.cells, table.source
     column = f", with rain in column {table.label[:60]!r}" if table.label else ""
     notes.say(f"Read as {source.title}{column}.")
-    unit = _stated_unit(table, length_of(options.rain_unit or "mm"))
-    if re.search(r"\brate\b", key(table.label)) and "/" not in f"{unit}{options.rain_unit}":
-        raise LunarbookError(
-            f"{table.label[:60]!r} is a rate. Set {option('rain_unit')} to mm/hr or mm/day."
-        )
-    amounts, unit = read_amounts(_rain(cells), unit, source, _with_legend(sheet, options), notes)
+    unit = _stated_unit(table, options.rain_unit or "")
+    amounts, unit = read_amounts(cells["rain"], unit, source, _with_legend(sheet, options), notes)
     kept = cells.columns.intersection(["start", "end", "minute", "presumed", *source.columns])
     columns = {name: cells[name].to_numpy() for name in kept} | {"amount": amounts}
     if "days" in cells:
@@ -89,8 +85,7 @@ def _dated(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions, notes: Notes
     year, month, day = (cells[part].to_numpy() for part in ("year", "month", "day"))
     start = dates.to_days(_full_years(cells, "year", sheet, options), month, day)
     is_dated = ~np.isnat(start)
-    if (year[is_dated] < 100).any():
-        notes.assumed_years |= set(pd.DatetimeIndex(start[is_dated & (year < 100)]).year)
+    notes.assumed_years |= set(pd.DatetimeIndex(start[is_dated & (year < 100)]).year)
     if not is_dated.all():
         _account_for(cells[~is_dated], len(cells), notes)
         cells, start = cells[is_dated], start[is_dated]
@@ -125,9 +120,7 @@ def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:
     for row in undated[has_content].itertuples():
         written = row.written or (f"{row.year}-{row.month}-{row.day}" if row.month > 0 else "")
         is_reading = is_number(row.rain) and not SUMMARY.search(written)
-        is_spare_day = (
-            1 <= row.month <= 12 and 29 <= row.day <= 32 and not _is_out_of_range(row.year)
-        )
+        is_spare_day = 1 <= row.month <= 12 and 29 <= row.day <= 32  # 32 for a day 366
         if is_spare_day and not is_rain(row.rain):
             notes.count("Empty entries for days that do not exist, left out")
         elif is_reading and re.search(r"\d", written):
@@ -141,12 +134,8 @@ def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:
         notes.leave_out("Amounts with no date", len(strays), among, question)
 
 
-def _is_out_of_range(year: int) -> bool:
-    return year >= 100 and not dates.FIRST_YEAR <= year <= dates.LAST_YEAR
-
-
 def _fault(written: str, year: int, rain: str) -> str:
-    if _is_out_of_range(year):
+    if year >= 100 and not dates.FIRST_YEAR <= year <= dates.LAST_YEAR:
         return (
             f"the year {year} in {written!r} is outside {dates.FIRST_YEAR} to {dates.LAST_YEAR}. "
             f"Write Gregorian years: from a Buddhist one, take {dates.BUDDHIST_ERA}."
@@ -157,29 +146,27 @@ def _fault(written: str, year: int, rain: str) -> str:
     )
 
 
-def _rain(cells: pd.DataFrame) -> pd.Series:
-    """The cells of rain, each followed by any unit from a column of units."""
-    if "unit" not in cells:
-        return cells["rain"]
-    units = each(cells["unit"], stated_unit)
-    is_plain = each(cells["rain"].fillna(""), lambda cell: is_number(cell) and cell[-1].isdigit())
-    return cells["rain"].mask(
-        is_plain & np.isin(units, ["mm", "cm", "inch"]), cells["rain"] + " " + units.astype(object)
-    )
+def _stated_unit(table: Table, given: str) -> str:
+    """The unit in the rain's name, a column of units, the source's rules or the title."""
+    in_cells = {stated_unit(cell) for cell in set(table.cells.get("unit", []))} - {""}
+    if len(in_cells) > 1:
+        raise LunarbookError(f"The unit is {listed(sorted(in_cells))}. Give each its own file.")
+    unit = stated_unit(table.label, length_of(given or "mm")) or "".join(in_cells)
+    unit = unit or table.source.unit or _unit_in(table.title, table.label)
+    unit = unit or _unit_in(table.opening, table.label)
+    if "rate" in key(table.label).split() and not period_of(unit) and not period_of(given):
+        raise LunarbookError(
+            f"{table.label[:60]!r} is a rate. Set {option('rain_unit')} to mm/hr or mm/day."
+        )
+    return unit
 
 
-def _stated_unit(table: Table, usual_length: str) -> str:
-    """The unit in the column's name, or else the source's, or else one in a line of the title."""
-    if unit := stated_unit(table.label, usual_length) or table.source.unit:
-        return unit
-    for title in (table.title, table.opening):
-        lines = [
-            line for line in title if ABOUT_RAIN.search(key(line)) and not A_LENGTH.search(line)
-        ]
-        if lines := [line for line in lines if stated_unit(line)]:
-            own = [line for line in lines if key(line).startswith(key(table.label) + " ")]
-            return stated_unit(" ".join(own or lines), usual_length)
-    return ""
+def _unit_in(title: list[str], name: str) -> str:
+    """A line that opens with the rain column's name counts before other lines about rain."""
+    lines = [line for line in title if ABOUT_RAIN.search(key(line)) and not A_LENGTH.search(line)]
+    lines = [line for line in lines if length_of(stated_unit(line, usual_length=""))]
+    own = [line for line in lines if key(line).startswith(key(name) + " ")]
+    return stated_unit(" ".join(own or lines))
 
 
 def _with_legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:

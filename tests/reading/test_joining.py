@@ -190,6 +190,12 @@ def test_spans_read_back_with_their_marks(tmp_path, awkward, ending):
     pd.testing.assert_frame_equal(read_station(path).record, spans)
 
 
+def test_the_columns_of_our_months_may_come_in_any_order(read, awkward):
+    months = to_months(awkward, "hijri")[CSV_COLUMNS]
+    again = read(as_csv(months[CSV_COLUMNS[::-1]])).record
+    pd.testing.assert_frame_equal(again, read(as_csv(months)).record)
+
+
 def test_our_outputs_in_a_stations_folder_change_nothing(folder, rain, tmp_path):
     record = read_station(rain).record
     outputs = {

@@ -57,6 +57,8 @@ def column(*cells, name="rain_mm"):
         "date,sun,rain\nday,hours,mm\n2020-01-13,3,1.5\n2020-01-14,9,0\n",
         "month,day,rain,unit,id,year\n1,13,1.5,MM,1975,2020\nJan,14,0,MM,1976,2020\n",
         "date,rain\n,0.1 mm\n2020-01-13,15\n2020-01-14,0\n",
+        'year,month,day,rain\n"2,020",1,13,1.5\n"2,020",1,14,0\n',
+        "M = no rain reading\nHeaviest rain per hour\ndate,rain\n2020-01-13,1.5\n2020-01-14,0\n",
         "Legend: - = no rain\ndate,rain\n2020-01-13,1.5\n2020-01-14,–\n",
     ],
 )

@@ -101,8 +101,10 @@ def test_prcp_is_read_only_if_it_is_plainly_in_millimetres(read, rain, period):
 
 
 def test_a_column_of_units(read):
-    text = "date,rain,unit\n2020-01-01,1,inches\n2020-01-02,3,MM\n2020-01-03,-999,mm\n"
-    assert read(text).record["rain_mm"].tolist() == [25.4, 3]
+    text = "date,rain,unit\n2020-01-01,1,inches\n2020-01-02,-999,\n"
+    assert read(text).record["rain_mm"].tolist() == [25.4]
+    with pytest.raises(LunarbookError, match="'inch', 'mm'"):
+        read(text + "2020-01-03,3,MM")
 
 
 def showers(step, days=20):
