@@ -73,7 +73,11 @@ def seeded_draws(model: keras.Model, seed: int) -> list[np.ndarray]:
 
 def _users_model(network: Network, build: Callable) -> keras.Model:
     keras.utils.set_random_seed(int(network.seed))
-    model = build(network.lags, network.features)
+    precision = keras.config.dtype_policy()
+    try:
+        model = build(network.lags, network.features)
+    finally:
+        keras.config.set_dtype_policy(precision)  # a change must not reach later models
     if not isinstance(model, keras.Model):
         raise LunarbookError(f"{network.name} must return a Keras model, not {model!r}.")
     # A model with no `Input` makes its weights at this first call.

@@ -1,7 +1,7 @@
-"""A Keras model's own training step, repeated in one traced loop."""
+"""A Keras model's training step, repeated in one traced loop."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -21,85 +21,48 @@ class Loop:
 
     def __init__(self, network: Network) -> None:
         self.batch_size = network.batch_size
-        self.model = keras_model(network)
-        self._windows = tf.TensorSpec([None, network.lags, network.features])
-        self._targets = tf.TensorSpec([None])
-        _check_faithful(network.name, self.model)
-        fuse(self.model)
+        self.model = model = keras_model(network)
+        _check_faithful(network.name, model)
+        fuse(model)
+        windows = tf.TensorSpec([None, network.lags, network.features])
+        targets, positions = tf.TensorSpec([None]), tf.TensorSpec([None], tf.int32)
         # A loop cannot make variables, so those of the optimiser and the metrics are made first.
         if network.build is None:
-            self.model.optimizer.build(self.model.trainable_variables)
-            step = self._squared_error_step
+            model.optimizer.build(model.trainable_variables)
+            step = partial(_squared_error_step, model)
         else:
-            self.model._symbolic_build(data_batch=(self._windows, self._targets))
-            step = self._models_own_step
-        positions = tf.TensorSpec([None], tf.int32)
-        self._descend = Traced(
-            partial(_descend, step), self._windows, self._targets, positions, positions
-        )
+            model._symbolic_build(data_batch=(windows, targets))
+            step = partial(_models_own_step, model)
+        self._descend = Traced(partial(_descend, step), windows, targets, positions, positions)
         if any(op.startswith(UNSEEDED_OPS) for op in self._descend.ops):
             raise LunarbookError(
                 f"{network.name} draws from tf.random, which no seed repeats. Use keras.random."
             )
-        # Besides the model's own variables, a step changes the optimiser's and the metrics'.
-        own = {id(variable.value) for variable in self.model.variables}
-        changed = [*self._descend.variables, *(one.value for one in self.model.optimizer.variables)]
-        self._fresh = {one.ref(): one.numpy() for one in changed if id(one) not in own}
+        self._predict = Traced(partial(_predict, model), windows)
+        if network.patience:
+            self.evaluate = Traced(partial(_evaluate, model), windows, targets)
+        self._restart = _traced_restart(model, self._descend.variables)
+        self._held: list[np.ndarray] | None = None
 
     def restart(self, values: list[np.ndarray]) -> None:
-        """Begin a fit from these values of the model's variables, forgetting the fit before."""
-        for reference, value in self._fresh.items():
-            reference.deref().assign(value, read_value=False)
-        for variable, value in zip(self.model.variables, values, strict=True):
-            variable.value.assign(value, read_value=False)
+        """Give the model's variables these values, and forget all else of the fit before."""
+        self._restart(*values)
+        self._held = values
 
     def run(self, windows: np.ndarray, targets: np.ndarray, shuffles: np.ndarray) -> np.ndarray:
         """Train for one epoch on each row of `shuffles`, and return each epoch's loss."""
+        self._held = None
         epochs, count = shuffles.shape
         sizes = np.diff([*range(0, count, self.batch_size), count])
         bounds = np.append(0, np.tile(sizes, epochs).cumsum()).astype(np.int32)
         losses = self._descend(windows, targets, shuffles.ravel(), bounds)
         return np.average(losses.reshape(epochs, -1), axis=1, weights=sizes)
 
-    def evaluate(self, windows: np.ndarray, targets: np.ndarray) -> float:
-        """The model's loss on these windows."""
-        return float(self._evaluate(windows, targets))
-
     def predict(self, values: list[np.ndarray], windows: np.ndarray) -> np.ndarray:
         """One output for each window, from these values of the model's variables."""
-        return self._predict(windows, *values)
-
-    def _models_own_step(self, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-        self.model.reset_metrics()
-        return self.model.train_step((windows, targets)).get("loss", np.nan)
-
-    def _squared_error_step(self, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-        """The same for a model with no other loss, without the sixty ops of Keras's metrics."""
-        weights = self.model.trainable_weights
-        with tf.GradientTape() as tape:
-            outputs = self.model(windows, training=True)
-        errors = outputs - tf.expand_dims(targets, 1)
-        d_outputs = errors * (2 / tf.cast(tf.size(errors), tf.float32))
-        self.model.optimizer.apply(tape.gradient(outputs, weights, d_outputs), weights)
-        return tf.reduce_mean(tf.square(errors))
-
-    @cached_property
-    def _evaluate(self) -> Traced:
-        def evaluate(windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-            self.model.reset_metrics()
-            return self.model.test_step((windows, targets))["loss"]
-
-        return Traced(evaluate, self._windows, self._targets)
-
-    @cached_property
-    def _predict(self) -> Traced:
-        variables = self.model.variables
-
-        def predict(windows: tf.Tensor, *values: tf.Tensor) -> tf.Tensor:
-            with keras.StatelessScope(list(zip(variables, values, strict=True))):
-                return tf.reshape(self.model.predict_step((windows,)), [-1])
-
-        return Traced(predict, self._windows, *(tf.TensorSpec(v.shape, v.dtype) for v in variables))
+        if values is not self._held:
+            self.restart(values)
+        return self._predict(windows)
 
 
 def _descend(
@@ -116,6 +79,49 @@ def _descend(
     no_losses = tf.TensorArray(tf.float32, batches, element_shape=())
     _, losses = tf.while_loop(lambda number, _: number < batches, batch, (0, no_losses))
     return losses.stack()
+
+
+def _models_own_step(model: keras.Model, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    model.reset_metrics()  # so that the loss is this batch's alone
+    loss = model.train_step((windows, targets)).get("loss", np.nan)
+    return tf.cast(tf.reduce_mean(loss), tf.float32)
+
+
+def _squared_error_step(model: keras.Model, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    """The same step for the paper's networks, without the sixty ops of Keras's metrics."""
+    weights = model.trainable_weights
+    with tf.GradientTape() as tape:
+        outputs = model(windows, training=True)
+    errors = outputs - tf.expand_dims(targets, 1)
+    d_outputs = errors * (2 / tf.cast(tf.size(errors), tf.float32))
+    model.optimizer.apply(tape.gradient(outputs, weights, d_outputs), weights)
+    return tf.reduce_mean(tf.square(errors))
+
+
+def _evaluate(model: keras.Model, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    model.reset_metrics()
+    return model.test_step((windows, targets))["loss"]
+
+
+def _predict(model: keras.Model, windows: tf.Tensor) -> tf.Tensor:
+    with keras.StatelessScope():  # a forecast must not change the next one
+        return tf.reshape(model.predict_step((windows,)), [-1])
+
+
+def _traced_restart(model: keras.Model, used: Sequence[tf.Variable]) -> Traced:
+    """Sets the model's variables, and puts all others that training uses back as they are now."""
+    own = [variable.value for variable in model.variables]
+    optimisers = [variable.value for variable in model.optimizer.variables]
+    others = {id(variable): variable for variable in (*used, *optimisers)}
+    for variable in own:
+        others.pop(id(variable), None)
+    fresh = [(variable, variable.numpy()) for variable in others.values()]
+
+    def restart(*values: tf.Tensor) -> None:
+        for variable, value in (*zip(own, values, strict=True), *fresh):
+            variable.assign(value, read_value=False)
+
+    return Traced(restart, *(tf.TensorSpec(variable.shape, variable.dtype) for variable in own))
 
 
 def _check_faithful(name: str, model: keras.Model) -> None:

@@ -28,4 +28,4 @@ class Traced:
 
     def __call__(self, *arrays: np.ndarray) -> np.ndarray:
         with tf.device("CPU"), tf.experimental.function_executor_type(self._executor):
-            return self._graph(*map(tf.constant, arrays)).numpy()
+            return np.asarray(self._graph(*map(tf.constant, arrays)))

@@ -66,7 +66,7 @@ def _stop_early(
     losses, validation_losses = [], []
     for epoch, order in enumerate(network.shuffles(kept)):
         losses.extend(loop.run(windows, targets, order[None]))
-        validation_losses.append(loop.evaluate(windows[kept:], targets[kept:]))
+        validation_losses.append(float(loop.evaluate(windows[kept:], targets[kept:])))
         best_epoch = np.argmin(np.nan_to_num(validation_losses, nan=np.inf))
         if epoch == best_epoch:
             best_weights = loop.model.get_weights()
@@ -88,7 +88,7 @@ def _checked(network: Network, windows: np.ndarray) -> np.ndarray:
 
 def _architecture(network: Network) -> Network:
     """The network without the settings that need no trace of their own."""
-    return replace(network, seed=0, epochs=None, steps=1, patience=None)
+    return replace(network, seed=0, epochs=None, steps=1)
 
 
 def _loop_for(network: Network) -> Loop:

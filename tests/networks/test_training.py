@@ -1,12 +1,17 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from lunarbook.errors import LunarbookError
 from lunarbook.networks.backend import keras, tf
-from lunarbook.networks.design import Network
+from lunarbook.networks.design import Network, require_tensorflow
+from lunarbook.networks.fused import fuse
 from lunarbook.networks.keras_model import keras_model
 from lunarbook.networks.training import train
 
@@ -117,9 +122,41 @@ class OwnStep(keras.Model):
         return super().train_step((windows, 2 * targets))
 
 
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
 @pytest.mark.parametrize("build", [convolution, *map(slow, [attention, unusual_cells, OwnStep])])
 def test_a_users_model_ends_where_keras_ends(build):
     assert_ends_where_keras_ends(Network("mine", build=build, predictors=1, seed=2, **SMALL))
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(
+    cell=st.sampled_from([layers.LSTM, layers.GRU, partial(layers.GRU, reset_after=False)]),
+    shape=st.tuples(st.integers(1, 5), st.integers(1, 4), st.integers(1, 3)),
+    units=st.integers(1, 4),
+    backwards=st.booleans(),
+    sequences=st.booleans(),
+)
+def test_a_kernel_has_the_outputs_and_gradients_of_the_stock_layer(
+    cell, shape, units, backwards, sequences
+):
+    layer = cell(units, go_backwards=backwards, return_sequences=sequences, unroll=True)
+    model = keras.Sequential([keras.Input(shape[1:]), layer])
+    model.compile("sgd")
+    random = np.random.default_rng(0)
+    model.set_weights([random.normal(size=weight.shape) for weight in model.weights])
+    windows = tf.Variable(random.normal(size=shape), dtype="float32")
+
+    def results():
+        with tf.GradientTape() as tape:
+            outputs = layer(tf.identity(windows))
+            loss = tf.sin(outputs)
+        return outputs, *tape.gradient(loss, [windows, *model.weights])
+
+    stock = results()
+    fuse(model)
+    assert "call" in vars(layer)
+    for ours, theirs in zip(results(), stock, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 def test_early_stopping_ends_where_keras_ends():
@@ -160,6 +197,10 @@ class OwnFit(keras.Sequential):
     def fit(self): ...
 
 
+def stateful(lags, features):
+    return keras.Sequential([keras.Input((lags, features), 2), layers.GRU(1, stateful=True)])
+
+
 def flat(*hidden, **options):
     return lambda lags, features: stack(
         layers.Flatten(), *(layer() for layer in hidden), lags=lags, features=features, **options
@@ -173,6 +214,7 @@ def flat(*hidden, **options):
         ({"build": lambda lags, _: stack(lags=lags, features=1)}, r"the shape \(12, 1\)"),
         ({"build": flat(kind=OwnFit)}, "a `fit` of its own"),
         ({"build": flat(lambda: layers.Lambda(lambda x: x + tf.random.normal([])))}, "tf.random"),
+        ({"build": stateful}, "has a stateful layer"),
         ({"build": flat(), "optimizer": "adamm"}, "Unknown optimizer 'adamm'"),
         ({"dropout": 1}, "dropout must be"),
         ({"batch_size": 0}, "batch_size must be above 0"),
@@ -182,6 +224,12 @@ def flat(*hidden, **options):
 def test_what_cannot_be_trained_is_refused(settings, message):
     with pytest.raises(LunarbookError, match=message):
         train(Network("lstm", **settings), *examples(Network("lstm")))
+
+
+def test_without_tensorflow_the_message_is_plain(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    with pytest.raises(LunarbookError, match="Networks need TensorFlow"):
+        require_tensorflow()
 
 
 @pytest.mark.parametrize("name", ["lstm", "gru"])
