@@ -1,16 +1,44 @@
 """One contender of the training benchmark, in a fresh process.
 
 usage: contenders.py NAME FITS_FILE CORES. Each function imports its library, and returns the work.
+A fit is a network's name, its units, epochs and seed, the windows and the targets.
 """
 
+import multiprocessing
+import os
 import pickle
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-UNITS, EPOCHS, BATCH, RATE = 32, 100, 32, 0.003
+BATCH, RATE = 32, 0.003
+
+
+def conv1d_lstm(lags, features):
+    from lunarbook.networks.backend import keras
+
+    return keras.Sequential(
+        [
+            keras.Input((lags, features)),
+            keras.layers.Conv1D(16, 3, activation="relu"),
+            keras.layers.LSTM(16),
+            keras.layers.Dropout(0.2),
+            keras.layers.Dense(1),
+        ]
+    )
+
+
+def networks(fits):
+    from lunarbook.forecasting.own import OwnModel
+    from lunarbook.networks.design import Network
+
+    own = {"conv1d-lstm": OwnModel.of(conv1d_lstm, "conv1d-lstm", builds=True)}
+    for name, units, epochs, seed, *data in fits:
+        yield Network(name, units, epochs=epochs, seed=seed, build=own.get(name)), *data
 
 
 def our_fit(network, windows, targets):
@@ -20,20 +48,19 @@ def our_fit(network, windows, targets):
 
 
 def ours(fits, cores):
-    from lunarbook.networks.design import Network
     from lunarbook.running.runner import run
 
-    jobs = [partial(our_fit, Network(name, UNITS, epochs=EPOCHS), *data) for name, *data in fits]
+    jobs = [partial(our_fit, *fit) for fit in networks(fits)]
     return lambda: list(run(jobs))
 
 
 def keras(fits, cores):
-    from lunarbook.networks.design import Network
     from lunarbook.networks.keras_model import keras_model
 
+    work = list(networks(fits))
     return lambda: [
-        keras_model(Network(name, UNITS)).fit(x, y, batch_size=BATCH, epochs=EPOCHS, verbose=0)
-        for name, x, y in fits
+        keras_model(network).fit(x, y, batch_size=BATCH, epochs=network.epochs, verbose=0)
+        for network, x, y in work
     ]
 
 
@@ -42,13 +69,14 @@ def torch_fit(fit):
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    name, windows, targets = fit[0], torch.tensor(fit[1]), torch.tensor(fit[2])
+    name, units, epochs, _, windows, targets = fit
+    windows, targets = torch.tensor(windows), torch.tensor(targets)
     cell = torch.nn.LSTM if name.endswith("lstm") else torch.nn.GRU
     directions = 1 + ("bi" in name)
-    layers = cell(1, UNITS, 1 + ("stacked" in name), batch_first=True, bidirectional=directions > 1)
-    head = torch.nn.Linear(UNITS * directions, 1)
+    layers = cell(1, units, 1 + ("stacked" in name), batch_first=True, bidirectional=directions > 1)
+    head = torch.nn.Linear(units * directions, 1)
     adam = torch.optim.Adam([*layers.parameters(), *head.parameters()], RATE, fused=True)
-    for _ in range(EPOCHS):
+    for _ in range(epochs):
         for rows in torch.randperm(len(windows)).split(BATCH):
             _, state = layers(windows[rows])
             state = state[0] if cell is torch.nn.LSTM else state
@@ -59,34 +87,32 @@ def torch_fit(fit):
 
 
 def torch(fits, cores):
-    return lambda: list(ProcessPoolExecutor(cores).map(torch_fit, fits))
+    # Only a sample is fitted, so PyTorch is loaded and warmed before the clock starts.
+    name, units, _, *rest = fits[-1]
+    pool = ProcessPoolExecutor(cores, initializer=torch_fit, initargs=((name, units, 1, *rest),))
+    list(pool.map(time.sleep, [0.1] * cores))
+    return lambda: list(pool.map(torch_fit, fits))
 
 
-def neuralforecast(fits, cores):
-    import pandas as pd
-    from neuralforecast import NeuralForecast, models
-    from neuralforecast.losses.pytorch import MSE
+def take_a_core(free):
+    """JAX sizes its thread pools by the cores that a process may use."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[free.get()]})
 
-    def fit(name, windows, targets):
-        model = getattr(models, name.upper())(
-            h=1,
-            input_size=windows.shape[1],
-            encoder_n_layers=1,
-            encoder_hidden_size=UNITS,
-            decoder_layers=1,
-            loss=MSE(),
-            learning_rate=RATE,
-            windows_batch_size=BATCH,
-            max_steps=EPOCHS * -(-len(windows) // BATCH),
-            logger=False,
-            enable_progress_bar=False,
-            enable_checkpointing=False,
-        )
-        rain = [*windows[0, :, 0], *targets]
-        table = pd.DataFrame({"unique_id": 0, "ds": range(len(rain)), "y": rain})
-        NeuralForecast([model], freq=1).fit(table)
 
-    return lambda: [fit(*one) for one in fits]
+def jax_fits(fits):
+    from jax_peer import train
+
+    return train(fits)
+
+
+def jax(fits, cores):
+    free = multiprocessing.Queue()
+    for core in range(cores):
+        free.put(core)
+    pool = ProcessPoolExecutor(cores, initializer=take_a_core, initargs=(free,))
+    architectures = [list(same) for _, same in groupby(fits, itemgetter(0))]
+    return lambda: list(pool.map(jax_fits, architectures))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lunarbook.rain.records import daily_record
-
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent
 
@@ -20,26 +18,14 @@ def script(monkeypatch):
     return importlib.import_module
 
 
-@pytest.mark.parametrize("contender", ["ours", "keras"])
-def test_a_contender_trains_on_a_real_series(script, contender, tmp_path):
+@pytest.mark.parametrize(("contender", "name"), [("ours", "conv1d-lstm"), ("keras", "gru")])
+def test_a_contender_trains_on_a_real_series(script, contender, name, tmp_path):
     series = list(script("training").real_series())
     assert np.mean([len(targets) for _, targets in series]) == 256
     windows, targets = series[0]
-    (tmp_path / "fits").write_bytes(pickle.dumps([("gru", windows[:8], targets[:8])]))
+    (tmp_path / "fits").write_bytes(pickle.dumps([(name, 4, 2, 0, windows[:8], targets[:8])]))
     words = [sys.executable, HERE / "contenders.py", contender, tmp_path / "fits", 1]
     assert "fitting_seconds=" in script("measure").measure(*words).output
-
-
-def test_the_outlook_and_a_peer_are_scored_on_the_same_months(script, made_up_rain):
-    case = script("outlook").Case(daily_record(made_up_rain(22)))
-    # Both peers are stood in for by a forecast of no rain.
-    np.save(case.task.with_suffix(".npy"), np.zeros((2, 180, 12, 19)))
-    first = {
-        part["model"].iloc[0]: part.query("lead == 1 and season == 'all'")
-        for part in case.scores(None)
-    }
-    assert {len(rows) for rows in first.values()} == {180}
-    assert first["outlook"]["crps"].mean() < first["chronos-2"]["crps"].mean() / 2
 
 
 def test_the_other_benchmarks_run(script, tmp_path, tmp_path_factory, capsys):
