@@ -35,7 +35,7 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
     settings = Parameters(**parameters)
     station = settings.read(settings.station)
     parameters = {key: value for key, value in parameters.items() if key != "refresh"}  # just done
-    inputs = circumstances(parameters, station)
+    inputs = circumstances(Parameters(**parameters), station)
     failed = Event()
     files: dict[str, bytes] = {}
 

@@ -1,43 +1,41 @@
 """All that a chapter's page depends on, so that an unchanged chapter need not run again."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import date
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
 
 import joblib
 
 from lunarbook.files import DATA, PACKAGE
 from lunarbook.publishing.privacy import named_files
 from lunarbook.rain.records import Station
+from lunarbook.running.parcel import Parcel
+from lunarbook.settings import Parameters
 
 
-def circumstances(parameters: Mapping[str, Any], station: Station) -> str:
+def circumstances(settings: Parameters, station: Station) -> str:
     """A hash of everything but the notebook itself."""
-    users_files = []
-    for path in named_files({**parameters, "station": None}).values():
-        # A model's file may import its neighbours.
-        users_files += (
-            path.parent.glob("*.py") if path.suffix == ".py" else [path, *path.rglob("*")]
-        )
+    # The station counts as it was read, and the user's models as the cache of fits sees them.
+    paths = named_files(dict(settings) | {"station": None, "models": None}).values()
+    users_files = [file for path in paths for file in (path, *path.rglob("*"))]
     # Pages are made anew from a stored run, so the code that makes them does not count.
     code = [path for path in PACKAGE.rglob("*.py") if path.parent != Path(__file__).parent]
     return joblib.hash(
         {
-            "parameters": dict(parameters),
+            "settings": Parcel.of(dict(settings.portable())).key,
             "station": station,
-            "downloaded indices": _downloaded_indices(parameters),
+            "downloaded indices": _downloaded_indices(settings),
             "files": _digests([*users_files, *code, *DATA.rglob("*")]),
-            "libraries": sorted(f"{one.name} {one.version}" for one in distributions()),
+            "libraries": sorted({f"{one.name} {one.version}" for one in distributions()}),
             "today": date.today(),  # the default day of issue
         }
     )
 
 
-def _downloaded_indices(parameters: Mapping[str, Any]) -> object:
-    if parameters.get("indices") != "noaa":
+def _downloaded_indices(settings: Parameters) -> object:
+    if settings.indices != "noaa":
         return None
     from lunarbook.outlook import load_indices
 

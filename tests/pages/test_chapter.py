@@ -1,68 +1,149 @@
-import jupytext
+import base64
+import io
+import logging
+import re
+
+import matplotlib.pyplot as plt
 import pandas as pd
-import papermill
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from PIL import Image
 
 from lunarbook.errors import LunarbookError
-from lunarbook.pages import display
+from lunarbook.pages import chapter, display, downloads
 from lunarbook.pages.chapter import Chapter
-from lunarbook.publishing.chapters import CHAPTERS, NOTEBOOKS
-from lunarbook.settings import Parameters
+from lunarbook.pages.words import FILES, counted, literal
+from lunarbook.reading import read_station
+
+LISTED = 'station = "bogor"\neffort = "standard"'
 
 
-@pytest.mark.parametrize("name", CHAPTERS)
-def test_a_pair_is_in_sync_and_holds_no_output(name):
-    script, notebook = (jupytext.read(NOTEBOOKS / f"{name}.{kind}") for kind in ("py", "ipynb"))
-    assert [(cell.source, cell.metadata.get("tags")) for cell in script.cells] == [
-        (cell.source, cell.metadata.get("tags")) for cell in notebook.cells
-    ]
-    assert not any(cell.get("outputs") for cell in notebook.cells)
+def notebook_after(*cells):
+    """The `globals()` of a notebook that has run these cells."""
+    namespace = {"In": ["", *cells]}
+    for cell in cells:
+        exec(cell, namespace)
+    return namespace
 
 
-@pytest.mark.parametrize("name", CHAPTERS)
-def test_papermill_sees_the_parameters_with_the_packages_defaults(name):
-    declared = papermill.inspect_notebook(str(NOTEBOOKS / f"{name}.ipynb"))
-    assert "station" in declared
-    defaults = {key: eval(value["default"]) for key, value in declared.items()}
-    assert Parameters(**defaults).model_dump() == Parameters(station="bogor").model_dump()
+@pytest.fixture
+def shown(monkeypatch):
+    outputs = []
+
+    def keep(output, metadata=None):
+        files = (metadata or {}).get(FILES, {})
+        output.files = {path: base64.b64decode(content) for path, content in files.items()}
+        outputs.append(output)
+
+    for module in (display, chapter):
+        monkeypatch.setattr(module, "display", keep)
+    monkeypatch.setattr(downloads, "wanted", True)
+    return outputs
 
 
+@pytest.mark.parametrize("cell", ["# Parameters\n{}", LISTED + "\n{}"], ids=["passed", "typed"])
 @pytest.mark.parametrize(
-    ("given", "message"),
+    ("line", "message"),
     [
-        ({"staton": "kupang.csv"}, "Did you mean 'station'"),
-        ({"Station": "kupang.csv"}, "Did you mean 'station'"),
-        ({"STATION": "kupang.csv"}, "Did you mean 'station'"),
-        ({"station": 123}, "-r station"),
-        ({"refresh": "false"}, "Bad value 'false' for refresh"),
-        ({"lags": 1.5}, "Bad value 1.5 for lags"),
-        ({"station": "nowhere.csv"}, "no file or folder"),
+        ("staton = 'kupang.csv'", "Did you mean 'station'"),
+        ("STATION = 'kupang.csv'", "Did you mean 'station'"),
+        ("rain_units = 'inch'", "Did you mean 'rain_unit'"),
+        ("station = 123", "-r station"),
+        ("refresh = 'false'", "Bad value 'false' for refresh"),
+        ("lags = 1.5", "Bad value 1.5 for lags"),
+        ("station = 'nowhere.csv'", "no file or folder"),
     ],
 )
-def test_a_bad_parameter_never_falls_back_to_bogor(given, message):
+def test_a_bad_parameter_never_falls_back_to_bogor(cell, line, message):
     with pytest.raises(LunarbookError, match=message):
-        Chapter({"station": "bogor", "In": [], "_hidden": 1} | given).introduce()
+        Chapter(notebook_after(LISTED, cell.format(line))).introduce()
 
 
-def test_papermill_stops_on_a_misspelt_parameter(tmp_path):
-    source, output = str(NOTEBOOKS / "conversion.ipynb"), str(tmp_path / "out.ipynb")
-    with pytest.raises(papermill.PapermillExecutionError, match="Unknown parameter 'staton'"):
-        papermill.execute_notebook(source, output, {"staton": "x.csv"}, progress_bar=False)
+def test_any_unknown_name_from_papermill_stops():
+    with pytest.raises(LunarbookError, match="Unknown parameter 'city'"):
+        Chapter(notebook_after(LISTED, "# Parameters\ncity = 'Kupang'"))
+
+
+def test_a_readers_own_variables_change_nothing():
+    own = "import calendar\nstations = ['a']\nyears = 10\nstart = 0.5\nlags = 'many'"
+    namespace = notebook_after(f"{LISTED}\nmy_note = 'first try'", own)
+    assert Chapter(namespace).given == {"station": "bogor", "effort": "standard"}
+
+
+def test_an_unlisted_parameter_takes_effect_and_papermills_warning_is_answered(capfd):
+    cells = LISTED, "# Parameters\nrain_unit = 'inch'\neffort = 'quick'", "units = 4"
+    settings = Chapter(notebook_after(*cells)).settings
+    assert (settings.rain_unit, settings.effort, settings.units) == ("inch", "quick", 4)
+    assert "Using rain_unit, which papermill calls unknown" in capfd.readouterr().err
+
+
+def test_running_the_set_up_again_takes_edits_but_not_later_cells_variables():
+    later, edited = "year = 2020\nname = 'lstm'", "station = 'jakarta'\nlags = 6"
+    namespace = notebook_after(LISTED, later, edited)
+    namespace["chapter"] = Chapter(notebook_after(LISTED))
+    assert Chapter(namespace).given == {"station": "jakarta", "effort": "standard", "lags": 6}
+
+
+def test_a_chapter_reports_the_suspects_that_a_command_reports(
+    made_up_rain, tmp_path, shown, caplog
+):
+    rain = made_up_rain(8)
+    rain["1995-03-03"] = 2500
+    rain.to_csv(file := tmp_path / "gauge.csv")
+    with caplog.at_level(logging.WARNING):
+        read_station(file)
+    assert caplog.messages
+    warnings = [f"*Note.* {literal(message)}" for message in caplog.messages]
+    Chapter({"station": str(file)}).introduce()
+    assert [output.data for output in shown if "Note" in output.data] == warnings
 
 
 @given(st.text("<>*_`[]()#$&{}|\\!:abc ", min_size=1))
 def test_literal_text_survives_markdown(text):
-    (inline,) = MarkdownIt().parseInline(display.literal(text))
+    (inline,) = MarkdownIt().parseInline(literal(text))
     assert {token.type for token in inline.children} <= {"text"}
     assert "".join(token.content for token in inline.children) == " ".join(text.split())
 
 
-def test_a_table_escapes_its_text_and_rounds_its_numbers(monkeypatch):
-    shown = []
-    monkeypatch.setattr(display, "display", lambda output, **_: shown.append(output))
-    display.tabulate(pd.DataFrame({"<i>": ["<script>"], "mm": [1234.56], "gap": [None]}), "<b>", 1)
-    assert not any(tag in shown[0].data for tag in ("<i>", "<script>", "<b>"))
-    assert ">1,234.6<" in shown[0].data and ">–<" in shown[0].data
+def test_counts_read_as_english():
+    assert [counted(n, "month") for n in (0, 1, 1200)] == ["no months", "1 month", "1,200 months"]
+    assert counted(2, "copy", "copies") == "2 copies"
+
+
+def test_a_table_escapes_its_text_and_rounds_only_what_is_read(shown):
+    table = pd.DataFrame({"<i>": ["=<script>"], "mm": [1234.56], "5% & $x_1$": [None]})
+    display.tabulate(table, "<b> #1", 1, name="t")
+    (output,) = shown
+    assert not any(tag in output.data for tag in ("<i>", "<script>", "<b>"))
+    assert ">1,234.6<" in output.data and ">–<" in output.data
+    assert output.files["tables/t.csv"].decode().splitlines()[1] == "'=<script>,1234.56,"
+    latex = output.files["tables/t.tex"].decode()
+    assert r"$<$i$>$ & mm & 5\% \& \$x\_1\$ \\" in latex
+    assert r"& 1,234.6 &" in latex and r"\caption{$<$b$>$ \#1}" in latex
+
+
+def test_a_tables_links_stay_out_of_its_files(shown):
+    table = pd.DataFrame({"ours": ["[*Figure 2*](lstm.ipynb) <b>"]})
+    display.tabulate(table, "Where", name="t", markdown=True)
+    assert '<a href="lstm.ipynb"><em>Figure 2</em></a> &lt;b&gt;' in shown[0].data
+    assert shown[0].files["tables/t.csv"] == b"ours\nFigure 2 <b>\n"
+
+
+def test_rows_are_labelled_by_as_many_columns_as_tell_them_apart(shown):
+    rows = pd.MultiIndex.from_product([[3, 6], ["Gregorian", "Hijri"]], names=["lead", "calendar"])
+    display.tabulate(pd.DataFrame({"lstm": [1.0, 2, 3, 4]}, rows), "MAPE")
+    assert BeautifulSoup(shown[0].data, "html.parser").table["data-labels"] == "2"
+
+
+def test_a_figure_comes_as_a_vector_and_at_300_dpi(shown):
+    _, axes = plt.subplots(figsize=(2, 1))
+    display.show(axes, "A caption", name="f")
+    picture, caption = shown
+    assert Image.open(io.BytesIO(picture.data)).size == (300, 150)
+    assert Image.open(io.BytesIO(caption.files["figures/f.png"])).size == (600, 300)
+    assert re.search(rb"MediaBox \[ 0 0 144 72 \]", caption.files["figures/f.pdf"])
+    with pytest.raises(LunarbookError, match="cannot name a file"):
+        display.show(axes, "A caption", name="../f")

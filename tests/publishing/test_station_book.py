@@ -1,11 +1,13 @@
 import errno
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
+import papermill
 import pytest
 
-from lunarbook.errors import LunarbookError
-from lunarbook.publishing import delivery, station_book
+from lunarbook.errors import LunarbookError, TooShortError
+from lunarbook.publishing import chapters, delivery, station_book
 
 
 def site(folder, *names):
@@ -57,10 +59,33 @@ def test_a_list_that_points_outside_the_book_deletes_nothing(book, tmp_path):
     assert (tmp_path / "old" / "index.html").exists()
 
 
+def test_books_delivered_at_once_do_not_mix(book, tmp_path):
+    sites = [site(tmp_path / name, "index.html", f"pages/{name}.html") for name in "bcde"]
+    with ThreadPoolExecutor(len(sites)) as threads:
+        list(threads.map(lambda one: delivery.deliver(one, book), sites))
+    last = (book / "index.html").read_text()
+    assert set(contents(book).values()) == {"mine", last}
+
+
+def test_a_short_record_is_refused_before_any_chapter_runs(book, made_up_rain):
+    with pytest.raises(TooShortError, match="8 years"):
+        station_book.write_book({"station": made_up_rain(3)}, book)
+
+
 @pytest.mark.slow
-def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(book, made_up_file):
+def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(
+    book, made_up_file, monkeypatch
+):
+    monkeypatch.setattr(chapters, "CHAPTERS", ["stations"])
+    monkeypatch.setattr(chapters, "SHARING_FITS", ())
     before = contents(book)
-    parameters = {"station": str(made_up_file), "effort": "quick", "epochs": 1, "study": "nowhere"}
     with pytest.raises(LunarbookError, match="chapter stations stopped.*not a study"):
-        station_book.write_book(parameters, book)
+        station_book.write_book({"station": made_up_file, "study": "nowhere"}, book)
     assert contents(book) == before
+
+
+@pytest.mark.slow
+def test_papermill_itself_stops_on_a_misspelt_parameter():
+    notebook = str(chapters.NOTEBOOKS / "conversion.ipynb")
+    with pytest.raises(papermill.PapermillExecutionError, match="Unknown parameter 'staton'"):
+        papermill.execute_notebook(notebook, None, {"staton": "x.csv"}, progress_bar=False)

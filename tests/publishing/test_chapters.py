@@ -1,0 +1,169 @@
+"""From notebooks to pages: what is reused, what is published, and where links lead."""
+
+import datetime
+import json
+
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from lunarbook import convert
+from lunarbook.errors import LunarbookError, TooCoarseError
+from lunarbook.publishing import chapters, links, pages, reuse, source
+
+MODEL = "from helper import SIZE\ndef mine(fold):\n    return SIZE\n"
+
+
+def notebook(*outputs):
+    listed = 'station = "bogor"  # the gauge\neffort = "standard"'
+    return new_notebook(
+        cells=[
+            new_markdown_cell("# Title\n\nSee [skill](../book/glossary.md#skill)."),
+            new_code_cell(listed, metadata={"tags": ["parameters"]}),
+            new_code_cell("say()", outputs=list(outputs), metadata={"tags": ["front-answer"]}),
+        ]
+    )
+
+
+def sentence(text):
+    return new_output("display_data", {"text/markdown": text})
+
+
+@pytest.fixture
+def build(monkeypatch, tmp_path, made_up_rain):
+    """Builds a book of one made-up chapter, and returns whether that had to run."""
+    (tmp_path / "study").mkdir()
+    files = {"study/scores.csv": "1", "model.py": MODEL, "helper.py": "SIZE = 1"}
+    files |= {
+        "data/land.csv": "1",
+        "code/rain.py": "1",
+        "starts.csv": "start\n2000-01-01\n2000-01-31",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    made_up_rain(2).to_csv(tmp_path / "rain.csv")
+    given = {"station": "rain.csv", "study": "study", "models": "model.py:mine"}
+    given |= {"calendar": "starts.csv"}
+    runs = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(reuse, "DATA", tmp_path / "data")
+    monkeypatch.setattr(reuse, "PACKAGE", tmp_path / "code")
+    monkeypatch.setattr(reuse, "distributions", list)
+    monkeypatch.setattr(chapters, "CHAPTERS", ["one"])
+    monkeypatch.setattr(chapters, "SHARING_FITS", ())
+    monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook())
+    monkeypatch.setattr(chapters, "run_notebook", lambda one, *_: runs.append(one) or one)
+
+    def run(**changes):
+        runs.clear()
+        chapters.run_chapters(tmp_path / "book", given | changes)
+        return bool(runs)
+
+    assert run()
+    return run
+
+
+def test_an_unchanged_chapter_is_neither_run_nor_written_again(build, tmp_path):
+    written = (page := tmp_path / "book/chapters/one.ipynb").stat().st_mtime_ns
+    (left_over := tmp_path / "book/chapters/old.ipynb").write_text("")
+    assert not build()
+    assert page.stat().st_mtime_ns == written and not left_over.exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "more"),
+    [
+        ("rain.csv", "1992-01-01,5.0"),
+        ("study/scores.csv", "2"),
+        ("model.py", "SIZE = 3"),
+        ("helper.py", "0"),
+        ("starts.csv", "\n2000-03-01"),
+        ("data/land.csv", "2"),
+        ("code/rain.py", "2"),
+    ],
+)
+def test_a_changed_file_runs_the_chapter_again(build, tmp_path, file, more):
+    with (tmp_path / file).open("a") as opened:
+        opened.write(more)
+    assert build()
+
+
+def test_a_new_parameter_notebook_or_day_runs_the_chapter_again(build, monkeypatch):
+    class Tomorrow(datetime.date):
+        today = staticmethod(lambda: datetime.date.today() + datetime.timedelta(1))
+
+    assert build(lags=6)
+    monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook(sentence("new")))
+    assert build()
+    monkeypatch.setattr(reuse, "date", Tomorrow)
+    assert build()
+
+
+def test_an_unsupported_chapter_gets_a_plain_page_but_any_other_error_stops(
+    build, monkeypatch, tmp_path
+):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(chapters, "run_notebook", fail)
+    error = TooCoarseError("It needs daily readings.")
+    build(lags=6)
+    assert "It needs daily readings." in (tmp_path / "book/chapters/one.ipynb").read_text()
+    assert not (tmp_path / "book/chapters/one-front-answer.txt").read_text().strip()
+    error = LunarbookError("Broken.")
+    with pytest.raises(LunarbookError, match="Broken"):
+        build(lags=7)
+
+
+@pytest.mark.parametrize(("name", "shown"), [(None, "secret_1.csv"), ("Air", "your-file.csv")])
+def test_a_book_shows_no_folder_or_scheduler_and_no_file_once_named(tmp_path, name, shown):
+    for file in ("secret_1.csv", "model.py", "nino.csv"):
+        (tmp_path / file).touch()
+    given = {"station": str(tmp_path / "secret_1.csv"), "name": name, "scheduler": "tcp://host:1"}
+    given |= {
+        "models": [f"{tmp_path}/model.py:mine", "ridge"],
+        "predictors": f"{tmp_path}/nino.csv",
+    }
+    said = sentence("Read secret&#95;1.csv"), new_output("stream", text=str(given["station"]))
+    files = pages.page_files("one", notebook(*said), given)
+    files |= pages.notebook_file("one", notebook(), given)
+
+    text = b"".join(files.values()).decode()
+    assert str(tmp_path) not in text and "host" not in text
+    assert ("secret" in text) == (name is None)
+    assert "".join(json.loads(files["one.ipynb"])["cells"][1]["source"]).splitlines() == [
+        f'station = "{shown}"  # the gauge',
+        'effort = "standard"',
+        f"name = {json.dumps(name) if name else None}",
+        "models = ['model.py:mine', 'ridge']",
+        'predictors = "nino.csv"',
+    ]
+
+
+def test_links_are_rewritten_for_the_book_and_for_a_lone_notebook():
+    text = "[a](gru.ipynb#answer), [b](../book/manual/formats.md), [c](https://doi.org/10.1/x.md)"
+    outside = ", [c](https://doi.org/10.1/x.md)"
+    assert (
+        links.for_sphinx(text)
+        == f"[a](/chapters/gru.ipynb#answer), [b](/manual/formats.md){outside}"
+    )
+    assert links.for_download(text, "") == f"a, b{outside}"
+    assert links.for_download(text, "https://example.org/rain/") == (
+        "[a](https://example.org/rain/chapters/gru.html#answer), "
+        f"[b](https://example.org/rain/manual/formats.html){outside}"
+    )
+
+
+def test_copied_notebooks_have_the_pages_that_they_link_to(tmp_path):
+    chapters.copy_notebooks(tmp_path)
+    assert "](book/glossary.md#" in (tmp_path / "hindcast.ipynb").read_text("utf-8")
+    assert (tmp_path / "book" / "glossary.md").is_file()
+    (tmp_path / "lstm.py").write_text("mine")
+    with pytest.raises(LunarbookError, match="exists and differs"):
+        chapters.copy_notebooks(tmp_path)
+
+
+def test_an_imported_name_is_traced_to_its_definition():
+    places = source.imported_names("import os\nfrom lunarbook import convert as to_months")
+    assert places == {"to_months": ("lunarbook.api", convert.__code__.co_firstlineno)}
