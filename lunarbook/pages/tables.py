@@ -11,6 +11,7 @@ LONG_TEXT = 30  # characters, beyond which a cell may wrap
 LONG_TABLE = 40  # rows, beyond which a table may run over several pages
 MOST_LABELS = 3
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
+AT_MOST_A_LINE = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 LATEX_SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"${sign}$" for sign in "<>|"}
@@ -61,12 +62,12 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
         closing = r"\bottomrule\end{longtable}}"
     else:
         opening = [
-            r"% Needs \usepackage{adjustbox,booktabs}",
+            r"% Needs \usepackage{booktabs,graphicx}",
             rf"\begin{{table}}\centering{title}",
-            rf"\begin{{adjustbox}}{{max width=\linewidth}}\begin{{tabular}}{{{layout}}}",
+            rf"\resizebox{{{AT_MOST_A_LINE}}}{{!}}{{\begin{{tabular}}{{{layout}}}",
             rf"\toprule {head} \midrule",
         ]
-        closing = r"\bottomrule\end{tabular}\end{adjustbox}\end{table}"
+        closing = r"\bottomrule\end{tabular}}\end{table}"
     return "\n".join([*opening, *body, closing, ""])
 
 

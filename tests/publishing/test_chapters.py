@@ -157,7 +157,7 @@ def test_links_are_rewritten_for_the_book_and_for_a_lone_notebook():
 
 def test_copied_notebooks_have_the_pages_that_they_link_to(tmp_path):
     chapters.copy_notebooks(tmp_path)
-    assert "](book/glossary.md#" in (tmp_path / "hindcast.ipynb").read_text("utf-8")
+    assert "](book/glossary.md#" in (tmp_path / "moon.ipynb").read_text("utf-8")
     assert (tmp_path / "book" / "glossary.md").is_file()
     (tmp_path / "lstm.py").write_text("mine")
     with pytest.raises(LunarbookError, match="exists and differs"):
