@@ -24,6 +24,7 @@ sphinx:
       effort: standard
     templates_path: [_templates]
     html_use_index: false
+    smartquotes_action: qe  # an option such as --name keeps its hyphens
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     nb_merge_streams: true

@@ -33,18 +33,22 @@ function frameOf(table) {
 
 // Keep the columns that label the rows in view, as far as they leave room for the numbers.
 function pinLabels(table, frame) {
-  const columns = Number(table.dataset.labels ?? 1);
-  for (const cell of table.querySelectorAll(".pinned")) cell.classList.remove("pinned");
-  table.classList.remove("narrow-labels");
+  const count = table.dataset.labels ?? (table.tBodies[0].rows[0]?.querySelectorAll("th").length || 1);
+  const columns = Array.from({ length: count }, (_, number) => [
+    ...table.querySelectorAll(`tr > :nth-child(${number + 1})`),
+  ]);
+  for (const cell of columns.flat()) cell.classList.remove("pinned", "wrapped");
   if (frame.scrollWidth <= frame.clientWidth) return;
 
-  const widths = () => [...table.rows[0].cells].slice(0, columns).map((cell) => cell.offsetWidth);
   const room = MOST_PINNED * frame.clientWidth;
-  table.classList.toggle("narrow-labels", widths().reduce((sum, width) => sum + width) > room);
+  if (columns.reduce((width, cells) => width + cells[0].offsetWidth, 0) > room) {
+    for (const cell of columns.flat()) cell.classList.add("wrapped");
+  }
   let left = 0;
-  for (const [column, width] of widths().entries()) {
-    if (column > 0 && left + width > room) break;
-    for (const cell of table.querySelectorAll(`tr > :nth-child(${column + 1})`)) {
+  for (const cells of columns) {
+    const width = cells[0].getBoundingClientRect().width;
+    if (left > 0 && left + width > room) break;
+    for (const cell of cells) {
       cell.classList.add("pinned");
       cell.style.left = `${left}px`;
     }

@@ -14,6 +14,7 @@ from lunarbook.pages.parameters import given_in
 from lunarbook.pages.style import use_style
 from lunarbook.pages.words import NOTEBOOK_ONLY
 from lunarbook.paper.protocol import is_papers_gauge
+from lunarbook.rain.calendars import calendar_title
 from lunarbook.rain.records import Station
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters
@@ -33,7 +34,8 @@ class Chapter:
         self.settings = Parameters(**self.given)
         use_style()
         _print_plainly()
-        report_to(_Notes(), logging.WARNING)
+        self._notes = _Notes()
+        report_to(self._notes, logging.WARNING)
 
     @cached_property
     def station(self) -> Station:
@@ -64,13 +66,17 @@ class Chapter:
             f"**Effort:** {effort}.",
             warning if effort == "quick" else "",
         )
+        if self.settings.challenger != "hijri":
+            title = literal(calendar_title(self.settings.challenger))
+            say(f"**Challenger:** {title}. Where the text says lunar months, it means these.")
+        self._notes.show_held()
         display(Markdown(HOW_TO_RUN), metadata={NOTEBOOK_ONLY: True})
 
 
 def _print_plainly() -> None:
     """Show a cell's numbers as a reader would write them: 0.125, not np.float64(0.1250000001)."""
     np.set_printoptions(precision=DECIMALS, suppress=True, legacy="1.25")
-    pd.set_option("display.precision", DECIMALS)
+    pd.set_option("display.precision", DECIMALS, "display.multi_sparse", False)
     if shell := get_ipython():
         formatters = shell.display_formatter.formatters
         formatters["text/plain"].float_precision = "%.6g"
@@ -84,5 +90,18 @@ def _series_as_html(series: pd.Series) -> str:
 class _Notes(logging.Handler):
     """Shows a notice as a sentence of the page."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        # Notices wait until `introduce` has said which station they are about.
+        self.held: list[logging.LogRecord] | None = []
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"*Note.* {literal(record.getMessage())}")
+        if self.held is None:
+            say(f"*Note.* {literal(record.getMessage())}")
+        else:
+            self.held.append(record)
+
+    def show_held(self) -> None:
+        held, self.held = self.held or [], None
+        for record in held:
+            self.emit(record)

@@ -91,7 +91,7 @@ def test_a_chapter_reports_the_suspects_that_a_command_reports(
     made_up_rain, tmp_path, shown, caplog
 ):
     rain = made_up_rain(8)
-    rain["1995-03-03"] = 2500
+    rain["1996-01":"1996-01"] = rain["1995-01":"1995-01"].to_numpy()
     rain.to_csv(file := tmp_path / "gauge.csv")
     with caplog.at_level(logging.WARNING):
         read_station(file)

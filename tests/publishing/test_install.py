@@ -116,8 +116,7 @@ def test_a_named_book_shows_its_name_as_text_and_no_path_or_file(home):
 @pytest.mark.slow
 def test_a_users_model_predictors_and_calendar_reach_the_book(home):
     book = home / "meu livro é"
-    (table_2,) = book.glob("tables/table-2*mape.csv")
-    assert "plain_mean" in table_2.read_text("utf-8")
+    assert "plain_mean" in (book / "tables" / "table-2-mbe.csv").read_text("utf-8")
     hindcast = article(book / "chapters" / "hindcast.html")
     for words in ["plain_mean", "Thirty", 'predictors = "warmth.csv"']:
         assert words in hindcast

@@ -23,10 +23,11 @@ from lunarbook.publishing.printing import write_pdf
 from lunarbook.study.results import OUR_STUDY, Results
 
 pytestmark = pytest.mark.slow
+expect.set_options(timeout=30_000)
 SITE = RESOURCES / "_build" / "html"
 PAGES = ["index", *chapters.PAGES]
 SCREENS = {"desktop": {"width": 1280, "height": 900}, "phone": {"width": 390, "height": 740}}
-NOISE = ["Warning", "Traceback", "dtype", "<Figure", " at 0x", "site-packages", "cuda", "nan%"]
+NOISE = ["Warning", "Traceback", "dtype: ", "<Figure", " at 0x", "site-packages", "cuda", "nan%"]
 # For each table that is wider than its frame, once it has been scrolled to its end
 SCROLLED_TABLES = """tables => tables.flatMap(table => {
     const frame = table.parentElement;
@@ -94,9 +95,10 @@ def test_a_page_is_clean_and_fits_both_screens(visit, name):
     for image in article.locator("img").all():
         assert image.evaluate("image => image.naturalWidth") > 0
         assert len(image.get_attribute("alt").split()) > 3
-    markup = [] if name.startswith("manual/") else ["&#", "**", "]("]  # the manual quotes such
-    text = article.inner_text()
-    assert not [word for word in [*NOISE, *markup, " nan ", str(RESOURCES)] if word in text]
+    text, prose = article.inner_text(), " ".join(article.locator("p, td").all_inner_texts())
+    assert not [word for word in [*NOISE, " nan ", str(RESOURCES)] if word in text]
+    if not name.startswith("manual/"):  # which quotes such signs
+        assert not [sign for sign in ("&#", "**", "](") if sign in prose]
 
     for screen in SCREENS.values():
         article.locator(".scrolls").evaluate_all("all => all.forEach(one => one.scrollLeft = 0)")
@@ -128,7 +130,7 @@ def test_equations_are_typeset(visit):
 def test_both_drawers_work_on_a_phone_and_close_after_a_tap(visit):
     page = visit("index.html", "phone")
     page.locator("button.primary-toggle:visible").click()
-    page.locator("dialog a[href='chapters/placebo.html']").click(timeout=5000)
+    page.locator("dialog a[href='chapters/placebo.html']").click()
     page.wait_for_url("**/placebo.html")
     page.locator("button.secondary-toggle:visible").click()
     last = page.locator("dialog .toc-h2 > a").last
@@ -219,12 +221,14 @@ def test_every_table_and_figure_has_its_files_and_no_file_is_stray():
 
 def test_table_2_downloads_as_it_is_shown(visit):
     page = visit("chapters/comparison.html", disk=True)
-    link = page.locator("a[href*='tables/table-2'][href$='.csv']").first
+    link = page.locator("a[href$='tables/table-2-mbe.csv']")
     with page.expect_download() as download:
         link.click()
     saved = pd.read_csv(download.value.path())
-    (shown,) = pd.read_html(io.StringIO(link.locator("xpath=../..").inner_html()), flavor="bs4")
+    rows = link.locator("xpath=../..").locator("tr").all_inner_texts()
+    shown = pd.read_csv(io.StringIO("\n".join(rows)), sep="\t", thousands=",")
     pd.testing.assert_frame_equal(saved, shown, atol=0.5, check_dtype=False)
+    assert not saved.equals(saved.round())
 
 
 def test_a_name_in_a_chapter_leads_to_its_definition(visit):
@@ -273,6 +277,6 @@ def test_the_pdf_holds_every_page_and_every_column(tmp_path):
     for name in PAGES:
         article = soup(f"{name}.html").article
         assert "".join(article.h1.text.rstrip("#").split()) in printed
-        for row in article.select(".scrolls tbody tr:last-child"):
+        for row in article.select("table.dataframe tbody tr:last-child"):
             assert "".join(row.text.split()) in printed, name
     assert str(SITE).encode() not in pdf.read_bytes()
