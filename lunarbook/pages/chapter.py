@@ -1,7 +1,9 @@
 """The first cell of every chapter: check its parameters and read its station."""
 
 import logging
+import sys
 from functools import cached_property
+from logging.handlers import MemoryHandler
 from typing import Any
 
 import numpy as np
@@ -34,11 +36,13 @@ class Chapter:
         self.settings = Parameters(**self.given)
         use_style()
         _print_plainly()
-        self._notes = _Notes()
-        report_to(self._notes, logging.WARNING)
+        # What reading the station finds is told once `introduce` has said which station it is.
+        self._findings = MemoryHandler(sys.maxsize, logging.CRITICAL, _Notes(), flushOnClose=False)
+        report_to(_Notes(), logging.WARNING)
 
     @cached_property
     def station(self) -> Station:
+        report_to(self._findings, logging.WARNING)
         return self.settings.read(self.settings.station)
 
     @property
@@ -69,7 +73,8 @@ class Chapter:
         if self.settings.challenger != "hijri":
             title = literal(calendar_title(self.settings.challenger))
             say(f"**Challenger:** {title}. Where the text says lunar months, it means these.")
-        self._notes.show_held()
+        self._findings.flush()
+        self._findings.flushLevel = logging.WARNING  # later notices are told at once
         display(Markdown(HOW_TO_RUN), metadata={NOTEBOOK_ONLY: True})
 
 
@@ -90,18 +95,5 @@ def _series_as_html(series: pd.Series) -> str:
 class _Notes(logging.Handler):
     """Shows a notice as a sentence of the page."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        # Notices wait until `introduce` has said which station they are about.
-        self.held: list[logging.LogRecord] | None = []
-
     def emit(self, record: logging.LogRecord) -> None:
-        if self.held is None:
-            say(f"*Note.* {literal(record.getMessage())}")
-        else:
-            self.held.append(record)
-
-    def show_held(self) -> None:
-        held, self.held = self.held or [], None
-        for record in held:
-            self.emit(record)
+        say(f"*Note.* {literal(record.getMessage())}")

@@ -35,16 +35,14 @@ def tabulate(
     caption: str,
     decimals: int | dict[str, int] = 0,
     name: str | None = None,
-    markdown: bool = False,
 ) -> None:
     """Show a table below its plain-text caption, with decimals for all columns or by name.
 
-    In the book, a table with a `name` can be downloaded under it. With `markdown`, its text may
-    hold links and emphasis.
+    In the book, a table with a `name` can be downloaded under it.
     """
     table = table.reset_index(drop=not any(table.index.names))
-    grid = tables.as_html(table, decimals, markdown)
-    files = downloads.sheets(table, caption, decimals, name, markdown)
+    grid = tables.as_html(table, decimals)
+    files = downloads.sheets(table, caption, decimals, name)
     display(HTML(f"{_caption(caption)}\n{grid}"), metadata={FILES: files})
 
 

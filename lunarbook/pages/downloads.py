@@ -33,13 +33,11 @@ def pictures(figure: Figure, name: str | None) -> tuple[bytes, dict[str, str]]:
 
 
 def sheets(
-    table: pd.DataFrame, caption: str, decimals: tables.Decimals, name: str | None, markdown: bool
+    table: pd.DataFrame, caption: str, decimals: tables.Decimals, name: str | None
 ) -> dict[str, str]:
     """A table's files: CSV with all its digits, and LaTeX as it is shown."""
     if not _is_wanted(name):
         return {}
-    if markdown:
-        table = table.map(tables.without_markdown)
     csv = as_csv(table.rename(columns=str))
     latex = tables.as_latex(table, caption, decimals, str(name))
     files = {f"tables/{name}.csv": csv.encode(), f"tables/{name}.tex": latex.encode()}

@@ -50,7 +50,7 @@ def _is_meant_as_parameter(name: str, value: object) -> bool:
     return is_plain and bool(get_close_matches(name.lower(), Parameters.model_fields, 1, NEAR_MISS))
 
 
-def _fits(name: str, value: object) -> bool:
+def _fits(name: str, value: Any) -> bool:
     """Whether a variable set in another cell could be the parameter of its name."""
     if name not in Parameters.model_fields:
         return False

@@ -1,4 +1,4 @@
-"""The one style of all figures: colour-blind safe, with a fixed colour for each calendar."""
+"""The one style of all figures, in colours that are safe for colour-blind readers."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 BLUE, ORANGE, GREEN, RED, PURPLE, _, _, GREY = sns.color_palette("colorblind", 8)
 INK = "0.2"
-CALENDAR_COLOURS = {"Gregorian": BLUE, "Hijri": RED}
 WIDTH_INCHES = 8
 
 
@@ -50,11 +49,6 @@ def legend_on_top(figure: Figure, columns: int = 4, without: tuple[str, ...] = (
             legend.remove()
     figure.legend(entries.values(), list(entries), loc="outside upper center", ncols=columns)
     return figure
-
-
-def titled(table: pd.DataFrame) -> pd.DataFrame:
-    """A table with its calendars named as in a legend."""
-    return table.assign(calendar=table["calendar"].str.capitalize())
 
 
 def log_if_wide(axes: Axes, values: pd.Series, side: str = "y") -> None:

@@ -4,13 +4,11 @@ import html
 from typing import NamedTuple
 
 import pandas as pd
-from markdown_it import MarkdownIt
 
 Decimals = int | dict[str, int]
 LONG_TEXT = 30  # characters, beyond which a cell may wrap
 LONG_TABLE = 40  # rows, beyond which a table may run over several pages
 MOST_LABELS = 3
-MARKDOWN = MarkdownIt("commonmark", {"html": False})
 AT_MOST_A_LINE = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 LATEX_SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -27,7 +25,7 @@ class Column(NamedTuple):
     is_words: bool
 
 
-def as_html(table: pd.DataFrame, decimals: Decimals, markdown: bool) -> str:
+def as_html(table: pd.DataFrame, decimals: Decimals) -> str:
     """The table says how many columns label its rows, and the book keeps those in view."""
     grid = []
     for column in _columns(table, decimals):
@@ -35,8 +33,7 @@ def as_html(table: pd.DataFrame, decimals: Decimals, markdown: bool) -> str:
         cells = [f'<th scope="col" style="{align}">{html.escape(column.heading)}</th>']
         for text in column.cells:
             wrap = "normal" if len(text) > LONG_TEXT else "nowrap"
-            content = MARKDOWN.renderInline(text) if markdown else html.escape(text)
-            cells.append(f'<td style="{align}; white-space: {wrap}">{content}</td>')
+            cells.append(f'<td style="{align}; white-space: {wrap}">{html.escape(text)}</td>')
         grid.append(cells)
     # Without the spaces, the search index would run a row's words together.
     head, *body = (f"<tr> {' '.join(row)} </tr>" for row in zip(*grid, strict=True))
@@ -69,14 +66,6 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
         ]
         closing = r"\bottomrule\end{tabular}}\end{table}"
     return "\n".join([*opening, *body, closing, ""])
-
-
-def without_markdown(cell: object) -> object:
-    """A cell's words, less their links and emphasis."""
-    if not isinstance(cell, str):
-        return cell
-    (line,) = MARKDOWN.parseInline(cell)
-    return "".join(token.content for token in line.children or [])
 
 
 def _columns(table: pd.DataFrame, decimals: Decimals) -> list[Column]:

@@ -11,7 +11,7 @@ import joblib
 import nbformat
 import yaml
 
-from lunarbook.errors import LunarbookError, TooShortError
+from lunarbook.errors import LunarbookError, TooCoarseError, TooShortError
 from lunarbook.files import RESOURCES, write_file
 from lunarbook.publishing.pages import as_file, notebook_file, page_files, plain_page
 from lunarbook.publishing.reuse import circumstances
@@ -96,9 +96,7 @@ def run_notebook(
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
     except papermill.PapermillExecutionError as error:
-        if error.ename in [
-            kind.__name__ for kind in (TooShortError, *TooShortError.__subclasses__())
-        ]:
+        if error.ename in (TooShortError.__name__, TooCoarseError.__name__):
             raise TooShortError(error.evalue) from error
         raise LunarbookError(f"{title} stopped. {error.evalue or error.ename}") from error
 

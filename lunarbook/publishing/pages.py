@@ -150,7 +150,7 @@ def _excerpt(cell: NotebookNode, stem: str) -> tuple[str, dict[str, bytes]]:
             alt = re.sub(r"[^\w .,%-]", " ", _description(output))
             parts.append(f"![{alt}](/chapters/{file})")
         elif "text/html" in data:
-            parts.append(_for_page(output, root=""))
+            parts.append(_with_links(output, root=""))
         else:
             parts.append(data.get("text/markdown", ""))
     return "".join(f"{part}\n\n" for part in parts), pictures
@@ -159,13 +159,14 @@ def _excerpt(cell: NotebookNode, stem: str) -> tuple[str, dict[str, bytes]]:
 def _offer_downloads(output: NotebookNode) -> dict[str, bytes]:
     """Take an output's files out of its metadata, and link to them beneath it."""
     if "text/html" in output.get("data", {}):
-        output.data["text/html"] = _for_page(output, root="../")
+        output.data["text/html"] = _with_links(output, root="../")
     files = output.get("metadata", {}).pop(FILES, {})
     return {f"{DOWNLOADS}/{path}": base64.b64decode(content) for path, content in files.items()}
 
 
-def _for_page(output: NotebookNode, root: str) -> str:
-    text = links.for_browser(output.data["text/html"], root)
+def _with_links(output: NotebookNode, root: str) -> str:
+    """An output's HTML above links to its files. `root` leads to the front page."""
+    text = output.data["text/html"]
     offers = [
         f'<a href="{root}{path}" download>{FORMATS[PurePosixPath(path).suffix]}</a>'
         for path in output.metadata.get(FILES, {})

@@ -43,7 +43,8 @@ def write_book(parameters: Mapping[str, Any], folder: Path) -> Path:
 
 def _for_papermill(parameters: Mapping[str, Any], scratch: Path) -> dict[str, Any]:
     """A notebook takes plain values only, so a table or a function goes by way of a file."""
-    plain = {key: str(one) if isinstance(one, Path) else one for key, one in parameters.items()}
+    plain = dict(parameters)
+    plain |= {key: str(value) for key, value in plain.items() if isinstance(value, Path)}
     if isinstance(table := plain["station"], pd.Series | pd.DataFrame):
         plain["station"] = str(scratch / "station.csv")
         table.to_csv(plain["station"], index=not isinstance(table.index, pd.RangeIndex))

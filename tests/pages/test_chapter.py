@@ -125,13 +125,6 @@ def test_a_table_escapes_its_text_and_rounds_only_what_is_read(shown):
     assert r"& 1,234.6 &" in latex and r"\caption{$<$b$>$ \#1}" in latex
 
 
-def test_a_tables_links_stay_out_of_its_files(shown):
-    table = pd.DataFrame({"ours": ["[*Figure 2*](lstm.ipynb) <b>"]})
-    display.tabulate(table, "Where", name="t", markdown=True)
-    assert '<a href="lstm.ipynb"><em>Figure 2</em></a> &lt;b&gt;' in shown[0].data
-    assert shown[0].files["tables/t.csv"] == b"ours\nFigure 2 <b>\n"
-
-
 def test_rows_are_labelled_by_as_many_columns_as_tell_them_apart(shown):
     rows = pd.MultiIndex.from_product([[3, 6], ["Gregorian", "Hijri"]], names=["lead", "calendar"])
     display.tabulate(pd.DataFrame({"lstm": [1.0, 2, 3, 4]}, rows), "MAPE")

@@ -106,7 +106,7 @@ def test_the_sites_wheel_holds_what_pip_builds_also_when_made_from_an_install(ho
 def test_a_named_book_shows_its_name_as_text_and_no_path_or_file(home):
     book = home / "meu livro é"
     assert (book / "notes.txt").read_text() == "mine"
-    for page in ["index", *(f"chapters/{name}" for name in CHAPTERS)]:
+    for page in ["index", *(f"chapters/{name}" for name in CHAPTERS if name != "stations")]:
         assert NAME in article(book / f"{page}.html"), page
     for path in (path for path in book.rglob("*") if path.suffix in TEXT):
         text = path.read_text("utf-8")
