@@ -4,6 +4,7 @@ import gc
 import os
 from pathlib import Path
 
+from lunarbook.errors import LunarbookError
 from lunarbook.networks.design import require_tensorflow
 
 require_tensorflow()
@@ -25,5 +26,8 @@ finally:
     gc.enable()
     os.dup2(_stderr, 2)
     os.close(_stderr)
+
+if keras.backend.backend() != "tensorflow":
+    raise LunarbookError("Keras is loaded on another backend. Set KERAS_BACKEND=tensorflow.")
 
 __all__ = ["keras", "tf"]

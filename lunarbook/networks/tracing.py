@@ -6,6 +6,9 @@ import numpy as np
 
 from lunarbook.networks.backend import tf
 
+# A branch or an inner `tf.function` is handed to another thread, so one alone would wait for ever.
+WAITING_OPS = ("If", "Case", "PartitionedCall")
+
 
 class Traced:
     """The graph of `function`, for arguments like `specs`, run on the processor."""
@@ -13,8 +16,7 @@ class Traced:
     def __init__(self, function: Callable, *specs: tf.TensorSpec) -> None:
         # These ops take microseconds, so the default executor's hand-offs between threads show.
         self._trace(function, specs, "SINGLE_THREADED_EXECUTOR")
-        if any(op.endswith("PartitionedCall") for op in self.ops):
-            # A single thread would wait for ever on a `tf.function` inside the model.
+        if any(op.endswith(WAITING_OPS) for op in self.ops):
             self._trace(function, specs, "")
 
     def _trace(self, function: Callable, specs: tuple[tf.TensorSpec, ...], executor: str) -> None:

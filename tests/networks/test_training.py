@@ -14,6 +14,7 @@ from lunarbook.networks.design import Network, require_tensorflow
 from lunarbook.networks.fused import fuse
 from lunarbook.networks.keras_model import keras_model
 from lunarbook.networks.training import train
+from lunarbook.running.runner import run
 
 layers = keras.layers
 SMALL = {"units": 5, "lags": 4, "epochs": 6}
@@ -191,6 +192,23 @@ def test_the_seed_alone_decides_the_result(network):
     first, other, again = (trained.predict(windows) for trained in fits)
     assert np.array_equal(first, again)
     assert not np.allclose(first, other, atol=0.01)
+
+
+def branching(lags, features):
+    model = stack(layers.Flatten(), lags=lags, features=features)
+    model.compile(keras.optimizers.SGD(gradient_accumulation_steps=2), loss="mse")
+    return model
+
+
+def losses_of(network, windows, targets):
+    return train(network, windows, targets).losses
+
+
+@pytest.mark.slow
+def test_a_model_with_a_branch_does_not_stall_a_worker_of_one_thread():
+    network = Network("mine", build=branching, **SMALL)
+    (losses,) = run([partial(losses_of, network, *examples(network))])
+    assert losses[-1] < losses[0]
 
 
 class OwnFit(keras.Sequential):
