@@ -3,6 +3,7 @@
 usage: training.py PYTHON_WITH_THE_PEERS
 """
 
+import logging
 import pickle
 import sys
 import tempfile
@@ -23,7 +24,8 @@ NAMES = [kind + cell for kind in ("stacked-bi", "stacked-", "bi", "") for cell i
 
 
 def examples(station, calendar):
-    rain = convert(station, calendar)["rain_mm"].dropna().to_numpy("float32")
+    months = convert(station, calendar, keep_suspects=True)
+    rain = months["rain_mm"].dropna().to_numpy("float32")
     scaled = MinMax.of(rain).scale(rain)
     return windows(scaled[:, None], LAGS)[:-1].copy(), scaled[LAGS:]
 
@@ -93,4 +95,5 @@ def main(peers):
 
 
 if __name__ == "__main__":
+    logging.getLogger("lunarbook").setLevel(logging.ERROR)
     main(sys.argv[1])
