@@ -103,7 +103,7 @@ for title, table in text.outlook_tables(outlook).items():
 #
 # To test the model, we issue an outlook on the eve of every month of the record's last years. Each
 # sees only the rain that had fallen and the index values that had been published by then. Here is
-# the latest of those with the most months that we can check.
+# the latest of those that have the most months to check.
 
 # %%
 from lunarbook.outlook.verification import past_outlooks
@@ -167,12 +167,13 @@ skill = 1 - outlook_error / smooth_error
 scores = past.scores()
 whole_year = scores[scores["season"] == "all"].set_index("lead")
 assert smooth_error < 0.01 or np.isclose(skill, whole_year.loc[1, "skill"])
-whole_year.loc[[1, 2, 3, 6, 12], ["months", "skill", "skill_low", "skill_high", "coverage"]]
+whole_year[["months", "skill", "skill_low", "skill_high", "coverage"]].head(6).round(3)
 
 # %% [markdown]
 # `skill_low` and `skill_high` bound a 95% interval, from a
 # [bootstrap](../book/glossary.md#bootstrap) of whole years. `coverage` is the share of months
-# inside the 80% range. With sixty intervals in the next figure, a few will clear 0 by chance.
+# inside the 80% range; a month of 0 mm counts only in part where the range starts at 0 mm. With
+# sixty intervals of skill in the next figure, a few will clear 0 by chance.
 
 # %% tags=["hide-input"]
 from matplotlib.ticker import PercentFormatter
@@ -193,8 +194,9 @@ clear_leads = whole_year.index[whole_year["skill_low"] > 0]
 show(
     figure,
     "Skill over the smooth climatology, and coverage, with 95% intervals where five years or more "
-    "were scored. The black lines mark no skill and the promised 80%. Leads at which the whole "
-    f"year's interval lies above 0: {listing(clear_leads)}.",
+    "were scored. The black lines mark no skill and the promised 80%, and a gap means too little "
+    "rain to score. Leads at which the whole year's interval lies above 0: "
+    f"{listing(clear_leads)}.",
     name="outlook-skill-by-lead",
 )
 
@@ -203,22 +205,29 @@ show(
 #
 # Of all the months given a 40% chance of being below normal, about 40% should be. So we group the
 # chances of lead 1 by their size, and count. Below and above normal mean the lowest and the highest
-# [tercile](../book/glossary.md#terciles). Where a third of the months are dry, the event is any
-# rain at all.
+# [tercile](../book/glossary.md#terciles). At a time of year when a third of the months
+# or more are dry, the event is any rain at all.
 
 # %%
 import pandas as pd
 
 cases = past.events().query("lead == 1")
-groups = pd.cut(cases["chance"], [0, 0.25, 0.3, 0.37, 0.45, 1], include_lowest=True)
-counted = cases.groupby(groups.rename("group"))
-counted.agg(cases=("came", "size"), given=("chance", "mean"), came=("came", "mean"))
+groups = pd.cut(cases["chance"], [0, 0.25, 0.3, 0.37, 0.45, 0.6, 1], right=False)
+by_group = cases.groupby(groups.rename("group"))
+by_group.agg(cases=("came", "size"), given=("chance", "mean"), came=("came", "mean"))
 
 # %% tags=["hide-input"]
-from lunarbook.outlook.verification import reliability
+from lunarbook.outlook.scoring import share
 
 MIN_MONTHS = 10
-reliable = reliability(cases, groups).query("months >= @MIN_MONTHS")
+reliable = pd.DataFrame(
+    [
+        {"chance": own["chance"].mean()} | share("came", *own[["came", "year"]].to_numpy().T)
+        for _, own in by_group
+        if own["start"].nunique() >= MIN_MONTHS
+    ],
+    columns=["chance", "came", "came_low", "came_high"],
+)
 figure, axes = panels(height=3.6)
 axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
 axes.vlines(reliable["chance"], reliable["came_low"], reliable["came_high"], BLUE, alpha=0.5)
@@ -313,8 +322,8 @@ say(*map(literal, text.cautions(outlook)), literal(text.advice(outlook)))
 record = whole_year.loc[1]
 if record[["skill", "skill_low"]].notna().all():
     say(
-        f"At {chapter.name}, past outlooks for the coming month had a skill of",
-        f"{record['skill']:+z.3f} over the smooth climatology (95% interval",
+        f"At {chapter.name}, past outlooks for the coming month, from fresh readings, had a",
+        f"skill of {record['skill']:+z.3f} over the smooth climatology (95% interval",
         f"{record['skill_low']:+z.3f} to {record['skill_high']:+z.3f}), and their 80% range held",
         f"{record['coverage']:.0%} of the months.",
         reliability_in_words,

@@ -62,14 +62,15 @@ def as_of(options: Options, issued: str | date | None) -> Options:
 
 
 def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
-    """The readings that had been taken by the day of issue."""
+    """The readings that had been taken by the day of issue, as they could be judged then."""
     seen = record[record["end"] <= min(issued, pd.Timestamp(date.today()))]
     if seen.empty:
         raise TooShortError(
             f"The record starts on {record['start'].iloc[0]:%Y-%m-%d}, so it has no reading by "
             f"the day of issue, {issued:%Y-%m-%d}."
         )
-    return seen
+    shown_by_then = seen["end"] + seen["known_after"] * DAY <= issued
+    return seen.assign(suspect=seen["suspect"] & shown_by_then)
 
 
 def make_outlook(

@@ -128,7 +128,7 @@ def advice(outlook: pd.DataFrame) -> str:
     else:
         sentences.append(
             f"Plan for {mm(first['q10'])} to {mm(first['q90'])} mm in {label}, and for each "
-            "later period's 80% range: at most about one in five should fall outside."
+            "later 80% range: expect up to one period in five to fall outside."
         )
     leans = leaning(rows)
     for way in ("drier", "wetter"):

@@ -130,15 +130,6 @@ class PastOutlooks:
         return cases.dropna(subset=["chance", "came"]).reset_index(drop=True)
 
 
-def reliability(cases: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
-    """How often the events came in each group, beside the chance that they were given."""
-    table = []
-    for _, own in cases.groupby(groups):
-        row = {"chance": own["chance"].mean(), "months": own["start"].nunique()}
-        table.append(row | share("came", own["came"].to_numpy(), own["year"].to_numpy()))
-    return pd.DataFrame(table, columns=["chance", "months", "came", "came_low", "came_high"])
-
-
 def past_outlooks(
     record: pd.DataFrame,
     months: pd.DataFrame,

@@ -214,3 +214,13 @@ def test_the_real_cases_that_misled(real_data):
     kupang = outlook("kupang", "2020-09-30")
     assert kupang["label"][0] == "September 2020"
     assert kupang["usual_chance_under_85_percent"].max() > 0.7  # plain climatology, shown as such
+
+
+def test_a_fault_that_showed_only_after_the_day_of_issue_is_not_yet_known(made_up_record):
+    def measured(known_after):
+        faulty = made_up_record["start"] >= "2009-03-01"
+        record = made_up_record.assign(suspect=faulty, known_after=known_after)
+        outlook = make_outlook(Station("Hill", record), "gregorian", None, None, "2009-03-10")
+        return outlook["days_measured"][0]
+
+    assert (measured(0), measured(60)) == (0, 10)

@@ -6,7 +6,7 @@ from scipy import stats
 from lunarbook.outlook import verify
 from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.scoring import covered, crps, rps, skill, thirty_years
-from lunarbook.outlook.verification import PastOutlooks, past_outlooks, reliability
+from lunarbook.outlook.verification import PastOutlooks, past_outlooks
 from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 
@@ -81,11 +81,11 @@ def test_a_true_forecast_covers_80_percent_however_dry(centre):
     assert covered(alike(centre, 1, 20_000), actual).mean() == pytest.approx(0.8, abs=0.01)
 
 
-def test_reliability_counts_how_often_each_event_came():
+def test_events_have_their_chance_and_whether_they_came():
     actual = np.tile([1.0, 100, 100, 400, 400], 20)  # a fifth below normal, and two fifths above
     rows = pd.DataFrame({"actual_mm": actual, "start": range(100), "year": np.arange(100) // 12})
     cases = PastOutlooks(rows, alike(12, 2, 100), *[alike(10, 2, 100)] * 2).events()
-    above, below = reliability(cases, cases["event"]).itertuples()
+    above, below = cases.groupby("event")[["chance", "came"]].mean().itertuples()
     lower, upper = stats.norm(10, 2).ppf([1 / 3, 2 / 3])
     assert (below.chance, below.came) == pytest.approx((stats.norm(12, 2).cdf(lower), 0.2))
     assert (above.chance, above.came) == pytest.approx((stats.norm(12, 2).sf(upper), 0.4))
