@@ -86,15 +86,16 @@ def gauge_map(column):
     low, high = placed[["lon", "lat"]].min(), placed[["lon", "lat"]].max()
     (x, y), (width, height) = (low + high) / 2, high - low
     reach = max(0.6 * width, 0.8 * height, MIN_REACH * (1 if len(placed) > 1 else 3))
-    land(axes, (x - reach, x + reach), (y - 0.75 * reach, y + 0.75 * reach))
+    south, north = max(y - 0.75 * reach, -90), min(y + 0.75 * reach, 90)
+    land(axes, (x - reach, x + reach), (south, north))
     for kind, (marker, colour) in MARKS[column].items():
         own = placed[placed[column] == kind]
         if len(own):
             look = {"marker": marker, "c": colour, "edgecolors": INK, "linewidths": 0.6}
             axes.scatter(own["lon"], own["lat"], 70, label=words(kind), zorder=2, **look)
     for number, gauge in placed.iterrows():
-        east, north = placed["lon"] - gauge["lon"], placed["lat"] - gauge["lat"]
-        crowded = ((east > 0) & (east < reach / 6) & (north.abs() < reach / 10)).any()
+        right, up = placed["lon"] - gauge["lon"], placed["lat"] - gauge["lat"]
+        crowded = ((right > 0) & (right < reach / 6) & (up.abs() < reach / 10)).any()
         beside = {"xytext": (-5, 3), "ha": "right"} if crowded else {"xytext": (5, 3)}
         beside |= {"textcoords": "offset points", "fontsize": 9}
         axes.annotate(number, (gauge["lon"], gauge["lat"]), **beside)

@@ -46,9 +46,9 @@ def track_record(gauges: list[Gauge]) -> pd.DataFrame:
 def _verdict(skill: float, skill_low: float, skill_high: float) -> str:
     if np.isnan(skill_low):
         return "too_little"
-    if skill_low > 0 and skill >= USEFUL_SKILL:
-        return "better"
-    return "worse" if skill_high < 0 and skill <= -USEFUL_SKILL else "no_clear_gain"
+    if skill_low > 0:
+        return "better" if skill >= USEFUL_SKILL else "slightly_better"
+    return "worse" if skill_high < 0 else "no_clear_gain"
 
 
 def outlook_csv(gauges: list[Gauge], words: Words) -> pd.DataFrame:

@@ -11,7 +11,7 @@ sentences:
   below: {en: Below normal, id: Bawah Normal}
   normal: {en: Normal, id: Normal}
   above: {en: Above normal, id: Atas Normal}
-  unknown: {en: No data, id: Tanpa data}
+  unknown: {en: Not classed, id: Tidak ditentukan}
   drier: {en: Leans drier, id: Cenderung lebih kering}
   wetter: {en: Leans wetter, id: Cenderung lebih basah}
   as_usual: {en: As usual, id: Seperti biasanya}
@@ -85,10 +85,10 @@ sentences:
   dekads_key:
     en: >-
       Each cell gives the median in mm, the 80% range, and the chance of more than {mm} mm, with its
-      usual chance in brackets.
+      usual chance in brackets. Rain already measured is included.
     id: >-
       Setiap sel memuat median (mm), rentang 80%, dan peluang curah hujan lebih dari {mm} mm, dengan
-      peluang biasanya di dalam kurung.
+      peluang biasanya di dalam kurung. Hujan yang sudah terukur ikut dihitung.
   no_dekads:
     en: "There is no dasarian outlook for {names}: it needs eight years of daily readings."
     id: "Tidak ada prakiraan dasarian untuk {names}, karena diperlukan data harian delapan tahun."
@@ -131,6 +131,7 @@ sentences:
   skill: {en: Skill, id: Skor}
   against: {en: Against climatology, id: Dibanding klimatologi}
   better: {en: Better, id: Lebih baik}
+  slightly_better: {en: Slightly better, id: Sedikit lebih baik}
   worse: {en: Worse, id: Lebih buruk}
   no_clear_gain: {en: No clear gain, id: Tidak jelas lebih baik}
   too_little: {en: Too little data, id: Data belum cukup}

@@ -151,7 +151,7 @@ def _described(past: PastOutlooks, normal: np.ndarray, threshold: float | None) 
         bounds["threshold"], table["threshold_mm"] = np.array([threshold]), threshold
 
     def chances(prefix: str, rain: Rain) -> pd.DataFrame:
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for name, limits in bounds.items():
             over = rain.chance_over(limits)[latest]
             between = np.abs(np.diff(over, prepend=1, append=0)).round(6)

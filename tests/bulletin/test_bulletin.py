@@ -143,7 +143,7 @@ def test_a_gauges_name_stays_text(gauges):
 def test_rain_with_no_memory_is_not_called_predictable(gauges):
     record = track_record(gauges)
     assert len(record) == 6
-    assert "better" not in set(record["verdict"])
+    assert not record["verdict"].str.endswith("better").any()
     assert record["inside"].between(0.75, 0.88).all()
 
 
