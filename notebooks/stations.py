@@ -568,15 +568,41 @@ if "outlook" in results:
 # ## Answer
 
 # %% tags=["remove-input", "front-answer"]
-from lunarbook.fair.verdict import verdict_text
+def finding(row):
+    """One learner's result in plain words, as a share of the error of a seasonal forecast."""
+    if pd.isna(row["low"]):
+        return "too few years to tell"
+    low, high = 100 * row["low"], 100 * row["high"]
+    if low > 0:
+        found = f"a gain from {literal(rival)} months, of {low:.2f}% to {high:.2f}%"
+    elif high < 0:
+        found = f"a loss from {literal(rival)} months, of {-high:.2f}% to {-low:.2f}%"
+    else:
+        found = f"no gain detected, and any gain is under {high:.2f}%"
+    if pd.notna(row["finds"]):
+        return f"{found}. It does find a planted effect of {row['finds']:.0f}%"
+    return f"{found}. It has found no planted effect, so it could miss a real one"
 
-proven = overall.dropna(subset=["finds", "high"])
-best = proven["high"].idxmin() if len(proven) else learner
-verdict = overall.loc[best, "verdict"]
-if verdict != "no control found":
-    say(f"Over {counted(len(compared), 'gauge')}, **{verdict_text(verdict, results.challenger)}**.")
-for model, row in overall.iterrows():
-    say(f"{literal(titled(model))}: {interval(row)}.", caveat)
+
+if (overall["low"] > 0).any():
+    headline = f"At least one learner forecasts better in {literal(rival)} months."
+elif overall["finds"].notna().any():
+    headline = f"No learner forecasts detectably better in {literal(rival)} months."
+else:
+    headline = "These gauges cannot settle the question."
+say(
+    f"**{headline}** That is over {counted(len(compared), 'rain gauge')}. Each figure is a share",
+    "of the squared error of a forecast made from the season alone, with 95% confidence.",
+    caveat,
+)
+say("\n".join(f"- {literal(titled(name))}: {finding(row)}." for name, row in overall.iterrows()))
+if "Indonesia" in pooled.index and len(overall) > 1:
+    home = pooled.loc["Indonesia"].dropna(subset="high")
+    for name, row in home[home.index == "across-gauges"].iterrows():
+        say(
+            f"In Indonesia, where the claim was made ({counted(row['gauges'], 'gauge')}),",
+            f"{titled(name).lower()} gives: {finding(row)}.",
+        )
 
 # %% [markdown]
 # ## Exercises
