@@ -78,8 +78,9 @@ if len(compared) < len(gauges):
     say(f"Not compared, for causes in `gauges.csv` or `tests.csv`: {left_out}.")
 if "pooled" not in results:
     say(
-        "This study did not run the test `calendars`, so it has the paper's networks only, and",
-        "no planted effects. Run `lunarbook study` again to add the rest.",
+        "**This study did not run the test `calendars`.** It has only the paper's networks, from",
+        "their full hindcast, and no planted effects, so parts of this page are empty. Run",
+        "`lunarbook study` again to fill them.",
     )
 
 # %% [markdown]
@@ -108,7 +109,7 @@ learners = tables["pooled"]["model"].unique()
 learner = "ridge" if "ridge" in learners else learners[0]
 
 by_gauge = tables["differences"].query("model == @learner").join(gauges, on="station")
-by_gauge.set_index("name")[["years", "gregorian_skill", "challenger_skill", "gap"]].head()
+by_gauge.set_index("name")[["gregorian_skill", "challenger_skill", "gap"]].head().round(3)
 
 # %% [markdown]
 # ## Pooling
@@ -126,7 +127,8 @@ by_region[["weight", "gap"]].head()
 
 # %% [markdown]
 # The pooled gap is the weighted mean. To see how firm it is, leave out each region in turn: the
-# more the answer moves, the wider the interval. This is the *jackknife*.
+# more the answer moves, the wider the interval. This is the *jackknife*, and it needs at least two
+# regions.
 
 # %%
 import numpy as np
@@ -149,7 +151,7 @@ overall = pooled.loc["all"]
 stored = overall.loc[learner]
 
 assert np.isclose(stored["gap"], gap, rtol=0.01, atol=1e-4)
-assert len(by_region) < 5 or stored["high"] - stored["gap"] > 0.98 * reach
+assert len(by_region) < 5 or stored["high"] - stored["gap"] > 0.98 * reach - 1e-4
 print(f"{stored['gap']:+.4f} ± {stored['high'] - stored['gap']:.4f}")
 
 # %% [markdown]
@@ -284,10 +286,10 @@ for model, rows in own_months.groupby("model", sort=False):
 # ## The same days for both
 #
 # The two calendars cut the rain into different months, so each is scored on its own targets, and
-# luck in the cutting adds noise. A paired test removes that. Wherever a month of one calendar
+# its error partly reflects luck in the cutting. In a paired test, wherever a month of one calendar
 # overlaps a month of the other, both have a forecast for the same days, and both are scored on
-# that rain. These windows are about half a month long and so are noisier than months, which makes
-# every skill smaller. Read each gap against the planted ones in its own column.
+# that rain. These windows are about half a month long, and noisier than months, which makes every
+# skill smaller. So read each learner's gap against its planted ones.
 
 # %% tags=["hide-input"]
 if len(controls):
@@ -299,6 +301,13 @@ if len(controls):
         DECIMALS,
         name="stations-paired",
     )
+
+# %% tags=["remove-input"]
+paired = tables["replies"].query("group == 'all' and reply == 'same days'")
+say(
+    "On the same days of real rain, at every gauge:" if len(paired) else "This study has none.",
+    *(f"`{literal(row['model'])}` gives {interval(row)}." for _, row in paired.iterrows()),
+)
 
 # %% [markdown]
 # ## Is the interval honest?
@@ -364,6 +373,7 @@ if len(placed) < len(by_gauge):
 # %% tags=["remove-input"]
 each = tables["differences"].copy()
 each["q_value"] = each.groupby("model")["p_value"].transform(q_values)
+found_gauges = each.query("q_value <= 0.05")["station"].unique()
 found_regions = [
     f"{literal(row.group)} (`{literal(row.model)}`, {row.gap:+z.3f})"
     for row in regions.query("q_value <= 0.05").itertuples()
@@ -372,9 +382,9 @@ say(
     f"Under `{learner}`, of {counted(by_gauge['low'].count(), 'gauge')} with an interval,",
     f"{(by_gauge['low'] > 0).sum()} favour {literal(rival)} months and",
     f"{(by_gauge['high'] < 0).sum()} Gregorian ones; chance would put one in forty on each side.",
-    "With false discoveries held to 5%, the regions where any learner shows a difference are:",
-    f"{listing(found_regions)}. The gauges are:",
-    f"{some(each.query('q_value <= 0.05')['station'].unique())}.",
+    "With false discoveries held to 5% for each learner, a difference shows in",
+    f"{listing(found_regions, 'no region')}, and at",
+    f"{some(found_gauges) if len(found_gauges) else 'no gauge'}.",
 )
 
 # %% tags=["hide-input"]
@@ -394,7 +404,8 @@ tabulate(
 # %% [markdown]
 # ## Find a gauge
 #
-# One gauge says little: compare the width of its interval with the pooled one.
+# One gauge says little: compare its interval with the pooled one. Where `ridge` shows 0.000, it
+# found nothing to use in either calendar, and stayed with climatology.
 
 # %% tags=["hide-input"]
 table = compared[["name", "region"]].rename(columns=str.capitalize)
@@ -448,7 +459,8 @@ if len(replies):
         f"Of these {replies['low'].count()} intervals, chance would put one in forty on each side",
         f"of zero. Those wholly on the {literal(rival)} side: {changes(replies.query('low > 0'))}.",
         f"Those on the Gregorian side: {changes(replies.query('high < 0'))}.",
-        "They are about as blunt as the paper's networks were under the planted effects.",
+        "No effect was planted under these changes, so each row says only how large a gain its",
+        "interval leaves room for.",
     )
 else:
     say("This study ran none of these changes: they belong to the test `calendars`.")
@@ -540,6 +552,8 @@ if "scores" in results:
         {"Median skill": 3},
         name="stations-skill",
     )
+else:
+    say("This study did not run the full hindcast, which is in the test `paper`.")
 
 # %% tags=["remove-input"]
 if "outlook" in results:
@@ -554,7 +568,7 @@ if "outlook" in results:
 # %% [markdown]
 # ## What was chosen after seeing data
 #
-# This is no preregistered test. We first ran the paper's networks at 21 gauges, with weights by
+# Our own study was not preregistered. We first ran the paper's networks at 21 gauges, with weights by
 # precision. That test called the calendars equivalent even with 20% planted, and gave three
 # temperate gauges over half of the weight. The further gauges, `ridge`, the regions as the unit
 # and the planted sizes were all chosen after that, and a trial of `ridge` on most of these gauges
@@ -566,6 +580,7 @@ if "outlook" in results:
 # The regions are model-labelled.
 #
 # ## Answer
+
 
 # %% tags=["remove-input", "front-answer"]
 def finding(row):

@@ -3,17 +3,19 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import ReadOptions
-from lunarbook.study.one_station import POOLED_TESTS, TESTS
+from lunarbook.study.one_station import POOLED_TESTS
 from lunarbook.study.outcome import DONE, FAILED
 from lunarbook.study.results import Results
 
 LOG_COLUMNS = ["station", "test", "status", "cause"]
+FORMAT_1_TESTS = ["paper", "placebo", "outlook"]
 
 
 @dataclass
@@ -50,14 +52,17 @@ class Kept:
 
     def rows(self, table: str, stations: Collection[str]) -> pd.DataFrame:
         """Some stations' rows of an earlier table."""
-        if self.earlier is None or not len(stations):
+        if self.earlier is None or table not in self.earlier.tables or not stations:
             return pd.DataFrame(columns=["station"])
         rows = self.earlier[table]
         return rows[rows["station"].isin(stations)]
 
     def to_pool_again(self, listed: Collection[str]) -> set[tuple[str, str]]:
         """The kept stations, by test, that this run's pooled tables must draw on too."""
-        again = self.done[self.done["test"].isin({*POOLED_TESTS} & {*self.tests})]
+        pooled = set(POOLED_TESTS) & set(self.tests)
+        if self.earlier and self.earlier.format == 1:  # it pooled nothing, so nothing can be lost
+            return set(product(set(self.done["station"]) & set(listed), pooled))
+        again = self.done[self.done["test"].isin(pooled)]
         if missing := set(again["station"]) - set(listed):
             raise self._refusal(
                 f"pools {min(missing)!r}, which the list lacks. Add it to the list, or leave "
@@ -104,4 +109,4 @@ def _log_of(study: Results) -> pd.DataFrame:
     """Format 1 has no `tests.csv`: each of its stations took every test, or failed them all."""
     gauges = study["gauges"].rename(columns={"error": "cause"})
     gauges["status"] = gauges["cause"].isna().map({True: DONE, False: FAILED})
-    return gauges.merge(pd.Series(list(TESTS), name="test"), how="cross")[LOG_COLUMNS]
+    return gauges.merge(pd.Series(FORMAT_1_TESTS, name="test"), how="cross")[LOG_COLUMNS]

@@ -58,7 +58,7 @@ def write_study(
     kept.check_settings(about)
 
     jobs = Jobs(entries, _plan(entries, kept), settings, index_table, kept.check_record)
-    tables = _run(jobs, kept)
+    tables = _with_kept(_run(jobs), kept)
     order = list(dict.fromkeys([*entries, *kept.log["station"]]))
     tables = {name: _in_order(tables.get(name), order) for name in names}
 
@@ -104,8 +104,8 @@ def _plan(entries: Mapping[str, Entry], kept: Kept) -> dict[str, list[str]]:
     return plan
 
 
-def _run(jobs: Jobs, kept: Kept) -> Tables:
-    """The tables of the jobs' tests, with the rows that are kept."""
+def _run(jobs: Jobs) -> Tables:
+    """The tables of the jobs' tests, with `gauges` and the log of the `tests`."""
     parts, trials, log = defaultdict(list), {}, []
     with tempfile.TemporaryDirectory() as scratch:
         moon: dict[str, Path] = {}  # the days wait on disk, or memory would grow with them
@@ -126,19 +126,25 @@ def _run(jobs: Jobs, kept: Kept) -> Tables:
         tables = moon_tables(((name, pd.read_pickle(path)) for name, path in moon.items()), gauges)
     if trials:
         tables |= calendar_tables(trials, gauges, jobs.settings)
-
-    for test, stations in kept.done.groupby("test")["station"]:
-        if test in kept.tests and test not in POOLED_TESTS:
-            for name in TESTS[str(test)]:
-                parts[name].append(kept.rows(name, stations))
     tables |= {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
+    tables["gauges"] = gauges.reset_index(names="station")
+    tables["tests"] = pd.DataFrame(log, columns=LOG_COLUMNS)
+    return tables
 
-    whole_log = pd.concat([kept.log, pd.DataFrame(log, columns=LOG_COLUMNS)])
-    whole_log = whole_log.drop_duplicates(["station", "test"], keep="last")
-    tables["tests"] = whole_log.sort_values("test", kind="stable")
-    unread = kept.rows("gauges", set(kept.log["station"]) - set(gauges.index))
-    gauges = pd.concat([gauges.reset_index(names="station"), unread])
-    tables["gauges"] = gauges.assign(error=gauges["station"].map(_left_out(whole_log)))
+
+def _with_kept(new: Tables, kept: Kept) -> Tables:
+    """This run's tables, with the earlier study's rows for the stations that it did not take."""
+    tables = dict(new)
+    for test in set(kept.tests) - set(POOLED_TESTS):
+        stations = set(kept.done.loc[kept.done["test"] == test, "station"])
+        for name in TESTS[test] if stations else ():
+            tables[name] = pd.concat([new.get(name), kept.rows(name, stations)])
+
+    log = pd.concat([new["tests"], kept.log]).drop_duplicates(["station", "test"])
+    tables["tests"] = log.sort_values("test", kind="stable")
+    unread = set(kept.log["station"]) - set(new["gauges"]["station"])
+    gauges = pd.concat([new["gauges"], kept.rows("gauges", unread)])
+    tables["gauges"] = gauges.assign(error=gauges["station"].map(_left_out(log)))
     return tables
 
 

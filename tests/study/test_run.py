@@ -7,6 +7,7 @@ import pytest
 from lunarbook import LunarbookError, run_study
 from lunarbook.cli import main
 from lunarbook.files import DATA
+from lunarbook.publishing.chapters import execute
 from lunarbook.study.calendar_tables import stored_tables
 from lunarbook.study.jobs import sample
 from lunarbook.study.results import FORMAT_1_TABLES, Results
@@ -151,10 +152,21 @@ def test_a_study_of_format_1_opens_whole_and_takes_a_station(real_data, station_
     gaps = before["gaps"].query("variant == 'primary'")["gap"].tolist()
     assert stored_tables(old)["differences"]["gap"].tolist() == pytest.approx(gaps, abs=0.002)
 
-    run_study(station_list, folder, only=["007"], tests="paper", effort="quick")
+    run_study(station_list, folder, only=["007"], tests="calendars,paper,placebo", effort="quick")
     for name, table in before.items():
         kept = Results(folder)[name].query("station != '007'").reset_index(drop=True)
         pd.testing.assert_frame_equal(kept[list(table)], table, check_dtype=False, obj=name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("released", "gauges"), [(False, 2), (True, 8)])
+def test_the_chapter_shows_a_users_study_and_one_of_format_1(real_data, local, released, gauges):
+    folder = real_data / "released" / "e8ef959" / "study" if released else local[0]
+    notebook = execute("stations", {"study": str(folder)})
+    (answer,) = (cell for cell in notebook.cells if "front-answer" in cell.metadata.tags)
+    text = "".join(output["data"]["text/markdown"] for output in answer.outputs)
+    assert f"over {gauges} rain gauges" in text and "nan" not in text
+    assert ("Ridge regression" in text) is not released
 
 
 def test_our_list_names_every_record_with_its_source(real_data):
