@@ -568,8 +568,8 @@ if "outlook" in results:
 # %% [markdown]
 # ## What was chosen after seeing data
 #
-# Our own study was not preregistered. We first ran the paper's networks at 21 gauges, with weights by
-# precision. That test called the calendars equivalent even with 20% planted, and gave three
+# Our own study was not preregistered. We first ran the paper's networks at 21 gauges, with weights
+# by precision. That test called the calendars equivalent even with 20% planted, and gave three
 # temperate gauges over half of the weight. The further gauges, `ridge`, the regions as the unit
 # and the planted sizes were all chosen after that, and a trial of `ridge` on most of these gauges
 # had already shown a gap near zero. We slid the records' ends because Hijri months had come first.
