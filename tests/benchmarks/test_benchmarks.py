@@ -29,8 +29,10 @@ def test_a_contender_trains_on_a_real_series(script, contender, name, tmp_path):
 
 
 def test_the_other_benchmarks_run(script, tmp_path, tmp_path_factory, capsys):
-    script("scale").study("local", tmp_path_factory.mktemp("study"), 1)
-    assert "1 stations" in capsys.readouterr().out
+    scale = script("scale")
+    stations = scale.made_up_list(tmp_path_factory.mktemp("study"), 1)
+    scale.study("local", stations, "--effort", "quick", "--tests", "outlook")
+    assert "driver" in capsys.readouterr().out
     steps = script("interfaces").timings(tmp_path, 15)
     assert [next(steps)[0] for _ in range(3)] == ["--help", "convert", "outlook"]
     script("reading").write(tmp_path / "days.csv", 400, "D", "%Y-%m-%d")
