@@ -13,6 +13,7 @@ parts:
       - file: chapters/hindcast
       - file: chapters/placebo
       - file: chapters/stations
+      - file: chapters/moon
   - caption: Use it yourself
     chapters:
       - file: chapters/outlook
