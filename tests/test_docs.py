@@ -12,17 +12,22 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
 from lunarbook.cli import _parser
 from lunarbook.files import RESOURCES
 from lunarbook.settings import Parameters
-from lunarbook.study.pooling import pool
-from lunarbook.study.results import BOGOR_IN_FULL, OUR_STUDY, Results
+from lunarbook.study.results import OUR_STUDY, Results
 
 MANUAL = RESOURCES / "book" / "manual"
-PAGES = [RESOURCES / "README.md", *sorted(MANUAL.glob("*.md"))]
+SUMMARIES = {
+    RESOURCES / "README.md": ".",
+    RESOURCES / "book" / "ringkasan.md": ",",
+}  # decimal marks
+# test_your_model.py runs that page, whose samples are partly files to save.
+PAGES = [*SUMMARIES, *sorted(set(MANUAL.glob("*.md")) - {MANUAL / "your-model.md"})]
 SAMPLE = re.compile(r"^```(bash|python)\n(.*?)^```", re.M | re.S)
 LOOPBACK = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
 # What is added to a command, so that it is quick and stays on this machine.
@@ -55,6 +60,9 @@ def clone(tmp_path, made_up_rain):
     (folder / "_config.yml").write_text(yaml.safe_dump(config))
     for seed, name in enumerate(["rain.csv", "north.csv", "south.csv"]):
         made_up_rain(10, seed).to_csv(folder / name)
+    made_up_rain(10).rename("Curah hujan (mm)").rename_axis("Tanggal").to_excel(
+        folder / "hujan.xlsx"
+    )
     return folder
 
 
@@ -87,10 +95,10 @@ def test_samples_run(page, clone):
             os.killpg(shell.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("page", ["book/manual/commands.md", "book/ringkasan.md"])
-def test_commands_in_tables_are_accepted(page):
-    commands = re.findall(r"^\| `lunarbook (.*?)`", (RESOURCES / page).read_text("utf-8"), re.M)
-    assert len(commands) >= 3
+def test_commands_in_tables_are_accepted():
+    text = (MANUAL / "commands.md").read_text("utf-8")
+    commands = re.findall(r"^\| `lunarbook (.*?)`", text, re.M)
+    assert len(commands) >= 8
     for name, *words in map(str.split, commands):
         assert _parser().parse_args([name, *words]).command.__name__ == name
 
@@ -100,12 +108,28 @@ def test_the_manual_explains_every_parameter():
     assert [name for name in Parameters.model_fields if f"`{name}`" not in text] == []
 
 
-@pytest.mark.parametrize(("page", "mark"), [("README.md", "."), ("book/ringkasan.md", ",")])
-def test_headline_figures_are_the_stored_ones(page, mark):
-    study = Results(OUR_STUDY)
-    pooled = pool(study["gaps"].query("variant == 'primary'"), study["years"])
-    bogor = Results(BOGOR_IN_FULL)["gaps"].set_index("variant").loc["primary"]
-    text = (RESOURCES / page).read_text(encoding="utf-8").replace("−", "-")
-    for result in (pooled, bogor):
-        for figure in result[["gap", "low", "high"]]:
-            assert f"{figure:+.3f}".replace(".", mark) in text
+@pytest.mark.parametrize("page", SUMMARIES, ids=lambda page: page.stem)
+def test_headline_figures_are_the_stored_ones(page):
+    pooled = Results(OUR_STUDY)["pooled"].set_index(["group", "model"])
+    rows = [
+        *pooled.loc["all"].itertuples(),
+        *pooled.loc[[("Indonesia", "across-gauges")]].itertuples(),
+    ]
+    text = page.read_text("utf-8").replace("−", "-").replace(SUMMARIES[page], ".")
+    lines = re.findall(r"([+-]0\.\d+)\D+([+-]0\.\d+)\D+([+-]0\.\d+)(?: \| (\d+)%)?", text)
+    typed = sorted([*map(float, line[:3]), float(line[3] or 0)] for line in lines)
+    stored = [[row.gap, row.low, row.high, row.finds] for row in rows]
+    stored[-1][-1] = 0  # the sentence on Indonesia does not give it
+    np.testing.assert_allclose(typed, sorted(np.nan_to_num(stored).tolist()), atol=0.000051)
+    for row in rows:
+        assert f" {row.gauges} " in text
+
+
+def test_the_summaries_words_on_the_moon_and_the_outlook_hold():
+    waves = Results(OUR_STUDY)["moon"].query("period_days < 20").groupby("group")["p_value"]
+    assert (
+        waves.max()["US 1871-1961"] < 0.05 < waves.min()[["US since 1962", "outside the US"]].min()
+    )
+    skill = Results(OUR_STUDY)["outlook_leads"].query("model == 'outlook' and lead == 1").iloc[0]
+    assert round(100 * skill["skill_30_years"]) == 3
+    assert skill["skill_smooth"] / skill["skill_30_years"] == pytest.approx(0.5, abs=0.1)
