@@ -53,6 +53,7 @@ def seeded_draws(model: keras.Model, seed: int) -> list[np.ndarray]:
     random = np.random.default_rng([seed, WEIGHT_STREAM])
     dropout_random = np.random.default_rng([seed, DROPOUT_STREAM])
     values = []
+    value: np.ndarray
     for variable in model.variables:
         shape = tuple(variable.shape)
         if variable.name == "kernel":  # Glorot's uniform draw

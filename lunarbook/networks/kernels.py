@@ -5,6 +5,7 @@ every step's output. `d_a` is the gradient of the loss with respect to `a`.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from lunarbook.networks.backend import tf
 
@@ -65,7 +66,8 @@ def gru(inputs: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Ten
 
     def gradient(d_outputs: tf.Tensor) -> tuple[tf.Tensor, ...]:
         # Back through time: a state is both an output and the next step's input.
-        d_h, d_steps = tf.zeros_like(h), []
+        d_h = tf.zeros_like(h)
+        d_steps: list[Any] = []
         for step, d_output in zip(reversed(steps), reversed(tf.unstack(d_outputs)), strict=True):
             d = tf.raw_ops.GRUBlockCellGrad(**step, **weights, d_h=d_output + d_h)
             d_h = d.d_h_prev
@@ -122,7 +124,9 @@ def gru_reset_after(
         states.append(h)
 
     def gradient(d_outputs: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        d_h, d_ps, d_qs = states[0], [], []
+        d_h = tf.zeros_like(h)
+        d_ps: list[tf.Tensor] = []
+        d_qs: list[tf.Tensor] = []
         backwards = zip(reversed(steps), reversed(tf.unstack(d_outputs)), strict=True)
         for (u, r, c, q_c, gap), d_output in backwards:
             d_h += d_output

@@ -65,7 +65,7 @@ def _stop_early(
         raise TooShortError("Early stopping needs at least two windows. Use a longer record.")
     losses, validation_losses = [], []
     for epoch, order in enumerate(network.shuffles(kept)):
-        losses.extend(loop.run(windows, targets, order[None]))
+        losses.append(loop.run(windows, targets, order[None]).item())
         validation_losses.append(float(loop.evaluate(windows[kept:], targets[kept:])))
         best_epoch = np.argmin(np.nan_to_num(validation_losses, nan=np.inf))
         if epoch == best_epoch:
