@@ -34,7 +34,7 @@ chapter = Chapter(globals())
 results = Results(study or OUR_STUDY)
 tables = stored_tables(results)
 gauges = results["gauges"].set_index("station")
-gauges[["name", "region", "first", "last", "yearly_mm"]].head()
+gauges.set_index("name")[["region", "first", "last", "yearly_mm"]].head()
 
 # %% tags=["remove-input"]
 from lunarbook.rain.calendars import calendar_title
@@ -123,7 +123,7 @@ by_gauge.set_index("name")[["gregorian_skill", "challenger_skill", "gap"]].head(
 by_gauge["part"] = by_gauge["weight"] * by_gauge["gap"]
 by_region = by_gauge.groupby("region")[["weight", "part"]].sum()
 by_region["gap"] = by_region["part"] / by_region["weight"]
-by_region[["weight", "gap"]].head()
+by_region[["weight", "gap"]].head().round(3)
 
 # %% [markdown]
 # The pooled gap is the weighted mean. To see how firm it is, leave out each region in turn: the
@@ -200,9 +200,28 @@ for group, place in {"tropics": "The tropics", "Indonesia": "Indonesia's gauges"
             f"{counted(row['gauges'], 'record')} in {counted(row['regions'], 'region')}.",
             f"Alone they give {interval(row)}.",
         )
+for model, row in overall.query("0.05 < p_value < 0.1").iterrows():
+    say(
+        f"Over all gauges, `{literal(model)}`'s interval only just holds zero",
+        f"(p = {row['p_value']:.3f}). Its skill is {row['challenger_skill']:+z.3f} in",
+        f"{literal(rival)} months and {row['gregorian_skill']:+z.3f} in Gregorian ones.",
+    )
 beaten = [f"`{literal(model)}`" for model in overall.index[overall["gregorian_skill"] < 0]]
 if beaten:
-    say(f"A skill below zero is worse than climatology. That holds for {listing(beaten)}.")
+    say(f"A skill below zero is worse than climatology. That is so overall for {listing(beaten)}.")
+
+# %% tags=["remove-input"]
+networks = tables["differences"].query("model == 'network-mean'").set_index("station")
+if len(networks) > 2:
+    wildest = (networks["weight"] * networks["gap"]).abs().idxmax()
+    others = networks.drop(wildest)
+    say(
+        "A network fitted on a few years can go far astray, which widens its pooled interval.",
+        f"The gauge that pulls hardest on the paper's networks is {some([wildest])}, with a gap of",
+        f"{networks.loc[wildest, 'gap']:+z.2f}. We keep it. Without it their gap would be about",
+        f"{np.average(others['gap'], weights=others['weight']):+z.3f}, and the median gauge gives",
+        f"{networks['gap'].median():+z.3f}.",
+    )
 
 # %% [markdown]
 # ## Would we have seen it?
@@ -226,9 +245,7 @@ months["rain_mm"] / months["days"]
 # %%
 controls = tables["controls"].query("group == 'all'")
 own_months = controls.query("windows == 'own months'")
-(1000 * own_months.pivot(index="planted", columns="model", values="gap")).rename_axis(
-    columns="gap in thousandths"
-)
+own_months.pivot(index="planted", columns="model", values="gap").round(3)
 
 # %% tags=["hide-input", "front-figure"]
 import matplotlib.pyplot as plt
@@ -246,17 +263,17 @@ for axes, (model, real) in zip(grid.flat, overall.iterrows(), strict=True):
     axes.scatter(100 * rows["gap"], rows.index, color=colours, s=22, zorder=3)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_title(titled(model), loc="left")
-for axes in grid.flat[1:]:
-    axes.sharex(grid[0, 0])
-axes.autoscale(axis="x")
-axes.set_xlabel(f"Gain from {rival} months (% of the error of a forecast from the season alone)")
+    checked = rows["gauges"].min()
+    if checked < real["gauges"]:
+        axes.set_title(f"planted at {checked} gauges only", loc="right", fontsize="small")
+axes.set_xlabel(f"Gain from {rival} months (% of the squared error of a seasonal forecast)")
 show(
     figure,
     f"How much better next month's rain is forecast in {rival} months than in Gregorian ones, over "
     f"{counted(len(compared), 'gauge')}, with 95% intervals. Red is the rain as it fell."
     + (
         f" Grey is a check of the test: the same rain, with {rival} months made wetter and drier "
-        "in turn."
+        "in turn. Each panel has its own scale."
         if len(controls)
         else ""
     ),
@@ -304,9 +321,13 @@ if len(controls):
 
 # %% tags=["remove-input"]
 paired = tables["replies"].query("group == 'all' and reply == 'same days'")
+results_on_same_days = [
+    f"`{literal(row['model'])}` gives {interval(row)}" for _, row in paired.iterrows()
+]
 say(
-    "On the same days of real rain, at every gauge:" if len(paired) else "This study has none.",
-    *(f"`{literal(row['model'])}` gives {interval(row)}." for _, row in paired.iterrows()),
+    f"On the same days of real rain, at every gauge, {listing(results_on_same_days)}."
+    if len(paired)
+    else "This study has no paired test.",
 )
 
 # %% [markdown]
@@ -346,7 +367,7 @@ from lunarbook.forecasting.scores import q_values
 
 regions = tables["pooled"].query("group not in ['all', 'tropics', 'Indonesia']").copy()
 regions["q_value"] = regions.groupby("model")["p_value"].transform(q_values)
-regions.nsmallest(3, "p_value").set_index(["group", "model"])[["gap", "p_value", "q_value"]]
+regions.nsmallest(3, "p_value").set_index(["group", "model"])[["gap", "q_value"]]
 
 # %% tags=["hide-input"]
 from lunarbook.pages.maps import land
@@ -355,7 +376,7 @@ placed = by_gauge.dropna(subset=["lat", "lon"])
 if len(placed):
     east, north = (placed["lon"] + 180) % 360 - 180, placed["lat"]
     score = (placed["gap"] / placed["standard_error"]).fillna(0)
-    figure, axes = panels(height=4.2)
+    figure, axes = panels(height=3.8)
     land(axes, (east.min() - 12, east.max() + 12), (north.min() - 8, north.max() + 8))
     size = 14 if len(placed) > 50 else 60
     dots = axes.scatter(east, north, size, score, cmap="RdBu_r", vmin=-3, vmax=3, ec=INK, lw=0.3)
@@ -363,8 +384,8 @@ if len(placed):
     plt.colorbar(dots, label=label, location="bottom", shrink=0.6, aspect=40, extend="both")
     show(
         figure,
-        f"Each gauge's own gap under {learner}. A real effect would turn a region dark red; "
-        "chance gives a pale mix. A gauge with no interval is white. Outlines from Natural Earth.",
+        f"Each gauge's own gap under {learner}. A real gain would turn the map red; chance gives "
+        "red and blue alike. A gauge with no interval is white. Outlines from Natural Earth.",
         name="stations-map",
     )
 if len(placed) < len(by_gauge):
@@ -373,18 +394,32 @@ if len(placed) < len(by_gauge):
 # %% tags=["remove-input"]
 each = tables["differences"].copy()
 each["q_value"] = each.groupby("model")["p_value"].transform(q_values)
-found_gauges = each.query("q_value <= 0.05")["station"].unique()
-found_regions = [
-    f"{literal(row.group)} (`{literal(row.model)}`, {row.gap:+z.3f})"
-    for row in regions.query("q_value <= 0.05").itertuples()
-]
+sides = (by_gauge["low"] > 0).sum(), (by_gauge["high"] < 0).sum()
+expected = by_gauge["low"].count() / 40
+
+
+def discoveries(rows, names, nowhere):
+    """The places whose difference survives the correction, with its learner and size."""
+    found = rows.assign(place=names).query("q_value <= 0.05")
+    told = [
+        f"{literal(row.place)} (`{literal(row.model)}`, {row.gap:+z.3f})"
+        for row in found.head(8).itertuples()
+    ]
+    return listing(told if len(found) <= 8 else [*told, f"{len(found) - 8} more"], nowhere)
+
+
 say(
-    f"Under `{learner}`, of {counted(by_gauge['low'].count(), 'gauge')} with an interval,",
-    f"{(by_gauge['low'] > 0).sum()} favour {literal(rival)} months and",
-    f"{(by_gauge['high'] < 0).sum()} Gregorian ones; chance would put one in forty on each side.",
+    f"Under `{learner}`, {literal(rival)} months are clearly ahead at",
+    f"{counted(sides[0], 'gauge')} of {by_gauge['low'].count()}, and Gregorian months at",
+    f"{counted(sides[1], 'gauge')}. An exact interval would put one in forty on each side.",
+    "These come more often." if sum(sides) > 2 * expected + 3 * np.sqrt(expected) + 1 else "",
+    "The interval of one gauge or region allows for luck in the weather, but takes the fitted",
+    "models as given, though a fit can be lucky too. The interval over regions allows for both.",
+)
+say(
     "With false discoveries held to 5% for each learner, a difference shows in",
-    f"{listing(found_regions, 'no region')}, and at",
-    f"{some(found_gauges) if len(found_gauges) else 'no gauge'}.",
+    f"{discoveries(regions, regions['group'], 'no region')}. It shows at",
+    f"{discoveries(each, each['station'].map(gauges['name']), 'no single gauge')}.",
 )
 
 # %% tags=["hide-input"]
@@ -593,31 +628,30 @@ def finding(row):
     elif high < 0:
         found = f"a loss from {literal(rival)} months, of {-high:.2f}% to {-low:.2f}%"
     else:
-        found = f"no gain detected, and any gain is under {high:.2f}%"
+        found = f"no clear gain, and at most {high:.2f}% (best estimate {100 * row['gap']:+z.2f}%)"
     if pd.notna(row["finds"]):
-        return f"{found}. It does find a planted effect of {row['finds']:.0f}%"
-    return f"{found}. It has found no planted effect, so it could miss a real one"
+        return f"{found}. This test does notice when we alter the rain by {row['finds']:.0f}%"
+    return f"{found}. This test has noticed no effect that we planted, so it could miss a real one"
 
 
 if (overall["low"] > 0).any():
-    headline = f"At least one learner forecasts better in {literal(rival)} months."
+    headline = f"At least one method forecasts rain better in {literal(rival)} months."
 elif overall["finds"].notna().any():
-    headline = f"No learner forecasts detectably better in {literal(rival)} months."
+    headline = f"No method forecasts rain clearly better in {literal(rival)} months."
 else:
     headline = "These gauges cannot settle the question."
 say(
-    f"**{headline}** That is over {counted(len(compared), 'rain gauge')}. Each figure is a share",
-    "of the squared error of a forecast made from the season alone, with 95% confidence.",
+    f"**{headline}** That is over {counted(len(compared), 'rain gauge')}. A gain is the share of",
+    "squared error removed from a forecast that knows only the season. Bounds are 95% limits.",
     caveat,
 )
 say("\n".join(f"- {literal(titled(name))}: {finding(row)}." for name, row in overall.iterrows()))
-if "Indonesia" in pooled.index and len(overall) > 1:
-    home = pooled.loc["Indonesia"].dropna(subset="high")
-    for name, row in home[home.index == "across-gauges"].iterrows():
-        say(
-            f"In Indonesia, where the claim was made ({counted(row['gauges'], 'gauge')}),",
-            f"{titled(name).lower()} gives: {finding(row)}.",
-        )
+if ("Indonesia", "across-gauges") in pooled.index:
+    home = pooled.loc["Indonesia", "across-gauges"]
+    say(
+        f"Indonesia, where the claim was made, has {counted(home['gauges'], 'gauge')} here.",
+        f"For them alone, the network for all gauges finds {finding(home)}.",
+    )
 
 # %% [markdown]
 # ## Exercises

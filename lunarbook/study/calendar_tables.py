@@ -172,7 +172,8 @@ def _replies(losses: Losses, regions: pd.Series, groups: Groups) -> pd.DataFrame
             usual_gaps = {row["group"]: row["gap"] for row in _rows(usual, groups)}
             for row in _rows(Pool(own, regions), groups, model=model, reply=variant):
                 rows.append(row | {"usual_gap": usual_gaps.get(row["group"])})
-    return _table(rows, "group", "model", "reply")
+    table = _table(rows, "group", "model", "reply")
+    return table.drop(columns="verdict", errors="ignore")  # no control ran beside these
 
 
 def _coverage(losses: Losses, regions: pd.Series, groups: Groups) -> pd.DataFrame:
