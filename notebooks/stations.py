@@ -138,7 +138,7 @@ gap = by_region["part"].sum()
 without_one = (gap - by_region["part"]) / (1 - by_region["weight"])
 freedom = len(by_region) - 1
 reach = stats.t.ppf(0.975, freedom) * np.sqrt(freedom) * without_one.std(ddof=0)
-print(f"{gap:+.4f} ± {reach:.4f}")
+print(f"{gap:+.4f} ± {reach:.4f}" if freedom else f"{gap:+.4f}")
 
 # %% [markdown]
 # Distant regions also err together, as in an El Niño year. So the study makes a second interval,
@@ -289,8 +289,9 @@ for model, rows in own_months.groupby("model", sort=False):
         if pd.isna(smallest)
         else f"the smallest planted effect found is {smallest:.0f}%.",
         f"At {largest['planted']}% the gap is {interval(largest)}.",
-        f"To save time, these controls use {largest['gauges']} gauges: the first listed in each "
-        f"region, and all in Indonesia. On their real rain the gap is {interval(rows.iloc[0])}."
+        f"To save time, these controls use {counted(largest['gauges'], 'gauge')}: the first listed "
+        "in each region, and all in Indonesia. There the gap on real rain is "
+        f"{interval(rows.iloc[0])}."
         if largest["gauges"] < overall.loc[model, "gauges"]
         else "",
     )
@@ -409,9 +410,9 @@ def discoveries(rows, names, nowhere):
 
 
 say(
-    f"Under `{learner}`, {literal(rival)} months are clearly ahead at",
-    f"{counted(sides[0], 'gauge')} of {by_gauge['low'].count()}, and Gregorian months at",
-    f"{counted(sides[1], 'gauge')}. An exact interval would put one in forty on each side.",
+    f"Under `{learner}`, of {counted(by_gauge['low'].count(), 'gauge')} with an interval,",
+    f"{literal(rival)} months are clearly ahead at {sides[0] or 'none'} and Gregorian months at",
+    f"{sides[1] or 'none'}. An exact interval would put one in forty on each side.",
     "These come more often." if sum(sides) > 2 * expected + 3 * np.sqrt(expected) + 1 else "",
     "The interval of one gauge or region allows for luck in the weather, but takes the fitted",
     "models as given, though a fit can be lucky too. The interval over regions allows for both.",
@@ -506,7 +507,7 @@ else:
 # The paper compares MAPE on the last few months of a record. We rank the challenger among the
 # placebos by how often each beats the Gregorian calendar in that way. Then we slide the end of
 # every record back, a month at a time, and rank them again. For that we use a constant forecast,
-# which can learn nothing from any calendar: its wins are luck in how the last months were cut.
+# which can learn nothing from any calendar: it wins or loses by how the last months were cut.
 
 # %% tags=["hide-input"]
 import seaborn as sns
@@ -554,8 +555,10 @@ if "sliding" in results:
         f"{slid[results.challenger].mean():.0%} of the comparisons, and the placebos",
         f"{slid.drop(columns=results.challenger).mean(axis=None):.0%}. They come first at",
         f"{counted((ranks == 1).sum(), 'end')}, and in the lower half at",
-        f"{(ranks > (len(slid.columns) + 1) / 2).sum()}. So a rank at one end says where the",
-        "records happen to stop.",
+        f"{(ranks > (len(slid.columns) + 1) / 2).sum()}.",
+        "So their rank at one end depends on where the records happen to stop."
+        if ranks.max() - ranks.min() > len(slid.columns) / 2
+        else "",
     )
 else:
     say("This study did not slide its records' ends: that is in the test `placebo`, on daily rain.")
