@@ -6,9 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect
 
-from lunarbook.publishing.chapters import copy_notebooks
+from lunarbook.publishing.chapters import copy_notebooks, read_notebook
 
 OFFLINE = [
     "--LabApp.news_url=None",
@@ -36,19 +35,23 @@ def lab(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_chapter_runs_and_its_glossary_link_opens(browser, lab):
-    page = browser.new_page(
-        viewport={"width": 1280, "height": 20_000}
-    )  # it draws only what is in view
+def test_a_chapters_glossary_link_opens_and_its_cells_run(browser, lab, tmp_path):
+    page = browser.new_page(viewport={"width": 1280, "height": 1500})
     page.set_default_timeout(120_000)
     page.goto(lab.replace("/lab?", "/lab/tree/conversion.ipynb?"))
+    page.locator("a[href*='glossary.md']").first.click()
+    tabs = page.locator(".lm-DockPanel .lm-TabBar-tabLabel")
+    tabs.filter(has_text="glossary.md").wait_for()
+    tabs.filter(has_text="conversion.ipynb").click()
+
     page.get_by_text("| Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
-    outputs = page.locator(".jp-OutputArea")
-    expect(outputs.get_by_text("Station: Bogor")).to_be_visible(timeout=120_000)
-    page.get_by_text("| Idle").wait_for()
-    expect(outputs.locator("img").first).to_be_visible()
-    assert "Error" not in " ".join(outputs.all_inner_texts())
-    page.locator("a[href*='glossary.md']").first.click()
-    page.locator(".lm-TabBar-tabLabel", has_text="glossary.md").wait_for()
+    page.locator(".lm-Menu-itemLabel").get_by_text("Run All Cells", exact=True).click()
+    code = [cell for cell in read_notebook("conversion").cells if cell.cell_type == "code"]
+    page.get_by_text(f"[{len(code)}]:").first.wait_for(state="attached")
+    with page.expect_response(
+        lambda answer: answer.request.method == "PUT" and ".ipynb" in answer.url
+    ):
+        page.keyboard.press("Control+s")
+    saved = (tmp_path / "chapters" / "conversion.ipynb").read_text("utf-8")
+    assert "**Station:** Bogor" in saved and "image/png" in saved and '"ename"' not in saved
