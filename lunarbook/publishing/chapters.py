@@ -1,8 +1,9 @@
 """The chapters' notebooks: run them with papermill, or copy them out."""
 
 import logging
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import takewhile
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -11,8 +12,9 @@ import joblib
 import nbformat
 import yaml
 
-from lunarbook.errors import LunarbookError, TooCoarseError, TooShortError
+from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.files import RESOURCES, write_file
+from lunarbook.publishing.kernel import Kernel
 from lunarbook.publishing.pages import as_file, notebook_file, page_files, plain_page
 from lunarbook.publishing.reuse import circumstances
 from lunarbook.running import cache
@@ -22,10 +24,8 @@ BOOK, NOTEBOOKS = RESOURCES / "book", RESOURCES / "notebooks"
 CONTENTS = yaml.safe_load((BOOK / "_toc.yml").read_text(encoding="utf-8"))
 PAGES = [entry["file"] for part in CONTENTS["parts"] for entry in part["chapters"]]
 CHAPTERS = [page.removeprefix("chapters/") for page in PAGES if page.startswith("chapters/")]
-SHARING_FITS = ("lstm", "gru", "comparison")  # run in turn, so that the last finds the others' fits
-AT_ONCE = 2
-# A kernel may log the interrupt that ends it, and the tasks that this cuts short, as errors.
-QUIET = "__import__('logging').getLogger('asyncio').disabled = True"
+# These run in turn, so that the last finds the others' fits. The rest run beside them.
+SHARING_FITS = ("lstm", "gru", "comparison")
 FOR_THE_BOOK = "import lunarbook.pages.downloads; lunarbook.pages.downloads.wanted = True"
 log = logging.getLogger("lunarbook")
 
@@ -36,25 +36,23 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
     station = settings.read(settings.station)
     parameters = {key: value for key, value in parameters.items() if key != "refresh"}  # just done
     inputs = circumstances(Parameters(**parameters), station)
-    failed = Event()
+    lanes = [SHARING_FITS, [name for name in CHAPTERS if name not in SHARING_FITS]]
+    stopped = Event()
     files: dict[str, bytes] = {}
 
-    def run_in_turn(names: tuple[str, ...]) -> None:
-        for name in names:
-            if not failed.is_set():
-                try:
-                    files.update(page_files(name, _chapter(name, parameters, inputs), parameters))
-                    files.update(notebook_file(name, read_notebook(name), parameters))
-                except BaseException:
-                    failed.set()
-                    raise
+    def run_in_turn(names: Sequence[str]) -> None:
+        with Kernel(FOR_THE_BOOK) as kernel:
+            for name in takewhile(lambda _: not stopped.is_set(), names):
+                run = _chapter(name, kernel, parameters, inputs)
+                files.update(page_files(name, run, parameters))
+                files.update(notebook_file(name, read_notebook(name), parameters))
 
-    groups = [SHARING_FITS, *((name,) for name in CHAPTERS if name not in SHARING_FITS)]
-    with ThreadPoolExecutor(AT_ONCE) as threads:
+    with ThreadPoolExecutor(len(lanes)) as threads:
         try:
-            list(threads.map(run_in_turn, groups))
+            for lane in as_completed([threads.submit(run_in_turn, names) for names in lanes]):
+                lane.result()
         finally:
-            failed.set()
+            stopped.set()
     mirror(files, book / "chapters")
 
 
@@ -70,35 +68,8 @@ def mirror(files: Mapping[str, bytes], folder: Path) -> None:
 
 def execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
     """Run one of the notebooks with parameters that have been checked, and return it."""
-    return run_notebook(read_notebook(name), parameters, f"The notebook {name}")
-
-
-def run_notebook(
-    notebook: nbformat.NotebookNode, parameters: Mapping[str, Any], title: str, setup: str = ""
-) -> nbformat.NotebookNode:
-    """Run a notebook, after the code `setup`. `title` names it in an error."""
-    import papermill
-    from papermill.iorw import load_notebook_node
-    from papermill.parameterize import parameterize_notebook
-    from traitlets.config import Config
-
-    # Given the parameters itself, papermill would warn of each one that the notebook does not list.
-    notebook = parameterize_notebook(
-        load_notebook_node(notebook), dict(parameters), comment="Given"
-    )
-    try:
-        return papermill.execute_notebook(
-            notebook,
-            None,
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={QUIET}\n{setup}"],
-            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename in (TooShortError.__name__, TooCoarseError.__name__):
-            raise TooShortError(error.evalue) from error
-        raise LunarbookError(f"{title} stopped. {error.evalue or error.ename}") from error
+    with Kernel() as kernel:
+        return kernel.run(read_notebook(name), parameters, f"The notebook {name}")
 
 
 def copy_notebooks(folder: Path) -> None:
@@ -120,7 +91,9 @@ def read_notebook(name: str) -> nbformat.NotebookNode:
     return nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
 
 
-def _chapter(name: str, parameters: Mapping[str, Any], inputs: str) -> nbformat.NotebookNode:
+def _chapter(
+    name: str, kernel: Kernel, parameters: Mapping[str, Any], inputs: str
+) -> nbformat.NotebookNode:
     """A chapter's run: a stored one, if nothing has changed since."""
     notebook = read_notebook(name)
     key = joblib.hash((inputs, as_file(notebook.cells)), hash_name="sha1")
@@ -128,7 +101,7 @@ def _chapter(name: str, parameters: Mapping[str, Any], inputs: str) -> nbformat.
         return nbformat.reads(stored, as_version=4)
     log.info(f"Running the chapter {name}")
     try:
-        run = run_notebook(notebook, parameters, f"The chapter {name}", FOR_THE_BOOK)
+        run = kernel.run(notebook, parameters, f"The chapter {name}")
     except TooShortError as error:
         log.warning(f"The chapter {name} is left out. {error}")
         return plain_page(notebook, str(error))

@@ -24,17 +24,21 @@ def made_up(path, years, seed=0):
 
 
 def timings(folder, years):
-    station, out = made_up(folder / "rain.csv", years), folder / "out"
+    station, out = made_up(folder / "rain.csv", years), folder / "out.csv"
     yield "--help", measure(BIN / "lunarbook", "--help")
     yield "convert", measure(BIN / "lunarbook", "convert", station, "-o", out)
     yield "outlook", measure(BIN / "lunarbook", "outlook", station, "--indices", "none")
+    bulletin = ["bulletin", station, "--indices", "none", "-o", folder / "bulletin"]
+    yield "bulletin", measure(BIN / "lunarbook", *bulletin)
     yield "hindcast", measure(BIN / "lunarbook", "hindcast", station, "-o", out)
     cache = folder / f"cache{years}"  # shared, as in a build: `comparison` reuses earlier fits
     for name in CHAPTERS:
         words = [NOTEBOOKS / f"{name}.ipynb", folder / "out.ipynb", "-p", "station", station]
         yield f"chapter {name}", measure(BIN / "papermill", *words, cache=cache)
-    book = folder / "book"
-    yield "build, warm", measure(BIN / "lunarbook", "build", station, "-o", book, cache=cache)
+    build = [BIN / "lunarbook", "build", station, "-o", folder / "book"]
+    yield "build, cold", measure(*build, cache=folder / f"book{years}")
+    yield "build, unchanged", measure(*build, cache=folder / f"book{years}")
+    yield "pdf", measure(BIN / "lunarbook", "pdf", folder / "book", "-o", folder / "book.pdf")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def build(monkeypatch, tmp_path, made_up_rain):
     monkeypatch.setattr(chapters, "CHAPTERS", ["one"])
     monkeypatch.setattr(chapters, "SHARING_FITS", ())
     monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook())
-    monkeypatch.setattr(chapters, "run_notebook", lambda one, *_: runs.append(one) or one)
+    monkeypatch.setattr(chapters.Kernel, "run", lambda _, one, *__: runs.append(one) or one)
 
     def run(**changes):
         runs.clear()
@@ -106,7 +106,7 @@ def test_an_unsupported_chapter_gets_a_plain_page_but_any_other_error_stops(
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(chapters, "run_notebook", fail)
+    monkeypatch.setattr(chapters.Kernel, "run", fail)
     error = TooCoarseError("It needs daily readings.")
     build(lags=6)
     assert "It needs daily readings." in (tmp_path / "book/chapters/one.ipynb").read_text()
@@ -162,6 +162,19 @@ def test_copied_notebooks_have_the_pages_that_they_link_to(tmp_path):
     (tmp_path / "lstm.py").write_text("mine")
     with pytest.raises(LunarbookError, match="exists and differs"):
         chapters.copy_notebooks(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_kernel_keeps_its_libraries_but_no_variable_even_after_a_failure():
+    def cells(code):
+        return new_notebook(cells=[new_code_cell(code)], metadata={"kernelspec": pages.KERNEL})
+
+    with chapters.Kernel() as kernel:
+        with pytest.raises(LunarbookError, match="One stopped. division by zero"):
+            kernel.run(cells("import wave; year = 1; 1 / 0"), {"lags": 3}, "One")
+        check = "import sys; 'wave' in sys.modules, 'year' in dir(), 'lags' in dir(), len(In)"
+        (output,) = kernel.run(cells(check), {}, "Two").cells[-1].outputs
+    assert output.data["text/plain"] == "(True, False, False, 3)"
 
 
 def test_an_imported_name_is_traced_to_its_definition():
