@@ -183,7 +183,8 @@ say(
 #
 # Training starts from random weights, which a [seed](../book/glossary.md#seed) fixes. The paper
 # gives one figure for each network. Before we rank networks by such figures, we should see how far
-# one network's [MAPE](../book/glossary.md#mape) moves with nothing changed but the seed.
+# one network's [MAPE](../book/glossary.md#mape) moves with nothing changed but the seed. Here it
+# is for the last 24 Gregorian months.
 
 # %%
 scores = paper_scores(forecasts)

@@ -115,6 +115,9 @@ if course.notna().all():
         f"under the paper's protocol, and {course.iloc[-1]:+z,.1f} after the four repairs. The",
         f"largest change comes with `{course.diff().abs().idxmax().removeprefix('+ ')}`. The",
         f"constant forecast, which learns nothing, ends at {steps['mean'].iloc[-1]:+z,.1f}.",
+        "Most of the gap remains, so these four choices do not explain it."
+        if course.iloc[-1] * course.iloc[0] > course.iloc[0] ** 2 / 2
+        else "",
     )
 else:
     say("A step has no gap where none of its test months has both a total and some rain.")

@@ -156,14 +156,12 @@ x_train.shape  # windows, months in each, numbers for each month
 
 # %% [markdown]
 # The paper gives no sizes, optimiser or length of training, so these are ours. Adam lowers the
-# mean squared error in batches of 32 windows. We take as many [epochs](../book/glossary.md#epoch)
-# as make about 600 updates (40 at quick effort).
+# mean squared error in batches of 32 windows, here for 30 [epochs](../book/glossary.md#epoch).
 
 # %%
 model = lstm(lags, features=1)
 model.compile(keras.optimizers.Adam(learning_rate=0.003), loss="mse")
-passes = 1 + settings.budget.steps * 32 // len(x_train)
-history = model.fit(x_train, y_train, batch_size=32, epochs=passes, verbose=0)
+history = model.fit(x_train, y_train, batch_size=32, epochs=30, verbose=0)
 np.array(history.history["loss"])[[0, -1]]  # the loss in the first epoch and in the last
 
 # %% [markdown]
@@ -246,7 +244,8 @@ pd.Series({"MAPE (%)": mape, "MBE (mm)": mbe}).round(1)
 # The paper repeats this for four networks, two calendars and seven *forecast lengths*: the
 # numbers of months held out. We also repeat it from several random starts, or
 # [seeds](../book/glossary.md#seed). `reproduce` takes the steps above for each, in a loop that is
-# [faster than `fit`](../book/manual/performance.md), and keeps every result for later chapters.
+# [faster than `fit`](../book/manual/performance.md). It trains for as many epochs as make 600
+# updates (40 at quick effort), and keeps every result for later chapters.
 
 # %%
 from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seeded

@@ -116,7 +116,9 @@ from lunarbook.pages.style import BLUE, INK, RED, legend_on_top, panels
 figure, axes = panels(height=3.1)
 for winner, won, colour in [("Gregorian", gaps > 0, BLUE), (title, gaps < 0, RED)]:
     axes.vlines(gaps.index[won], 0, gaps[won], color=colour, label=f"{winner} months win")
-axes.plot(gaps.tail(1), "o", color=INK, label="The paper's end" if chapter.is_bogor else "The last")
+axes.plot(
+    gaps.tail(1), "o", color=INK, label="The paper's end" if chapter.is_bogor else "The latest end"
+)
 axes.set_yscale("symlog", linthresh=10)
 axes.set(
     xlabel="Last day of the record", ylabel=f"{title} error less Gregorian\n(percentage points)"
