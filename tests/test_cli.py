@@ -7,6 +7,7 @@ import pytest
 
 import lunarbook
 from lunarbook.cli import main
+from lunarbook.publishing.chapters import CHAPTERS
 
 
 def command(*words):
@@ -78,7 +79,7 @@ def test_an_input_is_never_overwritten(made_up_file, capsys):
 
 def test_copied_notebooks_do_not_replace_edited_ones(tmp_path):
     assert command("notebooks", "-o", tmp_path) == 0 == command("notebooks", "-o", tmp_path)
-    assert len(list(tmp_path.glob("*.ipynb"))) == 9
+    assert {path.stem for path in tmp_path.glob("*.ipynb")} == {*CHAPTERS, "bulletin"}
     (tmp_path / "gru.ipynb").write_text("mine")
     assert command("notebooks", "-o", tmp_path) == 1
     assert (tmp_path / "gru.ipynb").read_text() == "mine"

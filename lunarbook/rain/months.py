@@ -12,6 +12,7 @@ from lunarbook.rain.records import as_record, is_daily
 
 MIN_COVERAGE = 0.8
 DECIMALS = 6  # rounding removes float noise, so that the order of summing cannot change a total
+PRORATED_DECIMALS = 10  # as many as a written table of months can hold
 CSV_COLUMNS = [
     *("calendar", "label", "start", "end"),
     *("days", "days_observed", "observed_mm", "rain_mm"),
@@ -42,7 +43,7 @@ def to_months(record: pd.DataFrame, calendar: str, hindsight: bool = False) -> p
         days=days,
         days_observed=sums["days_observed"],
         observed_mm=sums["rain_mm"].where(sums["days_observed"] > 0),
-        rain_mm=(known_mm * (days / days_known)).where(usable),
+        rain_mm=(known_mm * (days / days_known)).round(PRORATED_DECIMALS).where(usable),
     )[CSV_COLUMNS].assign(
         days_known=days_known,
         known_mm=known_mm,

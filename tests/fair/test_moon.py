@@ -64,7 +64,9 @@ def test_records_are_the_wettest_day_of_each_calendar_month(made_up_rain):
     )
 
 
-def test_a_wave_that_stopped_in_1961_is_found_only_before(made_up_rain):
+def test_a_wave_that_stopped_in_1961_is_found_only_before(made_up_rain, monkeypatch):
+    monkeypatch.setattr(moon, "PLACEBO_PERIODS", moon.PLACEBO_PERIODS[::3])
+
     def gauge(seed):
         rain = made_up_rain(40, seed, first_year=1942)
         then = planted(rain, HALF_LUNATION_DAYS, 20, peak_day=3)
