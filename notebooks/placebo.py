@@ -71,11 +71,13 @@ assert np.allclose(mape, packaged[mape.columns], equal_nan=True)
 title = calendar_title(settings.challenger)
 challenging, scored = literal(title), mape.dropna()
 wins = (scored[settings.challenger] < scored["gregorian"]).sum()
-say(
-    f"With no model at all, {challenging} months win at {wins} of",
-    f"{counted(len(scored), 'length')}. These are the scores of the model `mean` in earlier"
-    " chapters.",
-)
+if len(scored):
+    say(
+        f"With no model at all, {challenging} months win at {wins or 'none'} of",
+        f"{counted(len(scored), 'length')}. These are the scores of `mean` in earlier chapters.",
+    )
+else:
+    say("MAPE leaves out months of 0 mm, and at no length do both calendars test any other.")
 
 # %% [markdown]
 # A gap like this can come only from the totals themselves. Here are the four months that each
@@ -195,6 +197,7 @@ if len(lstm):
     real = {"gregorian": BLUE, settings.challenger: RED}
     best_first = lstm["paper_mape"].sort_values(), lstm["fair_skill"].sort_values(ascending=False)
     for axes, ranked in zip((left, right), best_first, strict=True):
+        ranked = ranked.dropna()
         axes.scatter(ranked, ranked.index, 45, [real.get(one, GREY) for one in ranked.index])
         axes.invert_yaxis()
     left.set(title="The paper's test", xlabel="MAPE (%), lower is better")
