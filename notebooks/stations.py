@@ -239,13 +239,23 @@ months = to_months(planted(drizzle, "hijri", 10), "hijri").set_index("label")
 months["rain_mm"] / months["days"]
 
 # %% [markdown]
-# The study does this to the real records, and runs every learner again from the start. An effect
-# is *found* when the interval lies above zero, and above the gap on real rain.
+# The study does this to the real records, and runs every learner again from the start. These are
+# the pooled gaps, by the percent planted.
 
 # %%
 controls = tables["controls"].query("group == 'all'")
 own_months = controls.query("windows == 'own months'")
 own_months.pivot(index="planted", columns="model", values="gap").round(3)
+
+# %% [markdown]
+# An effect is *found* when the interval lies above zero, and above the gap on real rain.
+
+# %%
+on_real_rain = own_months.query("planted == 0").set_index("model")["gap"]
+trials = own_months.query("planted > 0").copy()
+bar = trials["model"].map(on_real_rain).clip(lower=0)
+trials["found"] = trials["low"] > bar
+trials.pivot(index="planted", columns="model", values="found")
 
 # %% tags=["hide-input", "front-figure"]
 import matplotlib.pyplot as plt
