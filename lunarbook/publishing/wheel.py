@@ -18,6 +18,7 @@ INSTALLED = distribution("lunarbook")
 WHEEL = f"lunarbook-{INSTALLED.version}-py3-none-any.whl"
 ABOUT = f"lunarbook-{INSTALLED.version}.dist-info"
 ABOUT_FILES = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE")
+CODE_ENDINGS = (".py", ".html", ".yml")  # the bulletin has a template and its words
 
 
 def wheel() -> bytes:
@@ -36,9 +37,8 @@ def wheel() -> bytes:
 
 
 def _code() -> dict[str, Path]:
-    paths = (
-        path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "resources")
-    )
+    found = (path for path in PACKAGE.rglob("*") if path.suffix in CODE_ENDINGS)
+    paths = (path for path in found if not path.is_relative_to(PACKAGE / "resources"))
     return {path.relative_to(PACKAGE).as_posix(): path for path in sorted(paths)}
 
 

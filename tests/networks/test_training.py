@@ -1,3 +1,4 @@
+import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -268,3 +269,14 @@ def test_without_epochs_any_series_gets_about_the_same_number_of_updates():
     network = Network("gru", steps=600)
     assert network.shuffles(64).shape == (300, 64)
     assert network.shuffles(2000).shape == (10, 2000)
+
+
+def test_other_draws_from_pythons_generator_leave_the_first_weights_alone():
+    def first_weights(draws):
+        def build(lags, features):
+            random.sample(range(100), draws)  # as Dask does, on another thread
+            return keras.Sequential([layers.Flatten(), layers.Dense(1)])
+
+        return keras_model(Network("own", build=build)).get_weights()[0]
+
+    np.testing.assert_array_equal(first_weights(0), first_weights(10))
