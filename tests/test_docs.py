@@ -17,6 +17,7 @@ import pytest
 import yaml
 
 from lunarbook.cli import _parser
+from lunarbook.fair.verdict import MARGIN
 from lunarbook.files import RESOURCES
 from lunarbook.settings import Parameters
 from lunarbook.study.results import OUR_STUDY, Results
@@ -133,3 +134,8 @@ def test_the_summaries_words_on_the_moon_and_the_outlook_hold():
     skill = Results(OUR_STUDY)["outlook_leads"].query("model == 'outlook' and lead == 1").iloc[0]
     assert round(100 * skill["skill_30_years"]) == 3
     assert skill["skill_smooth"] / skill["skill_30_years"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_front_pages_short_answer_holds():
+    pooled = Results(OUR_STUDY)["pooled"].query("group == 'all'").dropna(subset="finds")
+    assert len(pooled) and (pooled["high"] < MARGIN / 10).all()

@@ -186,7 +186,7 @@ def test_search_finds_every_gauge_and_leads_to_its_row(visit):
 
 
 def test_the_front_page_answers_within_a_screen(visit):
-    answer = visit("index.html").locator("article p", has_text="95%").first
+    answer = visit("index.html").locator("article p", has_text="In short")
     expect(answer).to_be_in_viewport()
 
 
