@@ -165,7 +165,7 @@ def test_header_buttons_keep_and_show_the_keyboards_focus(visit, screen):
 @pytest.mark.parametrize("disk", [False, True], ids=["served", "from disk"])
 def test_search_finds_numbers_names_and_accents(visit, disk):
     expected = {"8888": "manual/formats", "Excel": "manual/", "MAPE": "chapters/lstm"}
-    expected |= {"Ramadan": "", "Niño": "glossary", "nino": "glossary"}
+    expected |= {"Ramadan": "chapters/", "Niño": "glossary", "nino": "glossary"}
     for word, where in expected.items():
         results = visit(f"search.html?q={quote(word)}", disk=disk).locator("#search-results")
         expect(results.locator(f"a[href*='{where}'][href*='.html']").first).to_be_visible()
