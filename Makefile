@@ -4,7 +4,7 @@ READY := .venv/ready
 PEERS := .venv-peers
 STUDY = $(BIN)/lunarbook study data/gauges.csv --records "$(LUNARBOOK_TEST_DATA)"
 
-.PHONY: book test test-slow lint sync benchmark results
+.PHONY: book test test-slow test-publishing test-rest lint sync benchmark results
 
 book: $(READY)
 	$(BIN)/jupyter-book build book -W
@@ -12,8 +12,14 @@ book: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q
 
-test-slow: book
-	$(BIN)/pytest -q -m slow
+# In two halves, which `make --jobs 2` runs side by side.
+test-slow: test-publishing test-rest
+
+test-publishing: book
+	$(BIN)/pytest -q -m slow tests/publishing
+
+test-rest: book
+	$(BIN)/pytest -q -m slow --ignore tests/publishing
 
 lint: $(READY)
 	$(BIN)/ruff check .

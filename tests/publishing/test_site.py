@@ -103,7 +103,9 @@ def test_a_page_is_clean_and_fits_both_screens(visit, name):
     for screen in SCREENS.values():
         article.locator(".scrolls").evaluate_all("all => all.forEach(one => one.scrollLeft = 0)")
         page.set_viewport_size(screen)
-        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 100)))")
+        page.wait_for_function("width => innerWidth == width", arg=screen["width"])
+        for _ in range(3):  # tables are pinned in the frame after a resize, and faded in the next
+            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 50)))")
         assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
         for table in article.locator("table:visible").evaluate_all(SCROLLED_TABLES):
             assert all(table.values()), table
@@ -180,7 +182,7 @@ def test_search_finds_every_gauge_and_leads_to_its_row(visit):
     assert page.evaluate(f"names => names.filter({is_lost})", names) == []
     page.locator("#search-results a[href^='chapters/stations']").last.click()
     page.wait_for_url("**/stations.html*")
-    rows = page.locator(".scrolls.long tbody tr:visible")
+    rows = page.locator("#find-a-gauge .scrolls.long tbody tr:visible")
     expect(rows.first).to_contain_text(names[-1])
     assert rows.count() < 10
 
