@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 import lunarbook
 from lunarbook.cli import main
-from lunarbook.publishing.chapters import CHAPTERS
+from lunarbook.publishing.chapters import CHAPTERS, NOTEBOOKS
 
 
 def command(*words):
@@ -83,6 +84,13 @@ def test_copied_notebooks_do_not_replace_edited_ones(tmp_path):
     (tmp_path / "gru.ipynb").write_text("mine")
     assert command("notebooks", "-o", tmp_path) == 1
     assert (tmp_path / "gru.ipynb").read_text() == "mine"
+
+
+def test_a_clones_own_notebooks_are_left_as_they_are(tmp_path):
+    folder = shutil.copytree(NOTEBOOKS, tmp_path / "notebooks")
+    before = sorted(folder.iterdir())
+    assert command("notebooks", "-o", folder) == 0
+    assert sorted(folder.iterdir()) == before
 
 
 def test_a_workbook_is_a_real_one_that_reads_back(made_up_file, tmp_path):

@@ -74,9 +74,10 @@ def execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
 
 def copy_notebooks(folder: Path) -> None:
     """Copy out the notebooks, and the pages that they link to. An edited copy is never replaced."""
-    copies = {}
-    for path in NOTEBOOKS.glob("*.*"):
-        copies[folder / path.name] = path.read_bytes().replace(b"](../book/", b"](book/")
+    originals = {folder / path.name: path.read_bytes() for path in NOTEBOOKS.glob("*.*")}
+    if all(copy.is_file() and copy.read_bytes() == text for copy, text in originals.items()):
+        return  # a clone has them already, with the pages beside them
+    copies = {copy: text.replace(b"](../book/", b"](book/") for copy, text in originals.items()}
     for path in [BOOK / "glossary.md", *BOOK.glob("manual/*.md")]:
         copies[folder / path.relative_to(RESOURCES)] = path.read_bytes()
     for copy, content in copies.items():
