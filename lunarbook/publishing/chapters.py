@@ -74,7 +74,8 @@ def execute(name: str, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
 
 def copy_notebooks(folder: Path) -> None:
     """Copy out the notebooks, and the pages that they link to. An edited copy is never replaced."""
-    originals = {folder / path.name: path.read_bytes() for path in NOTEBOOKS.glob("*.*")}
+    paths = [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("*.py")]
+    originals = {folder / path.name: path.read_bytes() for path in paths}
     if all(copy.is_file() and copy.read_bytes() == text for copy, text in originals.items()):
         return  # a clone has them already, with the pages beside them
     copies = {copy: text.replace(b"](../book/", b"](book/") for copy, text in originals.items()}
