@@ -72,11 +72,6 @@ def as_csv(table: pd.DataFrame, header: bool = True, digits: int = 10, separator
     )
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table whole or not at all."""
-    write_file(path, as_csv(table).encode())
-
-
 def check_ending(path: Path) -> None:
     """Refuse a name that promises a format which `write_table` does not write."""
     if path.suffix.lower() not in (WORKBOOK, *SEPARATORS):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import write_csv, write_file
+from lunarbook.files import write_file, write_table
 from lunarbook.publishing.chapters import execute
 from lunarbook.settings import Parameters
 
@@ -31,7 +31,7 @@ def save(page: str, table: pd.DataFrame, folder: Path) -> None:
     """Write both files, over those of an earlier bulletin."""
     check_folder(folder)
     write_file(folder / PAGE, page.encode())
-    write_csv(table, folder / TABLE)
+    write_table(table, folder / TABLE)
 
 
 def check_folder(folder: Path) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.fft import fft, fftfreq, next_fast_len
 from scipy.special import chdtri, chndtrinc, fdtrc
 
-LUNATION_DAYS = 29.530589
+from lunarbook.rain.crescent import LUNATION_DAYS
+
 HALF_LUNATION_DAYS = LUNATION_DAYS / 2
 NEW_MOON_DAY = 10962.6  # the mean new moon of 6 January 2000, in days since 1970
 BAND = 0.15  # neighbours differ in frequency by up to this share

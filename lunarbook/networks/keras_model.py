@@ -81,13 +81,12 @@ def _users_model(network: Network, build: Callable) -> keras.Model:
         with _own_random_numbers():
             keras.utils.set_random_seed(int(network.seed))
             model = build(network.lags, network.features)
+            if not isinstance(model, keras.Model):
+                raise LunarbookError(f"{network.name} must return a Keras model, not {model!r}.")
             # A model with no `Input` makes its weights at this first call.
-            windows = np.zeros((2, network.lags, network.features), np.float32)
-            outputs = model(windows) if isinstance(model, keras.Model) else None
+            outputs = model(np.zeros((2, network.lags, network.features), np.float32))
     finally:
         keras.config.set_dtype_policy(precision)  # a change must not reach later models
-    if not isinstance(model, keras.Model):
-        raise LunarbookError(f"{network.name} must return a Keras model, not {model!r}.")
     shapes = [tuple(output.shape) for output in keras.tree.flatten(outputs)]
     if shapes not in ([(2,)], [(2, 1)]):
         found = " and ".join(str(shape[1:]) for shape in shapes)

@@ -11,6 +11,7 @@ import pandas as pd
 from lunarbook.errors import TooShortError
 from lunarbook.fair.across_gauges import ACROSS_GAUGES, forecast_across
 from lunarbook.fair.losses import SUMS
+from lunarbook.fair.moon import TROPIC_DEGREES
 from lunarbook.fair.placebo import PLACEBOS
 from lunarbook.fair.planting import PLANTED_PERCENTS
 from lunarbook.models import NETWORK_MEAN, RIDGE
@@ -21,7 +22,6 @@ from lunarbook.study.results import Results
 from lunarbook.study.trials import OWN_MONTHS, SAME_DAYS, GaugeTrials, Pair, Trial, scored
 
 TABLES = ("pooled", "controls", "replies", "coverage", "differences")
-TROPIC_DEGREES = 23.44
 TEACHERS_PER_REGION = 10  # more would repeat the same weather, and drown out the other regions
 ACROSS_STEPS = 10  # times the effort's, unless the network stops early
 NO_CONTROL_FOUND = "no control found"  # in place of "equivalent"

@@ -14,7 +14,7 @@ import pandas as pd
 from outlook_manual import PAGE, renewed_page
 from outlook_trials import mean_with_interval, network_half, trials
 
-from lunarbook.files import DATA, write_csv
+from lunarbook.files import DATA, write_table
 from lunarbook.outlook import load_indices
 from lunarbook.outlook.scoring import covered, crps, thirty_years
 from lunarbook.outlook.verification import past_outlooks
@@ -115,7 +115,7 @@ def main(data):
     tables = {"stations": scores.xs(1, level="lead"), "leads": leads, "periods": products}
     tables |= {"regions": regions, "trials": trials(data)}
     for name, table in tables.items():
-        write_csv(table.round(4).reset_index(), DATA / "results" / f"outlook_{name}.csv")
+        write_table(table.round(4).reset_index(), DATA / "results" / f"outlook_{name}.csv")
     PAGE.write_text(renewed_page(), "utf-8")
 
 
