@@ -76,14 +76,15 @@ def backtest(
     }
     tables = [_extended(own, schedule.leads) for _, own in months.groupby("calendar", sort=False)]
     folds = [_folds(table, schedule) for table in tables]
-    jobs = [
-        partial(member, fold)
+    named = [
+        (name, partial(member, fold))
         for own_folds in folds
         for name in members
         for _, fold in own_folds
         for member in members[name]
     ]
-    results = iter(list(run(jobs, scheduler)))  # in the order of the same loops below
+    jobs, names = [job for _, job in named], [name for name, _ in named]
+    results = iter(list(run(jobs, scheduler, kinds=names)))  # in the order of the loops below
 
     parts = []
     for table, own_folds in zip(tables, folds, strict=True):

@@ -9,6 +9,8 @@ from lunarbook.networks.design import require_tensorflow
 
 require_tensorflow()
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# On arrays this small, XLA's higher levels compile more slowly and run no faster.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
 os.environ["KERAS_BACKEND"] = "tensorflow"  # whatever the user's own keras.json says
 
 # Start-up messages go straight to file descriptor 2, whatever the log level.

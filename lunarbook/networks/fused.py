@@ -1,17 +1,21 @@
 """Swap faster code into a Keras model, wherever it computes what the stock code does."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lunarbook.networks import kernels
+from lunarbook.networks import cells
 from lunarbook.networks.backend import keras, tf
+from lunarbook.networks.cells import Cell, Tensors
+
+MOST_PADDING = 64  # XLA compiles once for each shape, so batches are padded to a few sizes
 
 
-def fuse(model: keras.Model) -> None:
+def fuse(model: keras.Model, batch_size: int) -> None:
     """Speed up the model's stock LSTM and GRU layers and its Adam optimiser, in place."""
     for layer in model._flatten_layers():
-        if type(layer) in (keras.layers.LSTM, keras.layers.GRU) and _suits_a_kernel(layer):
-            layer.call = partial(_recurrent_call, layer)
+        if type(layer) in (keras.layers.LSTM, keras.layers.GRU) and _suits_our_cells(layer):
+            layer.call = partial(_recurrent_call, layer, min(batch_size, MOST_PADDING))
     optimizer = model.optimizer
     is_adam = type(optimizer) in (keras.optimizers.Adam, keras.optimizers.AdamW)
     all_float32 = all(weight.dtype == "float32" for weight in model.trainable_weights)
@@ -19,7 +23,7 @@ def fuse(model: keras.Model) -> None:
         optimizer._backend_update_step = partial(_adam_update, optimizer)
 
 
-def _suits_a_kernel(layer: keras.layers.RNN) -> bool:
+def _suits_our_cells(layer: keras.layers.RNN) -> bool:
     return (
         layer.activation is keras.activations.tanh
         and layer.recurrent_activation is keras.activations.sigmoid
@@ -31,6 +35,7 @@ def _suits_a_kernel(layer: keras.layers.RNN) -> bool:
 
 def _recurrent_call(
     layer: keras.layers.RNN,
+    multiple: int,
     sequences: tf.Tensor,
     initial_state: Any = None,
     mask: tf.Tensor | None = None,
@@ -39,20 +44,68 @@ def _recurrent_call(
     """What the layer's own `call` returns."""
     if mask is not None or initial_state is not None or sequences.shape[1] is None:
         return type(layer).call(layer, sequences, initial_state, mask, training)
-    cell = layer.cell
     steps = tf.transpose(sequences, [1, 0, 2])
     if training and layer.dropout:
-        steps *= cell.get_dropout_mask(steps[0])  # one mask serves every step
-        cell.reset_dropout_mask()
+        steps *= layer.cell.get_dropout_mask(steps[0])  # one mask serves every step
+        layer.cell.reset_dropout_mask()
     if layer.go_backwards:
         steps = tf.reverse(steps, [0])
-    if isinstance(layer, keras.layers.LSTM):
-        kernel = kernels.lstm
+    cell, weights = _cell_and_weights(layer)
+    if not training:  # a few forecasts take less time than compiling
+        outputs = _differentiable(_forward, _backward, cell, steps, weights)
+    elif steps.shape[1] is not None:
+        outputs = _differentiable(_compiled_forward, _compiled_backward, cell, steps, weights)
     else:
-        kernel = kernels.gru_reset_after if layer.reset_after else kernels.gru
-    weights = map(tf.convert_to_tensor, (cell.kernel, cell.recurrent_kernel, cell.bias))
-    outputs = kernel(steps, *weights)
+        count = tf.shape(steps)[1]
+        padded = tf.pad(steps, [[0, 0], [0, -count % multiple], [0, 0]])
+        outputs = _differentiable(_compiled_forward, _compiled_backward, cell, padded, weights)
+        outputs = outputs[:, :count]
     return tf.transpose(outputs, [1, 0, 2]) if layer.return_sequences else outputs[-1]
+
+
+def _cell_and_weights(layer: keras.layers.RNN) -> tuple[Cell, Tensors]:
+    """The weights are W and b, and then the cell's own."""
+    kernel, recurrent, bias = map(tf.convert_to_tensor, layer.cell.weights)
+    if isinstance(layer, keras.layers.LSTM):
+        return cells.LSTM, (kernel, bias, recurrent)
+    if not layer.reset_after:
+        return cells.GRU, (kernel, bias, recurrent)
+    return cells.GRU_RESET_AFTER, (kernel, bias[0], recurrent, bias[1])
+
+
+def _differentiable(
+    forward: Callable, backward: Callable, cell: Cell, steps: tf.Tensor, weights: Tensors
+) -> tf.Tensor:
+    @tf.custom_gradient
+    def outputs_and_gradient(*arguments: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        outputs, *notes = forward(cell, *map(tf.stop_gradient, arguments))
+        return outputs, lambda d_outputs: backward(cell, d_outputs, notes, *arguments)
+
+    return outputs_and_gradient(steps, *weights)
+
+
+def _forward(
+    cell: Cell, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, *own: tf.Tensor
+) -> Tensors:
+    return cell.forward(tf.tensordot(x, kernel, axes=1) + bias, *own)
+
+
+def _backward(
+    cell: Cell,
+    d_outputs: tf.Tensor,
+    notes: Tensors,
+    x: tf.Tensor,
+    kernel: tf.Tensor,
+    bias: tf.Tensor,
+    *own: tf.Tensor,
+) -> Tensors:
+    d_p, *d_own = cell.backward(d_outputs, notes, *own)
+    d_x = tf.tensordot(d_p, tf.transpose(kernel), axes=1)
+    return d_x, cells.d_kernel(x, d_p), tf.reduce_sum(d_p, axis=[0, 1]), *d_own
+
+
+_compiled_forward = tf.function(_forward, autograph=False, jit_compile=True)
+_compiled_backward = tf.function(_backward, autograph=False, jit_compile=True)
 
 
 def _adam_update(

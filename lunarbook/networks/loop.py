@@ -1,19 +1,21 @@
 """A Keras model's training step, repeated in one traced loop."""
 
+import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from lunarbook.errors import LunarbookError
 from lunarbook.networks.backend import keras, tf
 from lunarbook.networks.design import Network
-from lunarbook.networks.fused import fuse
+from lunarbook.networks.fused import MOST_PADDING, fuse
 from lunarbook.networks.keras_model import keras_model
 from lunarbook.networks.tracing import Traced
 
 # These keep their state inside TensorFlow, where a fit's seed cannot reach it.
 UNSEEDED_OPS = ("Random", "TruncatedNormal", "Multinomial")
+WINDOWS_PER_CALL = 8192
 
 
 class Loop:
@@ -23,22 +25,29 @@ class Loop:
         self.batch_size = network.batch_size
         self.model = model = keras_model(network)
         _check_faithful(network.name, model)
-        fuse(model)
-        windows = tf.TensorSpec([None, network.lags, network.features])
-        targets, positions = tf.TensorSpec([None]), tf.TensorSpec([None], tf.int32)
+        fuse(model, network.batch_size)
+        # XLA needs batches of one size. Padding is harmless unless a layer draws or mixes windows.
+        compiled = network.build is None and not network.dropout
+        width = network.batch_size if network.batch_size <= MOST_PADDING else None
+        shape = network.lags, network.features
+        self._specs = windows, targets = tf.TensorSpec([None, *shape]), tf.TensorSpec([None])
+        batches = (
+            tf.TensorSpec([None, width, *shape]),
+            tf.TensorSpec([None, width]),
+            tf.TensorSpec([None], tf.int32),
+        )
         # A loop cannot make variables, so those of the optimiser and the metrics are made first.
-        if network.build is None:
+        if compiled:
             model.optimizer.build(model.trainable_variables)
-            step = partial(_squared_error_step, model)
+            step = partial(_padded_step, model)
         else:
             model._symbolic_build(data_batch=(windows, targets))
             step = partial(_models_own_step, model)
-        self._descend = Traced(partial(_descend, step), windows, targets, positions, positions)
+        self._descend = Traced(partial(_descend, step), *batches, compiled=compiled)
         if any(op.startswith(UNSEEDED_OPS) for op in self._descend.ops):
             raise LunarbookError(
                 f"{network.name} draws from tf.random, which no seed repeats. Use keras.random."
             )
-        self._predict = Traced(partial(_predict, model), windows)
         if network.patience:
             self.evaluate = Traced(partial(_evaluate, model), windows, targets)
         self._restart = _traced_restart(model, self._descend.variables)
@@ -54,9 +63,20 @@ class Loop:
         self._held = None
         epochs, count = shuffles.shape
         sizes = np.diff([*range(0, count, self.batch_size), count])
-        bounds = np.append(0, np.tile(sizes, epochs).cumsum()).astype(np.int32)
-        losses = self._descend(windows, targets, shuffles.ravel(), bounds)
-        return np.average(losses.reshape(epochs, -1), axis=1, weights=sizes)
+        width = min(self.batch_size, count + -count % MOST_PADDING)
+        rows = _padded(shuffles, len(sizes) * width).reshape(-1, width)
+        all_sizes = np.tile(sizes, epochs).astype(np.int32)
+        per_call = math.ceil(WINDOWS_PER_CALL / width)
+        losses = []
+        for start in range(0, len(rows), per_call):
+            part = slice(start, start + per_call)
+            batches = _padded(rows[part].T, per_call).T
+            losses.extend(
+                self._descend(
+                    windows[batches], targets[batches], _padded(all_sizes[part], per_call)
+                )
+            )
+        return np.average(np.reshape(losses[: len(rows)], (epochs, -1)), axis=1, weights=sizes)
 
     def predict(self, values: list[np.ndarray], windows: np.ndarray) -> np.ndarray:
         """One output for each window, from these values of the model's variables."""
@@ -64,38 +84,50 @@ class Loop:
             self.restart(values)
         return self._predict(windows)
 
+    @cached_property
+    def _predict(self) -> Traced:
+        return Traced(partial(_predict, self.model), self._specs[0])
 
-def _descend(
-    step: Callable, windows: tf.Tensor, targets: tf.Tensor, order: tf.Tensor, bounds: tf.Tensor
-) -> tf.Tensor:
-    """Take a step on each batch of `order` between two `bounds`, and return the batches' losses."""
+
+def _padded(array: np.ndarray, length: int) -> np.ndarray:
+    padded = np.zeros((*array.shape[:-1], length), array.dtype)
+    padded[..., : array.shape[-1]] = array
+    return padded
+
+
+def _descend(step: Callable, windows: tf.Tensor, targets: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+    """Take a step on each batch that is not empty, and return the batches' losses."""
 
     def batch(number: tf.Tensor, losses: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        rows = order[bounds[number] : bounds[number + 1]]
-        loss = step(tf.gather(windows, rows), tf.gather(targets, rows))
+        loss = step(*(tf.gather(batches, number) for batches in (windows, targets, sizes)))
         return number + 1, losses.write(number, loss)
 
-    batches = tf.size(bounds) - 1
-    no_losses = tf.TensorArray(tf.float32, batches, element_shape=())
-    _, losses = tf.while_loop(lambda number, _: number < batches, batch, (0, no_losses))
+    count = tf.math.count_nonzero(sizes, dtype=tf.int32)
+    no_losses = tf.TensorArray(tf.float32, tf.size(sizes), element_shape=())
+    _, losses = tf.while_loop(lambda number, _: number < count, batch, (0, no_losses))
     return losses.stack()
 
 
-def _models_own_step(model: keras.Model, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+def _models_own_step(
+    model: keras.Model, windows: tf.Tensor, targets: tf.Tensor, size: tf.Tensor
+) -> tf.Tensor:
     model.reset_metrics()  # so that the loss is this batch's alone
-    loss = model.train_step((windows, targets)).get("loss", np.nan)
+    loss = model.train_step((windows[:size], targets[:size])).get("loss", np.nan)
     return tf.cast(tf.reduce_mean(loss), tf.float32)
 
 
-def _squared_error_step(model: keras.Model, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    """The same step for the paper's networks, without the sixty ops of Keras's metrics."""
+def _padded_step(
+    model: keras.Model, windows: tf.Tensor, targets: tf.Tensor, size: tf.Tensor
+) -> tf.Tensor:
+    """The same step for the mean squared error, where only the first `size` windows count."""
     weights = model.trainable_weights
     with tf.GradientTape() as tape:
         outputs = model(windows, training=True)
-    errors = outputs - tf.expand_dims(targets, 1)
-    d_outputs = errors * (2 / tf.cast(tf.size(errors), tf.float32))
-    model.optimizer.apply(tape.gradient(outputs, weights, d_outputs), weights)
-    return tf.reduce_mean(tf.square(errors))
+    counts = tf.range(tf.size(targets)) < size
+    errors = tf.where(counts[:, None], outputs - targets[:, None], 0)
+    share = 1 / tf.cast(size, tf.float32)
+    model.optimizer.apply(tape.gradient(outputs, weights, 2 * share * errors), weights)
+    return share * tf.reduce_sum(tf.square(errors))
 
 
 def _evaluate(model: keras.Model, windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:

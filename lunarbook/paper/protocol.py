@@ -124,7 +124,8 @@ def reproduce(
         for split in splits
         for model in models
     ]
-    results = iter(list(run(jobs, scheduler)))
+    names = [model.name for model in models] * len(splits)
+    results = iter(list(run(jobs, scheduler, kinds=names)))
     forecasts, curves = [], []
     for split in splits:
         fits = {(model.name, model.seed): next(results) for model in models}

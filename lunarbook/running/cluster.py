@@ -42,9 +42,8 @@ def cluster(address: str) -> Iterator[Workers]:
         check = partial(_require_worker, client, address)
         try:
             check()
-            yield Workers(
-                client.get_executor(pure=False).submit, sum(client.nthreads().values()), check
-            )
+            submit = client.get_executor(pure=False).submit  # Dask chooses the worker itself
+            yield Workers(lambda _, *call: submit(*call), sum(client.nthreads().values()), check)
         except (
             CancelledError,
             distributed.KilledWorker,

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -26,11 +26,15 @@ WORKER_ENVIRONMENT = {
     "CUDA_VISIBLE_DEVICES": "-1",
     "LOKY_MAX_MEMORY_LEAK_SIZE": "3e9",  # or loading TensorFlow would count as a leak
 }
+_pools: dict[int, Any] = {}  # by worker: each is kept between runs, with what it has compiled
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Somewhere to run calls. `check` is called while none finishes, and raises if none can."""
+    """Somewhere to run calls, by `submit(worker, function, *arguments)`.
+
+    `check` is called while none finishes, and raises if none can.
+    """
 
     submit: Callable[..., Future]
     count: int
@@ -40,31 +44,38 @@ class Workers:
 @contextmanager
 def local() -> Iterator[Workers]:
     """One single-threaded process per usable core, started only when a job is not cached."""
-    count = loky.cpu_count()
     try:
-        yield Workers(lambda *call: _pool(count).submit(*call), count)
+        yield Workers(_submit, loky.cpu_count())
     except KeyboardInterrupt:
-        _pool(count).shutdown(kill_workers=True)
+        _stop_all()
         raise
     except loky.BrokenProcessPool as error:
+        _stop_all()
         raise LunarbookError(
             "A worker process died, perhaps for lack of memory. Finished fits are kept: "
             "run again, with LOKY_MAX_CPU_COUNT set to fewer workers if it recurs."
         ) from error
 
 
-def _pool(count: int) -> Any:
-    """The processes are kept between runs, and their traces with them."""
+def _submit(worker: int, *call: Any) -> Future:
+    with suppress(KeyError, loky.BrokenProcessPool):  # not yet started, or killed while idle
+        return _pools[worker].submit(*call)
     workers_end, _ = _lifeline()
-    pool = loky.get_reusable_executor(
-        count,
+    _pools[worker] = loky.ProcessPoolExecutor(
+        max_workers=1,
         timeout=IDLE_SECONDS,
         env=WORKER_ENVIRONMENT,
         initializer=_start_worker,
         initargs=(workers_end,),
     )
-    _stop_with_kernel(pool)
-    return pool
+    _stop_with_kernel()
+    return _pools[worker].submit(*call)
+
+
+def _stop_all() -> None:
+    while _pools:
+        _, pool = _pools.popitem()
+        pool.shutdown(kill_workers=True)
 
 
 @functools.cache
@@ -83,7 +94,7 @@ def _start_worker(lifeline: Connection) -> None:
 
 
 @functools.cache
-def _stop_with_kernel(pool: Any) -> None:
+def _stop_with_kernel() -> None:
     """A notebook's kernel is killed before Python's own clean-up, which would leak semaphores."""
     if "ipykernel" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
-        shell.observe(lambda _: pool.shutdown(kill_workers=True), "exit_now")
+        shell.observe(lambda _: _stop_all(), "exit_now")

@@ -51,7 +51,7 @@ def ours(fits, cores):
     from lunarbook.running.runner import run
 
     jobs = [partial(our_fit, *fit) for fit in networks(fits)]
-    return lambda: list(run(jobs))
+    return lambda: list(run(jobs, kinds=[name for name, *_ in fits]))
 
 
 def keras(fits, cores):
