@@ -2,7 +2,8 @@
 
 `p = x W + b` is the inputs' part of every gate, with the shape (steps, windows, gates), and `U`
 is the recurrent kernel. `d_a` is the gradient of the loss with respect to `a`. A forward pass
-returns the outputs, and then the notes that its backward pass needs.
+returns the last state, and the notes that its backward pass needs. The first note is always `h`,
+the state before each step.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,17 +14,19 @@ import numpy as np
 from lunarbook.networks.backend import tf
 
 Tensors = Sequence[tf.Tensor]
+Pass = tuple[Tensors, Tensors]  # a state, and notes
 
 
 class Cell(NamedTuple):
-    """`forward(p, *weights)`, and `backward(d_outputs, notes, *weights)` for the same gradients."""
+    """`forward(p, *weights)`, and `backward(d_outputs, notes, *weights)` for their gradients."""
 
-    forward: Callable[..., Tensors]
+    forward: Callable[..., Pass]
     backward: Callable[..., Tensors]
 
 
-def lstm_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Tensors:
-    """
+def lstm_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Pass:
+    """The LSTM, with its input, forget and output gates and its candidate `g`.
+
     i, f, g, o = sigmoid, sigmoid, tanh and sigmoid of the parts of p + h U
     c'         = f c + i g
     h'         = o tanh(c')
@@ -31,23 +34,23 @@ def lstm_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Tensors:
     # sigmoid(z) = 1/2 + tanh(z/2)/2, so one tanh serves all four gates.
     scale = np.repeat(np.float32([0.5, 0.5, 1, 0.5]), recurrent.shape[0])
 
-    def step(h: tf.Tensor, c: tf.Tensor, p: tf.Tensor) -> tuple[Tensors, Tensors]:
+    def step(h: tf.Tensor, c: tf.Tensor, p: tf.Tensor) -> Pass:
         gates = (1 - scale) + scale * tf.tanh(scale * (p + h @ recurrent))
         i, f, g, o = tf.split(gates, 4, axis=1)
         new_c = f * c + i * g
         tanh_c = tf.tanh(new_c)
         new_h = o * tanh_c
-        return (new_h, new_c), (new_h, h, c, gates, tanh_c)
+        return (new_h, new_c), (h, c, gates, tanh_c)
 
     zeros = _zero_state(p, recurrent)
-    return _scan(step, (zeros, zeros), [p], results=5)
+    return _scan(step, (zeros, zeros), [p], notes=4)
 
 
 def lstm_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) -> Tensors:
     h, *notes = notes
     transposed = tf.transpose(recurrent)
 
-    def step(d_h: tf.Tensor, d_c: tf.Tensor, *noted: tf.Tensor) -> tuple[Tensors, Tensors]:
+    def step(d_h: tf.Tensor, d_c: tf.Tensor, *noted: tf.Tensor) -> Pass:
         d_output, c, gates, tanh_c = noted
         i, f, g, o = tf.split(gates, 4, axis=1)
         d_h += d_output  # a state is both an output and the next step's input
@@ -60,11 +63,11 @@ def lstm_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) ->
         return (d_p @ transposed, d_c * f), [d_p]
 
     zeros = _zero_state(h, recurrent)
-    (d_p,) = _scan(step, (zeros, zeros), [d_outputs, *notes], results=1, reverse=True)
+    _, (d_p,) = _scan(step, (zeros, zeros), [d_outputs, *notes], notes=1, reverse=True)
     return d_p, d_kernel(h, d_p)
 
 
-def gru_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Tensors:
+def gru_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Pass:
     """The original GRU.
 
     u, r = sigmoid(p_ur + h U_ur)           the update and reset gates
@@ -73,22 +76,22 @@ def gru_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Tensors:
     """
     recurrent_ur, recurrent_c = _gates_and_candidate(recurrent)
 
-    def step(h: tf.Tensor, p: tf.Tensor) -> tuple[Tensors, Tensors]:
+    def step(h: tf.Tensor, p: tf.Tensor) -> Pass:
         p_ur, p_c = _gates_and_candidate(p)
         gates = _sigmoid(p_ur + h @ recurrent_ur)
         u, r = tf.split(gates, 2, axis=1)
         c = tf.tanh(p_c + (r * h) @ recurrent_c)
         new_h = c + u * (h - c)
-        return [new_h], (new_h, h, gates, c)
+        return [new_h], (h, gates, c)
 
-    return _scan(step, [_zero_state(p, recurrent)], [p], results=4)
+    return _scan(step, [_zero_state(p, recurrent)], [p], notes=3)
 
 
 def gru_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) -> Tensors:
     h, gates, _ = notes
     transposed_ur, transposed_c = map(tf.transpose, _gates_and_candidate(recurrent))
 
-    def step(d_h: tf.Tensor, *noted: tf.Tensor) -> tuple[Tensors, Tensors]:
+    def step(d_h: tf.Tensor, *noted: tf.Tensor) -> Pass:
         d_output, h, gates, c = noted
         u, r = tf.split(gates, 2, axis=1)
         d_h += d_output
@@ -100,13 +103,13 @@ def gru_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) -> 
         return [d_h * u + d_rh * r + d_p_ur @ transposed_ur], (d_p_ur, d_p_c)
 
     zeros = _zero_state(h, recurrent)
-    d_p_ur, d_p_c = _scan(step, [zeros], [d_outputs, *notes], results=2, reverse=True)
+    _, (d_p_ur, d_p_c) = _scan(step, [zeros], [d_outputs, *notes], notes=2, reverse=True)
     _, r = tf.split(gates, 2, axis=2)
     d_recurrent = tf.concat([d_kernel(h, d_p_ur), d_kernel(r * h, d_p_c)], axis=1)
     return tf.concat([d_p_ur, d_p_c], axis=2), d_recurrent
 
 
-def reset_after_forward(p: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> Tensors:
+def reset_after_forward(p: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> Pass:
     """Keras's default GRU, which resets after the product.
 
     q    = h U + b_q
@@ -115,16 +118,16 @@ def reset_after_forward(p: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> 
     h'   = c + u (h - c)
     """
 
-    def step(h: tf.Tensor, p: tf.Tensor) -> tuple[Tensors, Tensors]:
+    def step(h: tf.Tensor, p: tf.Tensor) -> Pass:
         p_ur, p_c = _gates_and_candidate(p)
         q_ur, q_c = _gates_and_candidate(h @ recurrent + bias)
         gates = _sigmoid(p_ur + q_ur)
         u, r = tf.split(gates, 2, axis=1)
         c = tf.tanh(p_c + r * q_c)
         new_h = c + u * (h - c)
-        return [new_h], (new_h, h, gates, c, q_c)
+        return [new_h], (h, gates, c, q_c)
 
-    return _scan(step, [_zero_state(p, recurrent)], [p], results=5)
+    return _scan(step, [_zero_state(p, recurrent)], [p], notes=4)
 
 
 def reset_after_backward(
@@ -133,7 +136,7 @@ def reset_after_backward(
     h, *_ = notes
     transposed = tf.transpose(recurrent)
 
-    def step(d_h: tf.Tensor, *noted: tf.Tensor) -> tuple[Tensors, Tensors]:
+    def step(d_h: tf.Tensor, *noted: tf.Tensor) -> Pass:
         d_output, h, gates, c, q_c = noted
         u, r = tf.split(gates, 2, axis=1)
         d_h += d_output
@@ -145,7 +148,7 @@ def reset_after_backward(
         return [d_h * u + d_q @ transposed], (d_p, d_q)
 
     zeros = _zero_state(h, recurrent)
-    d_p, d_q = _scan(step, [zeros], [d_outputs, *notes], results=2, reverse=True)
+    _, (d_p, d_q) = _scan(step, [zeros], [d_outputs, *notes], notes=2, reverse=True)
     return d_p, d_kernel(h, d_q), tf.reduce_sum(d_q, axis=[0, 1])
 
 
@@ -160,20 +163,22 @@ def d_kernel(a: tf.Tensor, d_products: tf.Tensor) -> tf.Tensor:
 
 
 def _scan(
-    step: Callable, state: Tensors, sequences: Tensors, results: int, reverse: bool = False
-) -> Tensors:
-    """Repeat `state, found = step(*state, *inputs)` over time, and stack each of the `found`."""
+    step: Callable, state: Tensors, sequences: Tensors, notes: int, reverse: bool = False
+) -> Pass:
+    """Repeat `state, noted = step(*state, *inputs)` over time, and stack each of the notes."""
     length = sequences[0].shape[0]
 
     def body(count: tf.Tensor, state: Tensors, stacks: list[tf.TensorArray]) -> tuple:
         time = length - 1 - count if reverse else count
-        state, found = step(*state, *(tf.gather(sequence, time) for sequence in sequences))
-        stacks = [stack.write(time, one) for stack, one in zip(stacks, found, strict=True)]
+        state, noted = step(*state, *(tf.gather(sequence, time) for sequence in sequences))
+        stacks = [stack.write(time, one) for stack, one in zip(stacks, noted, strict=True)]
         return count + 1, list(state), stacks
 
-    stacks = [tf.TensorArray(tf.float32, length) for _ in range(results)]
-    _, _, stacks = tf.while_loop(lambda count, *_: count < length, body, (0, list(state), stacks))
-    return [stack.stack() for stack in stacks]
+    stacks = [tf.TensorArray(tf.float32, length) for _ in range(notes)]
+    _, state, stacks = tf.while_loop(
+        lambda count, *_: count < length, body, (0, list(state), stacks)
+    )
+    return state, [stack.stack() for stack in stacks]
 
 
 def _zero_state(sequence: tf.Tensor, recurrent: tf.Tensor) -> tf.Tensor:

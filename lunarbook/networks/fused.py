@@ -1,21 +1,22 @@
 """Swap faster code into a Keras model, wherever it computes what the stock code does."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from lunarbook.networks import cells
 from lunarbook.networks.backend import keras, tf
 from lunarbook.networks.cells import Cell, Tensors
+from lunarbook.networks.layer import Layer
 
-MOST_PADDING = 64  # XLA compiles once for each shape, so batches are padded to a few sizes
 
+def fuse(model: keras.Model, pad_to: int) -> None:
+    """Speed up the model's stock LSTM and GRU layers and its Adam optimiser, in place.
 
-def fuse(model: keras.Model, batch_size: int) -> None:
-    """Speed up the model's stock LSTM and GRU layers and its Adam optimiser, in place."""
+    In training, a layer pads its batch to a multiple of `pad_to`, so that it compiles once.
+    """
     for layer in model._flatten_layers():
         if type(layer) in (keras.layers.LSTM, keras.layers.GRU) and _suits_our_cells(layer):
-            layer.call = partial(_recurrent_call, layer, min(batch_size, MOST_PADDING))
+            layer.call = partial(_recurrent_call, layer, pad_to)
     optimizer = model.optimizer
     is_adam = type(optimizer) in (keras.optimizers.Adam, keras.optimizers.AdamW)
     all_float32 = all(weight.dtype == "float32" for weight in model.trainable_weights)
@@ -35,7 +36,7 @@ def _suits_our_cells(layer: keras.layers.RNN) -> bool:
 
 def _recurrent_call(
     layer: keras.layers.RNN,
-    multiple: int,
+    pad_to: int,
     sequences: tf.Tensor,
     initial_state: Any = None,
     mask: tf.Tensor | None = None,
@@ -44,23 +45,19 @@ def _recurrent_call(
     """What the layer's own `call` returns."""
     if mask is not None or initial_state is not None or sequences.shape[1] is None:
         return type(layer).call(layer, sequences, initial_state, mask, training)
-    steps = tf.transpose(sequences, [1, 0, 2])
     if training and layer.dropout:
-        steps *= layer.cell.get_dropout_mask(steps[0])  # one mask serves every step
+        sequences *= layer.cell.get_dropout_mask(sequences[:, 0])[:, None]  # for every step
         layer.cell.reset_dropout_mask()
     if layer.go_backwards:
-        steps = tf.reverse(steps, [0])
+        sequences = tf.reverse(sequences, [1])
     cell, weights = _cell_and_weights(layer)
-    if not training:  # a few forecasts take less time than compiling
-        outputs = _differentiable(_forward, _backward, cell, steps, weights)
-    elif steps.shape[1] is not None:
-        outputs = _differentiable(_compiled_forward, _compiled_backward, cell, steps, weights)
-    else:
-        count = tf.shape(steps)[1]
-        padded = tf.pad(steps, [[0, 0], [0, -count % multiple], [0, 0]])
-        outputs = _differentiable(_compiled_forward, _compiled_backward, cell, padded, weights)
-        outputs = outputs[:, :count]
-    return tf.transpose(outputs, [1, 0, 2]) if layer.return_sequences else outputs[-1]
+    ours = Layer(cell, layer.return_sequences)
+    if not training or sequences.shape[0] is not None:
+        return ours(sequences, weights, compiled=training)  # forecasts are too few to compile for
+    count = tf.shape(sequences)[0]
+    padded = tf.pad(sequences, [[0, -count % pad_to], [0, 0], [0, 0]])
+    outputs = ours(padded, weights, compiled=True)
+    return tf.split(outputs, [count, -1])[0]
 
 
 def _cell_and_weights(layer: keras.layers.RNN) -> tuple[Cell, Tensors]:
@@ -71,41 +68,6 @@ def _cell_and_weights(layer: keras.layers.RNN) -> tuple[Cell, Tensors]:
     if not layer.reset_after:
         return cells.GRU, (kernel, bias, recurrent)
     return cells.GRU_RESET_AFTER, (kernel, bias[0], recurrent, bias[1])
-
-
-def _differentiable(
-    forward: Callable, backward: Callable, cell: Cell, steps: tf.Tensor, weights: Tensors
-) -> tf.Tensor:
-    @tf.custom_gradient
-    def outputs_and_gradient(*arguments: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        outputs, *notes = forward(cell, *map(tf.stop_gradient, arguments))
-        return outputs, lambda d_outputs: backward(cell, d_outputs, notes, *arguments)
-
-    return outputs_and_gradient(steps, *weights)
-
-
-def _forward(
-    cell: Cell, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, *own: tf.Tensor
-) -> Tensors:
-    return cell.forward(tf.tensordot(x, kernel, axes=1) + bias, *own)
-
-
-def _backward(
-    cell: Cell,
-    d_outputs: tf.Tensor,
-    notes: Tensors,
-    x: tf.Tensor,
-    kernel: tf.Tensor,
-    bias: tf.Tensor,
-    *own: tf.Tensor,
-) -> Tensors:
-    d_p, *d_own = cell.backward(d_outputs, notes, *own)
-    d_x = tf.tensordot(d_p, tf.transpose(kernel), axes=1)
-    return d_x, cells.d_kernel(x, d_p), tf.reduce_sum(d_p, axis=[0, 1]), *d_own
-
-
-_compiled_forward = tf.function(_forward, autograph=False, jit_compile=True)
-_compiled_backward = tf.function(_backward, autograph=False, jit_compile=True)
 
 
 def _adam_update(

@@ -101,6 +101,7 @@ def take_a_core(free):
 
 
 def jax_fits(fits):
+    os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"  # as ours; it speeds JAX too
     from jax_peer import train
 
     return train(fits)

@@ -155,7 +155,7 @@ def test_a_kernel_has_the_outputs_and_gradients_of_the_stock_layer(
         return outputs, *tape.gradient(loss, [windows, *model.weights])
 
     stock = results()
-    fuse(model, batch_size=2)
+    fuse(model, pad_to=2)
     assert "call" in vars(layer)
     for ours, theirs in zip(results(), stock, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
