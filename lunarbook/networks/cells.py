@@ -32,7 +32,7 @@ def lstm_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Pass:
     h'         = o tanh(c')
     """
     # sigmoid(z) = 1/2 + tanh(z/2)/2, so one tanh serves all four gates.
-    scale = np.repeat(np.float32([0.5, 0.5, 1, 0.5]), recurrent.shape[0])
+    scale = np.repeat([0.5, 0.5, 1, 0.5], recurrent.shape[0]).astype(np.float32)
 
     def step(h: tf.Tensor, c: tf.Tensor, p: tf.Tensor) -> Pass:
         gates = (1 - scale) + scale * tf.tanh(scale * (p + h @ recurrent))

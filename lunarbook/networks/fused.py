@@ -5,14 +5,16 @@ from typing import Any
 
 from lunarbook.networks import cells
 from lunarbook.networks.backend import keras, tf
+from lunarbook.networks.block_lstm import block_lstm
 from lunarbook.networks.cells import Cell, Tensors
 from lunarbook.networks.layer import Layer
 
 
-def fuse(model: keras.Model, pad_to: int) -> None:
+def fuse(model: keras.Model, pad_to: int | None) -> None:
     """Speed up the model's stock LSTM and GRU layers and its Adam optimiser, in place.
 
-    In training, a layer pads its batch to a multiple of `pad_to`, so that it compiles once.
+    In training, a layer that compiles pads its batch to a multiple of `pad_to`, so that it compiles
+    once. With None, the caller pads and compiles the whole step.
     """
     for layer in model._flatten_layers():
         if type(layer) in (keras.layers.LSTM, keras.layers.GRU) and _suits_our_cells(layer):
@@ -36,7 +38,7 @@ def _suits_our_cells(layer: keras.layers.RNN) -> bool:
 
 def _recurrent_call(
     layer: keras.layers.RNN,
-    pad_to: int,
+    pad_to: int | None,
     sequences: tf.Tensor,
     initial_state: Any = None,
     mask: tf.Tensor | None = None,
@@ -52,8 +54,12 @@ def _recurrent_call(
         sequences = tf.reverse(sequences, [1])
     cell, weights = _cell_and_weights(layer)
     ours = Layer(cell, layer.return_sequences)
-    if not training or sequences.shape[0] is not None:
-        return ours(sequences, weights, compiled=training)  # forecasts are too few to compile for
+    if training and pad_to is None:
+        return ours(sequences, weights, compiled=True)
+    if cell is cells.LSTM:
+        return block_lstm(sequences, weights, layer.return_sequences)
+    if not training:  # forecasts are too few to be worth compiling for
+        return ours(sequences, weights, compiled=False)
     count = tf.shape(sequences)[0]
     padded = tf.pad(sequences, [[0, -count % pad_to], [0, 0], [0, 0]])
     outputs = ours(padded, weights, compiled=True)

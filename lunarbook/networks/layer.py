@@ -28,12 +28,12 @@ class Layer:
 
 def _forward(layer: Layer, inputs: tf.Tensor, *weights: tf.Tensor) -> Pass:
     kernel, bias, *own = weights
-    p = tf.tensordot(_swapped(inputs), kernel, axes=1) + bias
+    p = tf.tensordot(swapped(inputs), kernel, axes=1) + bias
     (last, *_), notes = layer.cell.forward(p, *own)
     if not layer.return_sequences:
         return last, notes
     h_before = notes[0]
-    return _swapped(tf.concat([h_before[1:], last[None]], axis=0)), notes
+    return swapped(tf.concat([h_before[1:], last[None]], axis=0)), notes
 
 
 def _backward(
@@ -43,13 +43,13 @@ def _backward(
     if not layer.return_sequences:
         earlier_steps = inputs.shape[1] - 1
         d_outputs = tf.pad(d_outputs[:, None], [[0, 0], [earlier_steps, 0], [0, 0]])
-    d_p, *d_own = layer.cell.backward(_swapped(d_outputs), notes, *own)
-    d_inputs = _swapped(tf.tensordot(d_p, tf.transpose(kernel), axes=1))
+    d_p, *d_own = layer.cell.backward(swapped(d_outputs), notes, *own)
+    d_inputs = swapped(tf.tensordot(d_p, tf.transpose(kernel), axes=1))
     d_bias = tf.reduce_sum(d_p, axis=[0, 1])
-    return d_inputs, d_kernel(_swapped(inputs), d_p), d_bias, *d_own
+    return d_inputs, d_kernel(swapped(inputs), d_p), d_bias, *d_own
 
 
-def _swapped(sequences: tf.Tensor) -> tf.Tensor:
+def swapped(sequences: tf.Tensor) -> tf.Tensor:
     """Keras puts the windows first, and the cells put the steps first."""
     return tf.transpose(sequences, [1, 0, 2])
 

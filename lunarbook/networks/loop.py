@@ -25,7 +25,6 @@ class Loop:
         self.batch_size = network.batch_size
         self.model = model = keras_model(network)
         _check_faithful(network.name, model)
-        fuse(model, pad_to=min(network.batch_size, WIDTH_STEP))
         self._windows = tf.TensorSpec([None, network.lags, network.features])
         self._targets = tf.TensorSpec([None])
         self._descend = self._traced_descent(network)
@@ -66,8 +65,9 @@ class Loop:
 
     def _traced_descent(self, network: Network) -> Traced:
         # To compile a whole step, its batch is padded. That would change the result of a layer
-        # that draws random numbers or mixes windows, so then only recurrent layers are compiled.
+        # that draws random numbers or mixes windows, so it is done only for the paper's networks.
         compiled = network.build is None and not network.dropout
+        fuse(self.model, pad_to=None if compiled else min(self.batch_size, WIDTH_STEP))
         # A loop cannot make variables, so those of the optimiser and the metrics are made first.
         if compiled:
             self.model.optimizer.build(self.model.trainable_variables)

@@ -62,6 +62,7 @@ def slow(*values):
     "network",
     [
         Network("lstm", **SMALL),
+        Network("gru", batch_size=70, optimizer="nadam", **SMALL),
         Network("gru", dropout=0.3, batch_size=20, optimizer="rmsprop", predictors=1, **SMALL),
         slow(Network("stacked-bilstm", merge="add", season=True, learning_rate=0.01, **SMALL)),
         slow(Network("stacked-bigru", **SMALL)),
@@ -130,16 +131,18 @@ def test_a_users_model_ends_where_keras_ends(build):
     assert_ends_where_keras_ends(Network("mine", build=build, predictors=1, seed=2, **SMALL))
 
 
-@settings(max_examples=12, derandomize=True, deadline=None)
+@settings(max_examples=18, derandomize=True, deadline=None)
 @given(
     cell=st.sampled_from([layers.LSTM, layers.GRU, partial(layers.GRU, reset_after=False)]),
     shape=st.tuples(st.integers(1, 5), st.integers(1, 4), st.integers(1, 3)),
     units=st.integers(1, 4),
     backwards=st.booleans(),
     sequences=st.booleans(),
+    training=st.booleans(),
+    pad_to=st.sampled_from([None, 3]),
 )
 def test_a_kernel_has_the_outputs_and_gradients_of_the_stock_layer(
-    cell, shape, units, backwards, sequences
+    cell, shape, units, backwards, sequences, training, pad_to
 ):
     layer = cell(units, go_backwards=backwards, return_sequences=sequences, unroll=True)
     model = keras.Sequential([keras.Input(shape[1:]), layer])
@@ -150,12 +153,12 @@ def test_a_kernel_has_the_outputs_and_gradients_of_the_stock_layer(
 
     def results():
         with tf.GradientTape() as tape:
-            outputs = layer(tf.identity(windows))
+            outputs = layer(tf.identity(windows), training=training)
             loss = tf.sin(outputs)
         return outputs, *tape.gradient(loss, [windows, *model.weights])
 
     stock = results()
-    fuse(model, pad_to=2)
+    fuse(model, pad_to)
     assert "call" in vars(layer)
     for ours, theirs in zip(results(), stock, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)

@@ -16,7 +16,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.fold import Fold
 from lunarbook.forecasting.recurrent import recurrent
 from lunarbook.networks.design import Network
-from lunarbook.running import cache
+from lunarbook.running import cache, workers
 from lunarbook.running.parcel import Parcel
 from lunarbook.running.runner import run
 
@@ -133,6 +133,20 @@ def test_a_dead_local_worker_is_a_clear_error():
     with pytest.raises(LunarbookError, match="worker process died"):
         list(run([partial(os._exit, 1)]))
     assert list(run([partial(abs, -2)])) == [2]
+
+
+def test_a_worker_killed_between_runs_is_replaced():
+    (first,) = run([os.getpid])
+    psutil.Process(first).kill()
+    while not workers._pools[0]._flags.broken:  # until its pool has noticed
+        time.sleep(0.05)
+    assert list(run([partial(abs, -2)])) == [2]
+
+
+def test_results_keep_their_order_whatever_their_kinds():
+    jobs = [partial(pow, number, 2) for number in range(30)]
+    list(run(jobs[::4]))  # so that some are cached
+    assert list(run(jobs, kinds="abc" * 10)) == [number**2 for number in range(30)]
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, empty_cache):
