@@ -31,6 +31,7 @@ sphinx:
     html_math_renderer: mathml
     bibtex_reference_style: author_year
     autodoc_typehints: none
+    autodoc_mock_imports: [lunarbook.networks.backend]  # or each build would load TensorFlow
     html_context:
       default_mode: auto
     html_theme_options:

@@ -1,5 +1,7 @@
 """Swap faster code into a Keras model, wherever it computes what the stock code does."""
 
+from __future__ import annotations  # the manual imports this with a stand-in for TensorFlow
+
 from functools import partial
 from typing import Any
 

@@ -1,6 +1,7 @@
 """The chapters' notebooks: run them with papermill, or copy them out."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import takewhile
@@ -9,6 +10,7 @@ from threading import Event
 from typing import Any
 
 import joblib
+import loky
 import nbformat
 import yaml
 
@@ -24,8 +26,10 @@ BOOK, NOTEBOOKS = RESOURCES / "book", RESOURCES / "notebooks"
 CONTENTS = yaml.safe_load((BOOK / "_toc.yml").read_text(encoding="utf-8"))
 PAGES = [entry["file"] for part in CONTENTS["parts"] for entry in part["chapters"]]
 CHAPTERS = [page.removeprefix("chapters/") for page in PAGES if page.startswith("chapters/")]
-# These run in turn, so that the last finds the others' fits. The rest run beside them.
-SHARING_FITS = ("lstm", "gru", "comparison")
+# Two lanes of about equal work run side by side. `comparison` reuses the fits of `lstm` and `gru`,
+# so it comes last in the lane that has all the chapters not named here.
+FIRST_LANE = ("lstm", "hindcast")
+LAST = "comparison"
 FOR_THE_BOOK = "import lunarbook.pages.downloads; lunarbook.pages.downloads.wanted = True"
 log = logging.getLogger("lunarbook")
 
@@ -36,12 +40,15 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
     station = settings.read(settings.station)
     parameters = {key: value for key, value in parameters.items() if key != "refresh"}  # just done
     inputs = circumstances(Parameters(**parameters), station)
-    lanes = [SHARING_FITS, [name for name in CHAPTERS if name not in SHARING_FITS]]
+    others = [name for name in CHAPTERS if name not in FIRST_LANE]
+    lanes = [FIRST_LANE, sorted(others, key=lambda name: name == LAST)]
+    cores = math.ceil(loky.cpu_count() / len(lanes))  # each worker loads TensorFlow and compiles
+    setup = f"{FOR_THE_BOOK}; import os; os.environ['LOKY_MAX_CPU_COUNT'] = '{cores}'"
     stopped = Event()
     files: dict[str, bytes] = {}
 
     def run_in_turn(names: Sequence[str]) -> None:
-        with Kernel(FOR_THE_BOOK) as kernel:
+        with Kernel(setup) as kernel:
             for name in takewhile(lambda _: not stopped.is_set(), names):
                 run = _chapter(name, kernel, parameters, inputs)
                 files.update(page_files(name, run, parameters))
