@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from lunarbook.files import check_ending, spare_inputs, write_table
+from lunarbook.files import check_tables, write_table
 from lunarbook.rain.months import to_months
 from lunarbook.reading import StationLike
 from lunarbook.reading.calendar_file import read_calendar
@@ -47,9 +47,8 @@ def hindcast(
 
     settings = Settings(models=models, **options)
     calendars = [read_calendar(calendar)] if calendar else None
-    if scores:
-        check_ending(Path(scores))
-        spare_inputs([Path(scores)], [station, calendar, indices, settings.predictors])
+    files = {"station": station, "calendar": calendar, "indices": indices, "scores": scores}
+    check_tables(options | files)
     found = settings.read(station)
     past = Hindcast(found.record, settings, calendars, settings.models, load_indices(indices))
     if scores:

@@ -10,14 +10,13 @@ from typing import Any
 
 from lunarbook import commands
 from lunarbook.errors import LunarbookError
-from lunarbook.files import check_ending, spare_inputs
+from lunarbook.files import check_tables
 from lunarbook.reading import ReadOptions
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters, Settings
 
 READING, SETTINGS = list(ReadOptions.model_fields), list(Settings.model_fields)
 OUTLOOK = ["station", "name", "issued", "threshold", "effort", "scheduler", *READING]
-INPUT_FILES = ("station", "indices", "calendar", "challenger", "predictors")
 CALENDARS = "gregorian, hijri, hijri-indonesia, hijri-tabular, dekad, or a file of month starts"
 INDICES = "climate indices for the outlook: noaa (a download), none, a file or a folder"
 MODEL = "a name such as harmonic or lstm, or your own as FILE.py:NAME; may be repeated"
@@ -33,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
         if command in (commands.convert, commands.hindcast, commands.outlook):
-            _check_outputs(given)
+            check_tables(given)
         command(**given | Parameters.from_text(typed))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -44,16 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("lunarbook: Interrupted. Run it again to resume.", file=sys.stderr)
         return INTERRUPTED
     return 0
-
-
-def _check_outputs(given: dict[str, Any]) -> None:
-    """Refuse, before any work, a table that could not be written or would replace an input."""
-    outputs = [given[name] for name in ("output", "scores") if name in given]
-    for output in outputs:
-        check_ending(output)
-    spare_inputs(outputs, [given[name] for name in INPUT_FILES if name in given])
-    if len({output.resolve() for output in outputs}) < len(outputs):
-        raise LunarbookError("The forecasts and the scores need a file each. Give two names.")
 
 
 def _parser() -> argparse.ArgumentParser:

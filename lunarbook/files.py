@@ -3,9 +3,10 @@
 import io
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import platformdirs
@@ -18,6 +19,8 @@ RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKA
 DATA = RESOURCES / "data"
 WORKBOOK = ".xlsx"
 SEPARATORS = dict.fromkeys((".csv", ".txt", ".dat", ".out", ""), ",") | {".tsv": "\t"}
+INPUT_OPTIONS = ("station", "indices", "calendar", "challenger", "predictors")
+OUTPUT_OPTIONS = ("output", "scores")
 
 
 def cache_folder() -> Path:
@@ -79,6 +82,16 @@ def check_ending(path: Path) -> None:
             f"Cannot write a table as {path.suffix}. End the name {path.name!r} with .csv, "
             f".tsv, .txt or {WORKBOOK}."
         )
+
+
+def check_tables(options: Mapping[str, Any]) -> None:
+    """Refuse, before any work, a table that could not be written or would replace an input."""
+    outputs = [Path(options[name]) for name in OUTPUT_OPTIONS if options.get(name)]
+    for output in outputs:
+        check_ending(output)
+    spare_inputs(outputs, [options.get(name) for name in INPUT_OPTIONS])
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise LunarbookError("The forecasts and the scores need a file each. Give two names.")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

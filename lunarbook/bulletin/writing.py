@@ -8,7 +8,6 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import write_file, write_table
-from lunarbook.publishing.chapters import execute
 from lunarbook.settings import Parameters
 
 PAGE, TABLE = "index.html", "outlook.csv"
@@ -17,6 +16,8 @@ OUR_MARK = b'<meta name="generator" content="lunarbook bulletin">'
 
 def write_bulletin(parameters: Mapping[str, Any], folder: Path) -> dict[str, str]:
     """Write the page and the CSV. Returns the cause for each gauge that was left out."""
+    from lunarbook.publishing.chapters import execute  # slow to import, and `save` needs none of it
+
     settings = Parameters(**parameters)
     check_folder(folder)
     given = {name: str(v) if isinstance(v, Path) else v for name, v in parameters.items()}

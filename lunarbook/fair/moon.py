@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import TooShortError
+from lunarbook.fair.groups import groups_of
 from lunarbook.fair.waves import HALF_LUNATION_DAYS, LEVEL, LUNATION_DAYS, Wave, angle, find_wave
 from lunarbook.rain.calendars import day_numbers
 from lunarbook.rain.seasons import seasonal_cycle
@@ -18,7 +19,6 @@ PERIODS = (HALF_LUNATION_DAYS, LUNATION_DAYS)
 MIN_DAYS = 8 * 365
 US_THEN, US_SINCE, ELSEWHERE = "US 1871-1961", "US since 1962", "outside the US"
 US_NAMES = ("us", "usa", "united states")
-TROPIC_DEGREES = 23.44
 PLANTED_PERCENT = (0, 1, 2, 4)
 PLACEBO_PERIODS = np.r_[np.linspace(11, 14.5, 100), np.linspace(15, 19, 100)]
 # A day with less than this share of a record cannot take its place under any planted wave.
@@ -119,15 +119,11 @@ def moon_tables(
 
 def _memberships(gauge: pd.DataFrame, country: object, lat: float) -> dict[str, pd.DataFrame]:
     """The gauge's days in each group that it belongs to."""
-    groups = {"all": gauge}
+    groups = dict.fromkeys(groups_of(country, lat), gauge)
     if str(country).lower() in US_NAMES:
         groups |= {US_THEN: gauge.loc["1871":"1961"], US_SINCE: gauge.loc["1962":]}
     elif pd.notna(country):
         groups[ELSEWHERE] = gauge
-    if pd.notna(lat) and abs(lat) <= TROPIC_DEGREES:
-        groups["tropics"] = gauge
-    if str(country).lower() == "indonesia":
-        groups["Indonesia"] = gauge
     return groups
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import takewhile
 from pathlib import Path
@@ -26,10 +26,9 @@ BOOK, NOTEBOOKS = RESOURCES / "book", RESOURCES / "notebooks"
 CONTENTS = yaml.safe_load((BOOK / "_toc.yml").read_text(encoding="utf-8"))
 PAGES = [entry["file"] for part in CONTENTS["parts"] for entry in part["chapters"]]
 CHAPTERS = [page.removeprefix("chapters/") for page in PAGES if page.startswith("chapters/")]
-# Two lanes of about equal work run side by side. `comparison` reuses the fits of `lstm` and `gru`,
-# so it comes last in the lane that has all the chapters not named here.
-FIRST_LANE = ("lstm", "hindcast")
-LAST = "comparison"
+KERNELS = 2
+# The dearest start first, so that the kernels end together. The last reuses the first two's fits.
+DEAREST = ("lstm", "gru", "hindcast", "placebo", "comparison")
 FOR_THE_BOOK = "import lunarbook.pages.downloads; lunarbook.pages.downloads.wanted = True"
 log = logging.getLogger("lunarbook")
 
@@ -40,23 +39,22 @@ def run_chapters(book: Path, parameters: Mapping[str, Any]) -> None:
     station = settings.read(settings.station)
     parameters = {key: value for key, value in parameters.items() if key != "refresh"}  # just done
     inputs = circumstances(Parameters(**parameters), station)
-    others = [name for name in CHAPTERS if name not in FIRST_LANE]
-    lanes = [FIRST_LANE, sorted(others, key=lambda name: name == LAST)]
-    cores = math.ceil(loky.cpu_count() / len(lanes))  # each worker loads TensorFlow and compiles
+    waiting = iter([*DEAREST, *(name for name in CHAPTERS if name not in DEAREST)])
+    cores = math.ceil(loky.cpu_count() / KERNELS)  # each worker loads TensorFlow and compiles
     setup = f"{FOR_THE_BOOK}; import os; os.environ['LOKY_MAX_CPU_COUNT'] = '{cores}'"
     stopped = Event()
     files: dict[str, bytes] = {}
 
-    def run_in_turn(names: Sequence[str]) -> None:
+    def run_in_turn() -> None:
         with Kernel(setup) as kernel:
-            for name in takewhile(lambda _: not stopped.is_set(), names):
+            for name in takewhile(lambda _: not stopped.is_set(), waiting):
                 run = _chapter(name, kernel, parameters, inputs)
                 files.update(page_files(name, run, parameters))
                 files.update(notebook_file(name, read_notebook(name), parameters))
 
-    with ThreadPoolExecutor(len(lanes)) as threads:
+    with ThreadPoolExecutor(KERNELS) as threads:
         try:
-            for lane in as_completed([threads.submit(run_in_turn, names) for names in lanes]):
+            for lane in as_completed([threads.submit(run_in_turn) for _ in range(KERNELS)]):
                 lane.result()
         finally:
             stopped.set()

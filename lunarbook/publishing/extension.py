@@ -1,6 +1,7 @@
 """The Sphinx extension: it runs the chapters, and adds what a reader can take away."""
 
 import base64
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -22,9 +23,11 @@ from lunarbook.running.progress import report_to
 
 LANGUAGES = {"ringkasan": "id"}
 REPOSITORY_MARK = "<!-- repository -->"
+OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Sphinx keeps most of what it makes, so collect seldom
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     app.add_config_value("lunarbook_parameters", {}, "")
     app.add_config_value("lunarbook_repository", os.environ.get("LUNARBOOK_REPOSITORY", ""), "env")
     app.connect("config-inited", _run_chapters)

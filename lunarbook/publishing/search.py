@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from bs4 import BeautifulSoup, SoupStrainer
+from bs4 import BeautifulSoup
 
 from lunarbook.files import write_file
 
@@ -18,7 +18,8 @@ UNSEARCHED = ".headerlink, .downloads, style, summary"
 def article_of(site: Path, page: str) -> BeautifulSoup:
     """A built page's own content, without the theme around it."""
     text = (site / f"{page}.html").read_text(encoding="utf-8")
-    return BeautifulSoup(text, "html.parser", parse_only=SoupStrainer("article"))
+    article = text[text.index("<article") : text.rindex("</article>")]  # the rest is slow to parse
+    return BeautifulSoup(article, "html.parser")
 
 
 def write_index(site: Path, pages: Iterable[str]) -> None:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from lunarbook.errors import TooShortError
 from lunarbook.fair.across_gauges import ACROSS_GAUGES, forecast_across
+from lunarbook.fair.groups import BROAD_GROUPS, groups_of
 from lunarbook.fair.losses import SUMS
-from lunarbook.fair.moon import TROPIC_DEGREES
 from lunarbook.fair.placebo import PLACEBOS
 from lunarbook.fair.planting import PLANTED_PERCENTS
 from lunarbook.models import NETWORK_MEAN, RIDGE
@@ -62,11 +62,8 @@ def stored_tables(results: Results) -> dict[str, pd.DataFrame]:
 def pooled_tables(losses: Losses, gauges: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Each of `TABLES`, from the yearly losses."""
     regions = gauges["region"]
-    broad = {
-        "all": gauges.index,
-        "tropics": gauges.index[gauges["lat"].abs() <= TROPIC_DEGREES],
-        "Indonesia": gauges.index[gauges["country"].str.casefold() == "indonesia"],
-    }
+    own_groups = list(map(groups_of, gauges["country"], gauges["lat"]))
+    broad = {name: gauges.index[[name in own for own in own_groups]] for name in BROAD_GROUPS}
     groups = broad | {
         f"{name} (region)" if name in broad else str(name): stations
         for name, stations in regions.groupby(regions).groups.items()

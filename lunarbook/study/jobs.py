@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from lunarbook.fair.groups import INDONESIA, groups_of
 from lunarbook.reading import ReadOptions
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
@@ -62,7 +63,7 @@ def sample(entries: Iterable[Entry]) -> set[str]:
     """Where the dear trials run: at the first gauge of each region, and all those in Indonesia."""
     chosen, regions = set(), set()
     for entry in entries:
-        if entry.region not in regions or entry.cells.get("country", "").casefold() == "indonesia":
+        if entry.region not in regions or INDONESIA in groups_of(entry.cells.get("country")):
             chosen.add(entry.id)
         regions.add(entry.region)
     return chosen

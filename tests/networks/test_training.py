@@ -111,6 +111,13 @@ def unusual_cells(lags, features):
     return keras.Model(inputs, layers.Dense(1)(last + other))
 
 
+def folded(lags, features):
+    """Its GRU sees more rows than the batch has windows."""
+    fold = layers.Lambda(lambda x: keras.ops.reshape(x, (-1, 2, features)))
+    unfold = layers.Lambda(lambda x: keras.ops.reshape(x, (-1, 3 * lags // 2)))
+    return stack(fold, layers.GRU(3), unfold, lags=lags, features=features)
+
+
 class OwnStep(keras.Model):
     def __init__(self, lags, features):
         super().__init__()
@@ -126,7 +133,9 @@ class OwnStep(keras.Model):
 
 
 @pytest.mark.filterwarnings("ignore:.*does not support masking")
-@pytest.mark.parametrize("build", [convolution, *map(slow, [attention, unusual_cells, OwnStep])])
+@pytest.mark.parametrize(
+    "build", [convolution, *map(slow, [attention, unusual_cells, folded, OwnStep])]
+)
 def test_a_users_model_ends_where_keras_ends(build):
     assert_ends_where_keras_ends(Network("mine", build=build, predictors=1, seed=2, **SMALL))
 

@@ -51,7 +51,7 @@ def build(monkeypatch, tmp_path, made_up_rain):
     monkeypatch.setattr(reuse, "PACKAGE", tmp_path / "code")
     monkeypatch.setattr(reuse, "distributions", list)
     monkeypatch.setattr(chapters, "CHAPTERS", ["one"])
-    monkeypatch.setattr(chapters, "FIRST_LANE", ())
+    monkeypatch.setattr(chapters, "DEAREST", ())
     monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook())
     monkeypatch.setattr(chapters.Kernel, "run", lambda _, one, *__: runs.append(one) or one)
 

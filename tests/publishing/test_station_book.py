@@ -77,7 +77,7 @@ def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(
     book, made_up_file, monkeypatch
 ):
     monkeypatch.setattr(chapters, "CHAPTERS", ["stations"])
-    monkeypatch.setattr(chapters, "FIRST_LANE", ())
+    monkeypatch.setattr(chapters, "DEAREST", ())
     before = contents(book)
     with pytest.raises(LunarbookError, match="chapter stations stopped.*not a study"):
         station_book.write_book({"station": made_up_file, "study": "nowhere"}, book)
