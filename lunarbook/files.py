@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ PACKAGE = Path(__file__).parent
 RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKAGE.parent
 DATA = RESOURCES / "data"
 WORKBOOK = ".xlsx"
+FORMULA = r"^([=+\-@\t\r])"
 SEPARATORS = dict.fromkeys((".csv", ".txt", ".dat", ".out", ""), ",") | {".tsv": "\t"}
 INPUT_OPTIONS = ("station", "indices", "calendar", "challenger", "predictors")
 OUTPUT_OPTIONS = ("output", "scores")
@@ -66,10 +68,10 @@ def spare_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
 def as_csv(table: pd.DataFrame, header: bool = True, digits: int = 10, separator: str = ",") -> str:
     """A table as CSV. Text that a spreadsheet would run as a formula gets a leading quote."""
     text = {
-        name: column.str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+        name: column.str.replace(FORMULA, r"'\1", regex=True)
         for name, column in table.select_dtypes("str").items()
     }
-    tidy = table.assign(**text)
+    tidy = table.assign(**text).rename(columns=lambda name: re.sub(FORMULA, r"'\1", str(name)))
     return tidy.to_csv(
         sep=separator, index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n"
     )

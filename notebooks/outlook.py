@@ -50,7 +50,7 @@ oceans = load_indices(indices)
 calendar_name = chapter.settings.calendar
 day = chapter.settings.issued
 outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day)
-outlook[["label", "measured_mm", "q10", "q50", "q90", "normal_mm"]].head(3).round()
+outlook.set_index("label")[["measured_mm", "q10", "q50", "q90", "normal_mm"]].head(3).round()
 
 # %% tags=["remove-input"]
 from lunarbook.outlook import text
@@ -115,7 +115,7 @@ rows = past.table()
 
 checked = rows.dropna().groupby("issue").size()
 replay = rows[rows["issue"] == checked[::-1].idxmax()]
-replay[["label", "q10", "q50", "q90", "actual_mm"]].head(3).round()
+replay.set_index("label")[["q10", "q50", "q90", "actual_mm"]].head(3).round()
 
 # %% tags=["hide-input"]
 known = replay.dropna()
@@ -191,12 +191,12 @@ grid[1, 0].set_ylabel("Coverage")
 grid[1, 0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 figure.supxlabel("Lead", fontsize="medium")
 clear_leads = whole_year.index[whole_year["skill_low"] > 0]
+clear = listing((f"lead {lead}" for lead in clear_leads), empty="no lead")
 show(
     figure,
     "Skill over the smooth climatology, and coverage, with 95% intervals where five years or more "
     "were scored. The black lines mark no skill and the promised 80%, and a gap means too little "
-    "rain to score. Leads at which the whole year's interval lies above 0: "
-    f"{listing(clear_leads)}.",
+    f"rain to score. Over the whole year, the interval lies above 0 at {clear}.",
     name="outlook-skill-by-lead",
 )
 

@@ -11,9 +11,11 @@ import pandas as pd
 from IPython import get_ipython
 from IPython.display import Markdown, display
 
+from lunarbook.pages import downloads
 from lunarbook.pages.display import literal, say
 from lunarbook.pages.parameters import given_in
 from lunarbook.pages.style import use_style
+from lunarbook.pages.tables import CELL_DECIMALS
 from lunarbook.pages.words import NOTEBOOK_ONLY
 from lunarbook.paper.protocol import is_papers_gauge
 from lunarbook.rain.calendars import calendar_title
@@ -21,7 +23,6 @@ from lunarbook.rain.records import Station
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters
 
-DECIMALS = 3
 HOW_TO_RUN = (
     "*This notebook needs the package lunarbook. To run it elsewhere, download the package from "
     "the book's page “Install”, and give that file to `pip install`.*"
@@ -80,12 +81,14 @@ class Chapter:
 
 def _print_plainly() -> None:
     """Show a cell's numbers as a reader would write them: 0.125, not np.float64(0.1250000001)."""
-    np.set_printoptions(precision=DECIMALS, suppress=True, legacy="1.25")
-    pd.set_option("display.precision", DECIMALS, "display.multi_sparse", False)
+    np.set_printoptions(precision=CELL_DECIMALS, suppress=True, legacy="1.25")
+    pd.set_option("display.precision", CELL_DECIMALS, "display.multi_sparse", False)
     if shell := get_ipython():
         formatters = shell.display_formatter.formatters
         formatters["text/plain"].float_precision = "%.6g"
         formatters["text/html"].for_type(pd.Series, _series_as_html)
+        for kind in (pd.DataFrame, pd.Series):
+            shell.display_formatter.mimebundle_formatter.for_type(kind, downloads.of_cell)
 
 
 def _series_as_html(series: pd.Series) -> str:

@@ -14,6 +14,7 @@ from PIL import Image
 from lunarbook.errors import LunarbookError
 from lunarbook.files import as_csv
 from lunarbook.pages import tables
+from lunarbook.pages.words import FILES, NO_CAPTION, NO_NAME
 
 PRINT_DPI, SCREEN_DPI = 300, 150
 wanted = False  # the build turns this on; a notebook on its own makes no files
@@ -42,6 +43,15 @@ def sheets(
     latex = tables.as_latex(table, caption, decimals, str(name))
     files = {f"tables/{name}.csv": csv.encode(), f"tables/{name}.tex": latex.encode()}
     return _encoded(files)
+
+
+def of_cell(shown: pd.DataFrame | pd.Series) -> tuple[dict, dict] | None:
+    """For IPython: no further way to show the table that a cell ends with, but its files."""
+    if not wanted or len(shown) > pd.get_option("display.max_rows"):  # offer no more than is shown
+        return None
+    table = tables.flat(shown)
+    decimals = tables.fewest_decimals(table, tables.CELL_DECIMALS)
+    return {}, {FILES: sheets(table, NO_CAPTION, decimals, NO_NAME)}
 
 
 def _is_wanted(name: str | None) -> bool:

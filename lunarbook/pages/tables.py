@@ -9,6 +9,7 @@ Decimals = int | dict[str, int]
 LONG_TEXT = 30  # characters, beyond which a cell may wrap
 LONG_TABLE = 40  # rows, beyond which a table may run over several pages
 MOST_LABELS = 3
+CELL_DECIMALS = 3  # of the numbers that a cell ends with
 AT_MOST_A_LINE = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 LATEX_SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -47,8 +48,8 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
     columns = _columns(table, decimals)
     layout = "".join(_latex_alignment(column) for column in columns)
     grid = [[column.heading, *column.cells] for column in columns]
-    head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in zip(*grid, strict=True))
-    title = rf"\caption{{{_latex(caption)}}}\label{{tab:{label}}}"
+    head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in zip(*grid, strict=True))
+    title = rf"\caption{{{latex_text(caption)}}}\label{{tab:{label}}}"
     if len(body) > LONG_TABLE:
         opening = [
             r"% Needs \usepackage{booktabs,longtable}",
@@ -66,6 +67,35 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
         ]
         closing = r"\bottomrule\end{tabular}}\end{table}"
     return "\n".join([*opening, *body, closing, ""])
+
+
+def flat(shown: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """Any table with one row of headings, and its row labels as its first columns."""
+    table = shown.to_frame(shown.name or "value") if isinstance(shown, pd.Series) else shown
+    headings = [" ".join(map(str, parts)) for parts in map(_as_tuple, table.columns)]
+    table = table.set_axis(headings, axis="columns")
+    names = table.index.names
+    only_counts = not any(names) and table.index.dtype.kind == "i"
+    labels: list[str] = []
+    for name in names:
+        label = str(name or "row")
+        while label in (*labels, *headings):
+            label += " label"
+        labels.append(label)
+    table = table.reset_index(drop=only_counts, names=labels).infer_objects()
+    return table.astype({name: "str" for name, kind in table.dtypes.items() if kind.kind == "O"})
+
+
+def fewest_decimals(table: pd.DataFrame, most: int) -> dict[str, int]:
+    """For each column of numbers, the decimals that show it as well as `most` would."""
+    return {
+        str(name): next(n for n in range(most + 1) if values.round(n).equals(values.round(most)))
+        for name, values in table.select_dtypes("floating").items()
+    }
+
+
+def _as_tuple(heading: object) -> tuple:
+    return heading if isinstance(heading, tuple) else (heading,)
 
 
 def _columns(table: pd.DataFrame, decimals: Decimals) -> list[Column]:
@@ -94,5 +124,5 @@ def _latex_alignment(column: Column) -> str:
     return "l" if column.is_words else "r"
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     return " ".join(text.split()).translate(LATEX_SIGNS)

@@ -6,15 +6,14 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from lunarbook.pages.words import FILES, NOTEBOOK_ONLY, literal
-from lunarbook.publishing import links, privacy
+from lunarbook.pages.words import NOTEBOOK_ONLY, literal
+from lunarbook.publishing import links, offers, privacy
 
 DOWNLOADS = "downloads"
 NOTEBOOK = DOWNLOADS + "/{}.json"  # a chapter as a reader downloads it; Sphinx would read an .ipynb
@@ -23,7 +22,6 @@ HOW_TO_INSTALL = (
     "[Install](../book/manual/install.md), and give that file to `pip install`. "
     "To study another gauge, change `station` below and run all cells.*"
 )
-FORMATS = {".csv": "CSV", ".tex": "LaTeX", ".pdf": "PDF (vector)", ".png": "PNG (300 dpi)"}
 PROMPTS = {"solution": "a solution", "hide-input": "the code"}
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 LANGUAGE = {"name": "python", "pygments_lexer": "ipython3"}
@@ -33,6 +31,7 @@ def page_files(name: str, run: NotebookNode, parameters: Mapping[str, Any]) -> d
     """The files that a chapter gives Sphinx, by their path in `book/chapters`."""
     files: dict[str, bytes] = {}
     cells = with_parameters(run.cells, parameters)
+    offers.name_tables(name, cells, parameters)
     for cell in cells:
         tags = cell.metadata.get("tags", [])
         cell.metadata = NotebookNode(tags=tags)
@@ -49,7 +48,8 @@ def page_files(name: str, run: NotebookNode, parameters: Mapping[str, Any]) -> d
             path = f"{name}-{tag}.txt"
             files |= pictures | {path: files.get(path, b"") + excerpt.encode()}
         for output in cell.get("outputs", []):
-            files |= _offer_downloads(output)
+            for path, content in offers.take_files(output).items():
+                files[f"{DOWNLOADS}/{path}"] = content
     return files | {f"{name}.ipynb": as_file(cells).encode()}
 
 
@@ -150,25 +150,7 @@ def _excerpt(cell: NotebookNode, stem: str) -> tuple[str, dict[str, bytes]]:
             alt = re.sub(r"[^\w .,%-]", " ", _description(output))
             parts.append(f"![{alt}](/chapters/{file})")
         elif "text/html" in data:
-            parts.append(_with_links(output, root=""))
+            parts.append(offers.with_links(output, root=""))
         else:
             parts.append(data.get("text/markdown", ""))
     return "".join(f"{part}\n\n" for part in parts), pictures
-
-
-def _offer_downloads(output: NotebookNode) -> dict[str, bytes]:
-    """Take an output's files out of its metadata, and link to them beneath it."""
-    if "text/html" in output.get("data", {}):
-        output.data["text/html"] = _with_links(output, root="../")
-    files = output.get("metadata", {}).pop(FILES, {})
-    return {f"{DOWNLOADS}/{path}": base64.b64decode(content) for path, content in files.items()}
-
-
-def _with_links(output: NotebookNode, root: str) -> str:
-    """An output's HTML above links to its files. `root` leads to the front page."""
-    text = output.data["text/html"]
-    offers = [
-        f'<a href="{root}{path}" download>{FORMATS[PurePosixPath(path).suffix]}</a>'
-        for path in output.metadata.get(FILES, {})
-    ]
-    return f'{text}\n<p class="downloads">Download: {" · ".join(offers)}</p>' if offers else text

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lunarbook.pages.tables import latex_text
 from lunarbook.pages.words import literal
 
 UNNAMED_FILE = "your-file"
@@ -52,7 +53,7 @@ def scrubbed(text: str, parameters: Mapping[str, Any]) -> str:
         # A bare word, such as a folder called "rain", would also match ordinary sentences.
         spellings = [str(path.resolve()), given, path.name]
         for spelling in (one for one in spellings if set(one) & set("/\\.") and len(one) > 2):
-            for escape in (str, literal, html.escape):
+            for escape in (str, literal, html.escape, latex_text):
                 text = text.replace(escape(spelling), escape(shown[given]))
     return text
 

@@ -211,8 +211,10 @@ def test_the_indonesian_page_says_so_and_its_commands_copy(visit):
 def test_every_table_and_figure_has_its_files_and_no_file_is_stray():
     offered = []
     for name in chapters.CHAPTERS:
-        for caption in soup(f"chapters/{name}.html").select("article p.caption-text"):
-            links = caption.find_next_sibling(class_="downloads").select("a[download]")
+        for shown in soup(f"chapters/{name}.html").select(".cell_output :is(table, img)"):
+            offer = shown.find_next(class_="downloads")
+            assert offer.find_parent(class_="cell") is shown.find_parent(class_="cell"), name
+            links = offer.select("a[download]")
             offered += [link["href"].removeprefix("../") for link in links]
     files = [*SITE.glob("figures/*"), *SITE.glob("tables/*")]
     assert sorted(offered) == sorted(path.relative_to(SITE).as_posix() for path in files)
