@@ -16,6 +16,7 @@ from lunarbook.errors import LunarbookError, TooCoarseError, TooShortError
 
 # A kernel may log the interrupt that ends it, and the tasks that this cuts short, as errors.
 QUIET = "import logging; logging.getLogger('asyncio').disabled = True"
+COLLECT_SELDOM = "import gc; gc.set_threshold(100_000)"  # imports make many objects that all stay
 FORGET = "get_ipython().reset()"
 
 
@@ -48,7 +49,7 @@ class Kernel(AsyncKernelManager):
         """Run a notebook with parameters that have been checked. `title` names it in an error."""
         # Given the parameters itself, papermill would warn of each that the notebook does not list.
         notebook = parameterize_notebook(load_notebook_node(notebook), dict(given), comment="Given")
-        notebook.cells.insert(0, new_code_cell("\n".join([QUIET, self.setup, FORGET])))
+        notebook.cells.insert(0, new_code_cell("\n".join([QUIET, COLLECT_SELDOM, self.setup, FORGET])))
         try:
             run = papermill.execute_notebook(
                 notebook,
