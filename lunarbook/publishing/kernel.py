@@ -49,7 +49,8 @@ class Kernel(AsyncKernelManager):
         """Run a notebook with parameters that have been checked. `title` names it in an error."""
         # Given the parameters itself, papermill would warn of each that the notebook does not list.
         notebook = parameterize_notebook(load_notebook_node(notebook), dict(given), comment="Given")
-        notebook.cells.insert(0, new_code_cell("\n".join([QUIET, COLLECT_SELDOM, self.setup, FORGET])))
+        opening = "\n".join([QUIET, COLLECT_SELDOM, self.setup, FORGET])
+        notebook.cells.insert(0, new_code_cell(opening))
         try:
             run = papermill.execute_notebook(
                 notebook,
