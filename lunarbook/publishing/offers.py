@@ -2,8 +2,8 @@
 
 import base64
 import re
-from collections import Counter
 from collections.abc import Mapping
+from itertools import chain, count
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,16 +19,16 @@ HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
 
 def name_tables(chapter: str, cells: list[NotebookNode], parameters: Mapping[str, Any]) -> None:
     """Give each table that has no name that of its section, and keep private paths out of all."""
-    heading, seen = "", Counter[str]()
+    carried = [_files(output) for cell in cells for output in cell.get("outputs", [])]
+    taken = {PurePosixPath(path).stem for files in carried for path in files}
+    heading = name = ""
     for cell in cells:
         if cell.cell_type == "markdown":
             *_, heading = heading, *HEADING.findall(cell.source)
-        for output in cell.get("outputs", []):
-            files = output.get("metadata", {}).get(FILES, {})
-            name = "-".join(re.findall(r"\w+", f"{chapter} {heading}".lower()))
-            seen[name] += any(NO_NAME in path for path in files)
-            if seen[name] > 1:
-                name = f"{name}-{seen[name]}"
+        for files in map(_files, cell.get("outputs", [])):
+            if any(NO_NAME in path for path in files):
+                name = _free_name(f"{chapter} {heading}", taken)
+                taken.add(name)
             for path in [path for path in files if path.startswith("tables/")]:
                 text = privacy.scrubbed(base64.b64decode(files.pop(path)).decode(), parameters)
                 text = text.replace(NO_NAME, name).replace(NO_CAPTION, latex_text(heading))
@@ -51,3 +51,13 @@ def with_links(output: NotebookNode, root: str) -> str:
         for path in output.metadata.get(FILES, {})
     ]
     return f'{text}\n<p class="downloads">Download: {" · ".join(offers)}</p>' if offers else text
+
+
+def _files(output: NotebookNode) -> dict[str, str]:
+    return output.get("metadata", {}).get(FILES, {})
+
+
+def _free_name(title: str, taken: set[str]) -> str:
+    stem = "-".join(re.findall(r"\w+", title.lower()))
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)

@@ -5,6 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from lunarbook.pages import downloads
+from lunarbook.pages.words import FILES
 from lunarbook.publishing.pages import page_files
 
 RAIN = pd.DataFrame({"month": ["May", "June"], "rain_mm": [12.0, 0.12345]})
@@ -41,6 +42,13 @@ def test_a_cells_table_is_named_after_its_section():
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(files["one-next.csv"])), RAIN)
     assert r"\caption{Wet \& dry}\label{tab:one-wet-dry-2}" in files["one-wet-dry-2.tex"]
     assert r"June & 0.123 \\" in files["one-next.tex"]
+
+
+def test_a_cells_table_does_not_take_the_name_of_a_captioned_one():
+    captioned = ending_with(RAIN)
+    captioned.outputs[0].metadata[FILES] = downloads.sheets(RAIN, "Rain.", 0, "one-rain")
+    files = tables_of(new_markdown_cell("## Rain"), ending_with(RAIN.head(1)), captioned)
+    assert "June" in files["one-rain.csv"] and "June" not in files["one-rain-2.csv"]
 
 
 @pytest.mark.parametrize(
