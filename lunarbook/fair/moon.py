@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import TooShortError
-from lunarbook.fair.groups import groups_of
+from lunarbook.fair.groups import ALL, groups_of
 from lunarbook.fair.waves import HALF_LUNATION_DAYS, LEVEL, LUNATION_DAYS, Wave, angle, find_wave
 from lunarbook.rain.calendars import day_numbers
 from lunarbook.rain.seasons import seasonal_cycle
@@ -119,12 +119,12 @@ def moon_tables(
 
 def _memberships(gauge: pd.DataFrame, country: object, lat: float) -> dict[str, pd.DataFrame]:
     """The gauge's days in each group that it belongs to."""
-    groups = dict.fromkeys(groups_of(country, lat), gauge)
+    groups = {ALL: gauge}
     if str(country).lower() in US_NAMES:
         groups |= {US_THEN: gauge.loc["1871":"1961"], US_SINCE: gauge.loc["1962":]}
     elif pd.notna(country):
         groups[ELSEWHERE] = gauge
-    return groups
+    return groups | dict.fromkeys(groups_of(country, lat), gauge)
 
 
 def _table(waves: Iterable[Wave]) -> pd.DataFrame:
