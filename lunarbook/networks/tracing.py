@@ -18,17 +18,18 @@ class Traced:
     """
 
     def __init__(self, function: Callable, *specs: tf.TensorSpec, compiled: bool = False) -> None:
-        self._function, self._specs, self._compiled = function, specs, compiled
         # These ops take microseconds, so the default executor's hand-offs between threads show.
-        self._trace("SINGLE_THREADED_EXECUTOR")
+        self._trace(function, specs, compiled, "SINGLE_THREADED_EXECUTOR")
         if any(op.endswith(WAITING_OPS) for op in self.ops):
-            self._trace("")
+            self._trace(function, specs, compiled, "")
 
-    def _trace(self, executor: str) -> None:
+    def _trace(
+        self, function: Callable, specs: tuple[tf.TensorSpec, ...], compiled: bool, executor: str
+    ) -> None:
         self._executor = executor
-        function = tf.function(self._function, autograph=False, jit_compile=self._compiled)
+        traceable = tf.function(function, autograph=False, jit_compile=compiled)
         with tf.device("CPU"), tf.experimental.function_executor_type(executor):
-            self._graph = function.get_concrete_function(*self._specs)
+            self._graph = traceable.get_concrete_function(*specs)
         definition = self._graph.graph.as_graph_def()
         bodies = [definition.node, *(inner.node_def for inner in definition.library.function)]
         nodes = [node for body in bodies for node in body]
