@@ -31,19 +31,19 @@ sync: $(READY)
 	$(BIN)/jupytext --quiet --to ipynb --update notebooks/*.py
 
 benchmark: $(READY) $(PEERS)/ready
-	@$(BIN)/python tests/benchmarks/training.py $(PEERS)/bin/python
+	@$(BIN)/python benchmarks/training.py $(PEERS)/bin/python
 
 results: $(READY)
 	$(STUDY) --indices "$(LUNARBOOK_TEST_DATA)/indices" -o data/results
 	$(STUDY) --only bogor --tests paper,placebo --effort full -o data/results/bogor
-	$(BIN)/python tests/benchmarks/outlook.py "$(LUNARBOOK_TEST_DATA)"
+	$(BIN)/python benchmarks/outlook.py "$(LUNARBOOK_TEST_DATA)"
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	touch $@
 
-$(PEERS)/ready: tests/benchmarks/requirements.txt
+$(PEERS)/ready: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet -r $<
 	touch $@

@@ -8,11 +8,16 @@ from lunarbook.api import (
     run_study,
     write_bulletin,
 )
-from lunarbook.errors import LunarbookError
+from lunarbook.errors import LunarbookError, TooShortError
+from lunarbook.files import DATA
 from lunarbook.reading import read_station
+from lunarbook.settings import Parameters
 
 __all__ = [
+    "DATA",
     "LunarbookError",
+    "Parameters",
+    "TooShortError",
     "build_book",
     "convert",
     "hindcast",

@@ -42,8 +42,8 @@ def hindcast(
     our names, ``FILE.py:NAME`` or a function. Without ``models``, the baselines, the outlook and
     the networks of the ``effort`` are used. ``scores`` names a file for their scores.
     """
-    from lunarbook.fair.hindcast import Hindcast
-    from lunarbook.outlook import load_indices
+    from lunarbook.fair.hindcasting import Hindcast
+    from lunarbook.outlook.indices import load_indices
 
     settings = Settings(models=models, **options)
     calendars = [read_calendar(calendar)] if calendar else None
@@ -89,7 +89,7 @@ def write_bulletin(
 
     It takes the options of ``rain_outlook``. Returns the cause for each station left out.
     """
-    from lunarbook.bulletin import writing
+    from lunarbook.outlook.bulletin import writing
 
     parameters = {"station": str(station), "language": language, "indices": indices, **options}
     return writing.write_bulletin(parameters, Path(folder))

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from lunarbook.forecasting.predictor_file import read_predictors
-from lunarbook.forecasting.predictors import Predictors
 from lunarbook.networks.design import NETWORKS, Network
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, read_station
 from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.reading.options import FirstDay
+from lunarbook.reading.predictors import read_predictors
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _not_gregorian(calendar: str) -> str:
     return calendar
 
 
-Calendar = Annotated[str, BeforeValidator(_file), AfterValidator(read_calendar)]
+CalendarOption = Annotated[str, BeforeValidator(_file), AfterValidator(read_calendar)]
 
 
 class Settings(ReadOptions):
@@ -110,7 +110,7 @@ class Settings(ReadOptions):
         le=366,
         description="Days until a predictor is published. Without it, one more month or day.",
     )
-    challenger: Annotated[Calendar, AfterValidator(_not_gregorian)] = Field(
+    challenger: Annotated[CalendarOption, AfterValidator(_not_gregorian)] = Field(
         "hijri", description="The calendar set against the Gregorian one: a name or a file."
     )
 
@@ -159,7 +159,7 @@ class Parameters(Settings):
     """What a chapter, or a whole book, may be given."""
 
     station: str = Field(description="A bundled name, a file, a folder, ghcn:ID or power:LAT,LON.")
-    calendar: Calendar = Field("gregorian", description="The calendar of the outlook.")
+    calendar: CalendarOption = Field("gregorian", description="The calendar of the outlook.")
     indices: str = Field(
         "none", description="Climate indices for the outlook: noaa, none or a file."
     )

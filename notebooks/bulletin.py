@@ -24,12 +24,10 @@ threshold = None  # also give the chance of more than this many mm in a month
 name = None  # the gauge's or the region's name, for the title
 
 # %%
-from lunarbook.bulletin.gauges import notes_taken, study_gauges
-from lunarbook.outlook import load_indices
-from lunarbook.outlook.indices import warn_if_late
-from lunarbook.outlook.products import day_of_issue
-from lunarbook.pages.parameters import given_in
-from lunarbook.settings import Parameters
+from lunarbook import Parameters
+from lunarbook.outlook import day_of_issue, load_indices, warn_if_late
+from lunarbook.outlook.bulletin import notes_taken, study_gauges
+from lunarbook.pages import given_in
 
 given = given_in(globals())
 given.pop("folder", None)
@@ -46,7 +44,7 @@ gauges = study_gauges(settings, oceans)
 # ## Last month, and the lean of the next three
 
 # %%
-from lunarbook.bulletin.tables import outlook_csv, overview, track_record
+from lunarbook.outlook.bulletin import outlook_csv, overview, track_record
 
 facts = overview(gauges)
 facts[["name", "mm", "percent_of_normal", "class", "spi_3", "lean"]].round(2)
@@ -66,9 +64,8 @@ track_record(gauges).round(3)
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 
-from lunarbook.bulletin.words import Words
-from lunarbook.pages.maps import land
-from lunarbook.pages.style import INK, legend_on_top, use_style
+from lunarbook.outlook.bulletin import Words
+from lunarbook.pages import INK, land, legend_on_top, use_style
 
 DRY, USUAL, WET, UNKNOWN = ("v", "#f0a848"), ("o", "#fbfbe8"), ("^", "#7fc1e8"), ("s", "0.75")
 MARKS = {
@@ -115,8 +112,7 @@ maps = {column: gauge_map(column) for column in MARKS if len(placed)}
 # %%
 from pathlib import Path
 
-from lunarbook.bulletin.page import bulletin_page
-from lunarbook.bulletin.writing import save
+from lunarbook.outlook.bulletin import bulletin_page, save
 
 page = bulletin_page(gauges, maps, oceans, notes, settings)
 save(page, outlook_csv(gauges, words), Path(folder))

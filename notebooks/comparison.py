@@ -23,9 +23,8 @@ challenger = "hijri"  # the calendar that is set against the Gregorian one
 models = []  # your own, such as "mine.py:cnn_lstm"; they join Tables 2 and 3
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, literal, say, show, tabulate
-from lunarbook.paper.protocol import paper_months, paper_record
+from lunarbook.pages import Chapter, counted, literal, say, show, tabulate
+from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
 settings = chapter.settings
@@ -57,8 +56,8 @@ chapter.introduce(record)
 # it a name of its own and [pass it in `models`](../book/manual/your-model.md).
 
 # %%
-from lunarbook.networks.design import NETWORKS
-from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seeded
+from lunarbook.networks import NETWORKS
+from lunarbook.paper import paper_scores, paper_splits, reproduce, seeded
 
 months = paper_months(record, settings.calendars)
 splits = paper_splits(months)
@@ -81,8 +80,8 @@ tests.pivot_table("mape", "model", "calendar", sort=False).round(1)  # MAPE, ove
 # %%
 import pandas as pd
 
-from lunarbook.networks.design import title
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.networks import title
+from lunarbook.rain import calendar_title
 
 
 def headed(table):
@@ -103,7 +102,7 @@ tabulate(headed(table_2), caption, decimals=1, name="table-2-mbe")
 # the Hijri half.
 
 # %%
-from lunarbook.files import DATA
+from lunarbook import DATA
 
 papers_2 = pd.read_csv(DATA / "paper_table2.csv")
 printed_2 = papers_2.pivot_table("mbe", ["calendar", "length"], "model", sort=False).sort_index()
@@ -113,8 +112,8 @@ tabulate(headed(printed_2), caption, decimals=1, name="table-2-as-published")
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.pages.style import GREEN, GREY, INK, PURPLE, legend_on_top, panels
-from lunarbook.paper.protocol import LENGTHS
+from lunarbook.pages import GREEN, GREY, INK, PURPLE, legend_on_top, panels
+from lunarbook.paper import LENGTHS
 
 as_in_paper = chapter.is_bogor and settings.challenger == "hijri"
 ours = scores[scores["model"].isin(NETWORKS)]
@@ -194,7 +193,7 @@ say(
 # the plain LSTM 50 units, and up to ten times as many updates, with the last 24 months held out.
 
 # %%
-from lunarbook.models import members
+from lunarbook.forecasting import members
 
 longest = [split for split in splits if split.length == 24]
 usual, runs = settings.budget.steps, []
@@ -206,7 +205,7 @@ sweep = pd.concat(runs, ignore_index=True).query("model == 'lstm' and mode != 'r
 sweep.pivot_table("mape", "updates", ["mode", "calendar"]).round()
 
 # %% tags=["hide-input"]
-from lunarbook.pages.style import ORANGE, log_if_wide
+from lunarbook.pages import ORANGE, log_if_wide
 
 figure, grid = panels(1, 2, height=3.1, sharey=True)
 drawn = sweep.replace({"mode": {"training": "training months", "one-step": "test months"}})
@@ -325,7 +324,7 @@ def outcome(numbers):
 
 
 # %% tags=["hide-input"]
-from lunarbook.rain.spectrum import strongest_period
+from lunarbook.rain import strongest_period
 
 printed_3 = papers_3[papers_3["score"] == "mape"].rename(columns={"value": "mape"})
 printed = pd.concat([papers_2.assign(mode="one-step"), printed_3.assign(mode="training")])

@@ -23,10 +23,9 @@ station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 challenger = "hijri"  # the calendar to set against the Gregorian one
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, say, show, tabulate
-from lunarbook.paper.protocol import paper_months, paper_record
-from lunarbook.rain.months import derivable
+from lunarbook.pages import Chapter, counted, say, show, tabulate
+from lunarbook.paper import paper_months, paper_record
+from lunarbook.rain import derivable
 
 chapter = Chapter(globals())
 calendars = [one for one in chapter.settings.calendars if derivable(chapter.record, one)]
@@ -34,7 +33,7 @@ record = paper_record(chapter.record, calendars)
 chapter.introduce(record)
 
 # %% tags=["remove-input"]
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.rain import calendar_title
 
 challenger_title = calendar_title(chapter.settings.challenger)
 if len(calendars) == 1:
@@ -47,8 +46,7 @@ if len(calendars) == 1:
 # ## The gauge
 
 # %% tags=["hide-input"]
-from lunarbook.pages.maps import land
-from lunarbook.pages.style import BLUE, GREY, RED, legend_on_top, panels
+from lunarbook.pages import BLUE, GREY, RED, land, legend_on_top, panels
 
 place = chapter.station
 if place.lat is not None and place.lon is not None:
@@ -112,7 +110,7 @@ hijri_year["days"].sum()
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.rain.calendars import calendar_months, calendar_title
+from lunarbook.rain import calendar_months, calendar_title
 
 lunar = calendar_months("hijri", pd.Timestamp("1990-01-31"), pd.Timestamp("2023-12-31"))
 lunar["year"], lunar["day"] = lunar["start"].dt.year, lunar["start"].dt.day_of_year
@@ -137,7 +135,7 @@ readings = record.query("days_observed > 0")[["start", "end", "days_observed", "
 readings.head()
 
 # %% tags=["remove-input"]
-from lunarbook.rain.records import is_daily
+from lunarbook.rain import is_daily
 
 if is_daily(record):
     say("Here a span is usually one day.")
@@ -152,7 +150,7 @@ elif len(calendars) > 1:
 # years, and agrees with the one that we made above.
 
 # %%
-from lunarbook.rain.calendars import calendar_months
+from lunarbook.rain import calendar_months
 
 same_year = calendar_months("hijri", pd.Timestamp("2000-04-06"), pd.Timestamp("2001-03-25"))
 assert same_year["start"].dt.date.tolist() == hijri_year["start"].tolist()
@@ -204,7 +202,7 @@ caption = (
 show(figure, caption, name="conversion-series")
 
 # %% tags=["hide-input"]
-from lunarbook.files import DATA
+from lunarbook import DATA
 
 by_calendar = months.groupby("calendar", sort=False)
 ends = pd.concat([by_calendar.head(4), by_calendar.tail(4)]).sort_index().reset_index()
@@ -258,7 +256,7 @@ pd.Series({name: explained(rain, 12) for name, rain in series.items()}, name="ex
 # from 2 to 40 months, and keep the best.
 
 # %%
-from lunarbook.rain.spectrum import strongest_period
+from lunarbook.rain import strongest_period
 
 trials = np.arange(200, 4001) / 100
 spectrum = pd.DataFrame(index=trials)

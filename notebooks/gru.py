@@ -28,9 +28,8 @@ merge = "concatenate"  # how two directions are joined: concatenate or add
 dropout = 0.0  # the share of a layer's outputs that is dropped in training
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, say, show
-from lunarbook.paper.protocol import paper_months, paper_record
+from lunarbook.pages import Chapter, counted, say, show
+from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
 settings = chapter.settings
@@ -60,7 +59,7 @@ from functools import partial
 
 import numpy as np
 
-from lunarbook.networks.backend import keras  # plain Keras, less its start-up messages
+from lunarbook.networks import keras  # plain Keras, less its start-up messages
 
 keras.utils.set_random_seed(0)
 GRU = partial(keras.layers.GRU, reset_after=False)
@@ -142,7 +141,7 @@ family = [gru, stacked_gru, bigru, stacked_bigru]
 # trained on, and then the test months, both one step ahead and recursively.
 
 # %%
-from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seeded
+from lunarbook.paper import paper_scores, paper_splits, reproduce, seeded
 
 splits = paper_splits(paper_months(record, settings.calendars))
 forecasts, _ = reproduce(splits, seeded(settings, family), settings.scheduler)
@@ -151,8 +150,8 @@ forecasts.drop(columns="end").groupby("mode").head(1).round({"forecast_mm": 1})
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.pages.style import GREEN, INK, PURPLE, legend_on_top, panels
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.pages import GREEN, INK, PURPLE, legend_on_top, panels
+from lunarbook.rain import calendar_title
 
 plain = forecasts["model"].iloc[0]
 held_out = forecasts.query("model == @plain and length == 24 and mode != 'training'")

@@ -24,9 +24,8 @@ challenger = "hijri"  # the calendar that is set against the Gregorian one
 models = []  # your own, such as "mine.py:cnn_lstm"; each gets a verdict
 
 # %%
-from lunarbook.fair.hindcast import Hindcast
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, listing, literal, say, show, tabulate
+from lunarbook.fair import Hindcast
+from lunarbook.pages import Chapter, counted, listing, literal, say, show, tabulate
 
 chapter = Chapter(globals())
 settings = chapter.settings
@@ -45,9 +44,8 @@ chapter.introduce(hindcast.record)
 # %% tags=["repairs"]
 import pandas as pd
 
-from lunarbook.paper.protocol import LENGTHS, Split, paper_months, paper_record
-from lunarbook.rain.calendars import midpoints
-from lunarbook.rain.months import in_calendars
+from lunarbook.paper import LENGTHS, Split, paper_months, paper_record
+from lunarbook.rain import in_calendars, midpoints
 
 record = paper_record(chapter.record, settings.calendars)
 first_day, last_day = record["start"].iloc[0], record["end"].iloc[-1]
@@ -79,7 +77,7 @@ len(make_splits())  # two calendars, seven lengths
 # and for `mean`, the constant forecast.
 
 # %% tags=["repairs"]
-from lunarbook.paper.protocol import mape_by_calendar, paper_scores, reproduce, seeded
+from lunarbook.paper import mape_by_calendar, paper_scores, reproduce, seeded
 
 
 def mape_gap(**repairs):
@@ -104,7 +102,7 @@ steps = pd.DataFrame(steps).T
 steps.round(1)
 
 # %% tags=["remove-input"]
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.rain import calendar_title
 
 title = calendar_title(settings.challenger)
 challenging = literal(title)
@@ -135,8 +133,8 @@ else:
 # would otherwise have smaller errors for free.
 
 # %%
-from lunarbook.forecasting.fold import Fold
-from lunarbook.rain.calendars import edges_of
+from lunarbook.forecasting import Fold
+from lunarbook.rain import edges_of
 
 solar = hindcast.months[hindcast.months["calendar"] == "gregorian"]
 test_start = hindcast.schedule.test_start
@@ -157,9 +155,8 @@ from functools import partial
 
 import numpy as np
 
-from lunarbook.forecasting.baselines import harmonic
-from lunarbook.models import members
-from lunarbook.running.runner import run
+from lunarbook.forecasting import harmonic, members
+from lunarbook.running import run
 
 jobs = [partial(one_seed, fold) for one_seed in members("lstm", settings)]
 by_seed = list(run(jobs, settings.scheduler))
@@ -213,7 +210,7 @@ say(
 # {\text{mean squared error of harmonic}}$$
 
 # %%
-from lunarbook.rain.calendars import days_in
+from lunarbook.rain import days_in
 
 rows = forecasts[forecasts["lead"] == 1].dropna(subset="actual_mm")
 rows["error"] = (rows["forecast_mm"] - rows["actual_mm"]) / days_in(rows)
@@ -252,7 +249,7 @@ tabulate(
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.pages.style import BLUE, INK, RED, legend_on_top, panels
+from lunarbook.pages import BLUE, INK, RED, legend_on_top, panels
 
 shown = ["arima", "ridge", "network-mean", "lstm+season", *hindcast.own]
 by_lead = scores[(scores["season"] == "all") & scores["model"].isin(shown)]
@@ -270,7 +267,7 @@ show(
 )
 
 # %% tags=["remove-input"]
-from lunarbook.forecasting.scores import FALSE_DISCOVERY_RATE
+from lunarbook.forecasting import FALSE_DISCOVERY_RATE
 
 compared = scores.dropna(subset="q_value")
 found = compared[compared["q_value"] <= FALSE_DISCOVERY_RATE]
@@ -354,8 +351,8 @@ tabulate(
 # fit drops its oldest months, to train on as many as the Gregorian fit.
 
 # %% tags=["hide-input", "front-figure"]
-from lunarbook.fair.verdict import MARGIN
-from lunarbook.study.results import BOGOR_IN_FULL, Results
+from lunarbook.fair import MARGIN
+from lunarbook.study import BOGOR_IN_FULL, Results
 
 choices = variants.rename({"primary": "the result"})
 stored = chapter.is_bogor and settings.challenger == "hijri" and settings.effort != "full"
@@ -475,9 +472,9 @@ seasonal.pivot_table("skill", ["model", "calendar"], "season").round(2)
 # planted effect found? One gauge can miss even this, which is why we also pool many.
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook.fair.verdict import errors_by_year, skill_gap
-from lunarbook.forecasting.backtest import Schedule, backtest
-from lunarbook.rain.calendars import calendar_months
+from lunarbook.fair import errors_by_year, skill_gap
+from lunarbook.forecasting import Schedule, backtest
+from lunarbook.rain import calendar_months
 
 planted = hindcast.record.copy()
 starts = calendar_months(settings.challenger, planted["start"].min(), planted["end"].max())["start"]

@@ -28,9 +28,8 @@ merge = "concatenate"  # how two directions are joined: concatenate or add
 dropout = 0.0  # the share of a layer's outputs that is dropped in training
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, say, show
-from lunarbook.paper.protocol import paper_months, paper_record
+from lunarbook.pages import Chapter, counted, say, show
+from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
 settings = chapter.settings
@@ -63,7 +62,7 @@ chapter.introduce(record)
 # %%
 import numpy as np
 
-from lunarbook.networks.backend import keras  # plain Keras, less its start-up messages
+from lunarbook.networks import keras  # plain Keras, less its start-up messages
 
 keras.utils.set_random_seed(0)
 window = np.random.default_rng(0).random((12, 1))
@@ -143,7 +142,7 @@ family = [lstm, stacked_lstm, bilstm, stacked_bilstm]
 # hold out the last 24.
 
 # %%
-from lunarbook.networks.series import MinMax, windows
+from lunarbook.networks import MinMax, windows
 
 months = paper_months(record, settings.calendars)
 gregorian = months[months["calendar"] == "gregorian"]
@@ -190,8 +189,8 @@ test.head(4).round(1)
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.networks.series import recurse
-from lunarbook.pages.style import GREEN, INK, PURPLE, legend_on_top, panels
+from lunarbook.networks import recurse
+from lunarbook.pages import GREEN, INK, PURPLE, legend_on_top, panels
 
 # The package forecasts in the same way.
 padded, origin = np.vstack([scaled, [0]]), np.array([len(rain) - 25])
@@ -227,7 +226,7 @@ say(
 # \mathrm{MBE} = \frac{1}{n} \sum_t (\hat{y}_t - y_t)$$
 
 # %%
-from lunarbook.forecasting.scores import point_scores
+from lunarbook.forecasting import point_scores
 
 observed = test["observed"]
 error = test["one-step"] - observed
@@ -248,7 +247,7 @@ pd.Series({"MAPE (%)": mape, "MBE (mm)": mbe}).round(1)
 # updates (40 at quick effort), and keeps every result for later chapters.
 
 # %%
-from lunarbook.paper.protocol import paper_scores, paper_splits, reproduce, seeded
+from lunarbook.paper import paper_scores, paper_splits, reproduce, seeded
 
 splits, networks = paper_splits(months), seeded(settings, family)
 forecasts, curves = reproduce(splits, networks, settings.scheduler)
@@ -256,9 +255,9 @@ scores = paper_scores(forecasts)
 len(splits) * len(networks)  # fits
 
 # %% tags=["hide-input"]
-from lunarbook.networks.design import title
-from lunarbook.pages.style import BLUE, RED
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.networks import title
+from lunarbook.pages import BLUE, RED
+from lunarbook.rain import calendar_title
 
 longest = curves[curves["length"] == 24]
 longest = longest.assign(calendar=longest["calendar"].map(calendar_title))

@@ -24,8 +24,7 @@ station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 study = None  # a folder written by `lunarbook study`, to show beside ours
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, listing, say, show, tabulate
+from lunarbook.pages import Chapter, counted, listing, say, show, tabulate
 
 chapter = Chapter(globals())
 chapter.introduce()
@@ -40,7 +39,7 @@ chapter.introduce()
 # %%
 import pandas as pd
 
-from lunarbook.study.results import OUR_STUDY, Results
+from lunarbook.study import OUR_STUDY, Results
 
 ours = Results(OUR_STUDY)
 us = ours["moon_days"].astype({"date": "datetime64[s]"}).set_index("date")
@@ -87,7 +86,7 @@ peak_day = -np.angle(wave(PERIOD)) / (2 * np.pi) * PERIOD % PERIOD
 pd.Series({"Amplitude (%)": amplitude, "Peak (days after new and full moon)": peak_day})
 
 # %% tags=["hide-input"]
-from lunarbook.pages.style import BLUE, GREY, INK, RED, legend_on_top, panels
+from lunarbook.pages import BLUE, GREY, INK, RED, legend_on_top, panels
 
 BINS = 15
 centre = (us["age"] // (LUNATION / BINS) + 0.5) * LUNATION / BINS
@@ -282,9 +281,9 @@ say(
 # The same test runs on a single gauge, if it has eight years of daily readings.
 
 # %%
-from lunarbook.errors import TooShortError
-from lunarbook.fair.moon import gauge_sums, gauge_waves
-from lunarbook.rain.records import daily_rain
+from lunarbook import TooShortError
+from lunarbook.fair import gauge_sums, gauge_waves
+from lunarbook.rain import daily_rain
 
 each_gauge = ours["moon_gauges"]
 try:
@@ -352,8 +351,8 @@ since["amplitude"] * np.cos(2 * np.pi * (since["peak_day"] + late_by - peak_day)
 # peak on the same day?
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook.fair.waves import find_wave
-from lunarbook.rain.calendars import day_numbers
+from lunarbook.fair import find_wave
+from lunarbook.rain import day_numbers
 
 thirds = {}
 for first, last in [("1871", "1900"), ("1901", "1930"), ("1931", "1961")]:
@@ -369,7 +368,7 @@ pd.DataFrame(thirds.values(), thirds.keys()).round(3)
 # months. How much of the wave is left in the mean daily rain of each month?
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook.rain.calendars import calendar_months
+from lunarbook.rain import calendar_months
 
 wavy = 50 * np.cos(2 * np.pi * us.loc["1940":, "elapsed"] / PERIOD)
 starts = calendar_months("hijri", wavy.index[0], wavy.index[-1])["start"]

@@ -23,8 +23,7 @@ issued = None  # the day of issue, such as "2022-09-01"; None is today
 threshold = None  # also give the chance of more than this many mm
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import listing, literal, say, show, tabulate
+from lunarbook.pages import Chapter, listing, literal, say, show, tabulate
 
 chapter = Chapter(globals())
 chapter.introduce()
@@ -61,7 +60,7 @@ for caution in text.cautions(outlook):
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.pages.style import BLUE, GREY, INK, RED, legend_on_top, panels
+from lunarbook.pages import BLUE, GREY, INK, RED, legend_on_top, panels
 
 
 def fan(table):
@@ -106,8 +105,8 @@ for title, table in text.outlook_tables(outlook).items():
 # the latest of those that have the most months to check.
 
 # %%
-from lunarbook.outlook.verification import past_outlooks
-from lunarbook.rain.months import to_months
+from lunarbook.outlook import past_outlooks
+from lunarbook.rain import to_months
 
 months = to_months(chapter.record, calendar_name)
 past = past_outlooks(chapter.record, months, oceans)
@@ -217,7 +216,7 @@ by_group = cases.groupby(groups.rename("group"))
 by_group.agg(cases=("came", "size"), given=("chance", "mean"), came=("came", "mean"))
 
 # %% tags=["hide-input"]
-from lunarbook.outlook.scoring import share
+from lunarbook.outlook import share
 
 MIN_MONTHS = 10
 reliable = pd.DataFrame(
@@ -272,7 +271,7 @@ say(reliability_in_words)
 # partly smoothing, and only skill over the smooth climatology is foresight.
 
 # %%
-from lunarbook.files import DATA
+from lunarbook import DATA
 
 stored = pd.read_csv(DATA / "results" / "outlook_stations.csv")
 by_gauge = stored.pivot(index="station", columns="model", values="skill_30_years")

@@ -21,9 +21,8 @@ effort = "standard"  # quick, standard or full
 challenger = "hijri"  # the calendar that is set against the Gregorian one
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, literal, say, show
-from lunarbook.paper.protocol import paper_months, paper_record
+from lunarbook.pages import Chapter, counted, literal, say, show
+from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
 settings = chapter.settings
@@ -41,7 +40,7 @@ chapter.introduce(record)
 import numpy as np
 import pandas as pd
 
-from lunarbook.paper.protocol import LENGTHS
+from lunarbook.paper import LENGTHS
 
 
 def constant_mape(totals, length):
@@ -61,8 +60,8 @@ mape = pd.DataFrame({"gregorian": by_length(solar), settings.challenger: by_leng
 mape.T.round()
 
 # %% tags=["remove-input"]
-from lunarbook.paper.protocol import mape_by_calendar, paper_scores, paper_splits, reproduce
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.paper import mape_by_calendar, paper_scores, paper_splits, reproduce
+from lunarbook.rain import calendar_title
 
 packaged, _ = reproduce(paper_splits(months.reset_index()), networks=[])
 packaged = mape_by_calendar(paper_scores(packaged), ["length"])
@@ -113,7 +112,7 @@ gaps = pd.Series({end: gap_at(end) for end in ends}, dtype=float).dropna()
 gaps.tail(6).round(1)  # below 0, the lunar calendar wins
 
 # %% tags=["hide-input", "front-figure"]
-from lunarbook.pages.style import BLUE, INK, RED, legend_on_top, panels
+from lunarbook.pages import BLUE, INK, RED, legend_on_top, panels
 
 figure, axes = panels(height=3.1)
 for winner, won, colour in [("Gregorian", gaps > 0, BLUE), (title, gaps < 0, RED)]:
@@ -158,8 +157,7 @@ if len(gaps) and len(without_stubs):
 # start at the crescent. Making one takes daily readings, so we show it on made-up rain.
 
 # %%
-from lunarbook.rain.calendars import calendar_months
-from lunarbook.rain.records import daily_record
+from lunarbook.rain import calendar_months, daily_record
 
 days = pd.date_range("2000-01-01", "2022-12-31")
 made_up = pd.Series(np.random.default_rng(0).gamma(0.5, 20, len(days)), days)
@@ -177,9 +175,9 @@ totals.tail(3).round()
 # readings, so for it we read what `lunarbook study` computed from them.
 
 # %%
-from lunarbook.fair.placebo import placebo_table
-from lunarbook.rain.records import is_daily
-from lunarbook.study.results import BOGOR_IN_FULL, Results
+from lunarbook.fair import placebo_table
+from lunarbook.rain import is_daily
+from lunarbook.study import BOGOR_IN_FULL, Results
 
 table = pd.DataFrame(columns=["calendar", "model", "paper_mape", "fair_skill"])
 if is_daily(chapter.record):
@@ -190,7 +188,7 @@ lstm = table[table["model"] == "lstm"].set_index("calendar")[["paper_mape", "fai
 len(lstm)  # calendars
 
 # %% tags=["hide-input"]
-from lunarbook.pages.style import GREY, log_if_wide
+from lunarbook.pages import GREY, log_if_wide
 
 if len(lstm):
     figure, (left, right) = panels(1, 2, height=1.2 + 0.22 * len(lstm))

@@ -23,8 +23,7 @@ challenger = "hijri"  # the calendar to set against the Gregorian one
 lags = 12  # months in a window
 
 # %%
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, literal, say, show, tabulate
+from lunarbook.pages import Chapter, counted, literal, say, show, tabulate
 
 chapter = Chapter(globals())
 record = chapter.record
@@ -43,7 +42,7 @@ say("\n".join(f"- {literal(note)}" for note in chapter.station.notes))
 # with the most days missing that still get a total.
 
 # %%
-from lunarbook.rain.months import to_months
+from lunarbook.rain import to_months
 
 careful = to_months(record, "gregorian", hindsight=True).set_index("label")
 careful["missing"] = careful["days"] - careful["days_observed"]
@@ -81,7 +80,7 @@ from calendar import month_abbr
 import seaborn as sns
 from matplotlib.patches import Patch
 
-from lunarbook.pages.style import BLUE, GREEN, GREY, INK, ORANGE, RED, legend_on_top, panels
+from lunarbook.pages import BLUE, GREEN, GREY, INK, ORANGE, RED, legend_on_top, panels
 
 colours = {
     "complete": "0.88",
@@ -153,8 +152,8 @@ else:
 # a length of 12.
 
 # %%
-from lunarbook.paper.protocol import paper_months, paper_record
-from lunarbook.rain.months import derivable
+from lunarbook.paper import paper_months, paper_record
+from lunarbook.rain import derivable
 
 calendars = [one for one in chapter.settings.calendars if derivable(record, one)]
 months = paper_months(paper_record(record, calendars), calendars)
@@ -165,7 +164,7 @@ training, test = rain.iloc[:-length], rain.iloc[-length:]
 len(training), len(test)
 
 # %% tags=["remove-input"]
-from lunarbook.errors import TooShortError
+from lunarbook import TooShortError
 
 if len(training) < lags + 3:
     raise TooShortError(f"{len(training)} training months are too few for {lags} lags. Use fewer.")
@@ -176,8 +175,8 @@ say(
 )
 
 # %% tags=["hide-input"]
-from lunarbook.paper.protocol import LENGTHS, paper_splits
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.paper import LENGTHS, paper_splits
+from lunarbook.rain import calendar_title
 
 splits = paper_splits(months)
 left = months["end"].max() - pd.DateOffset(years=3)
@@ -227,7 +226,7 @@ pd.DataFrame({"rain": rain, "scaled": scaled, "restored": restored}).head()
 # forecaster could not do. The package's `MinMax` is the same two equations.
 
 # %%
-from lunarbook.networks.series import MinMax
+from lunarbook.networks import MinMax
 
 scaler = MinMax.of(rain.to_numpy())
 assert np.allclose(scaler.scale(rain), scaled)
@@ -267,7 +266,7 @@ pd.DataFrame(inputs, columns=range(-lags, 0)).assign(target=targets).head(3).rou
 # has no target yet: it is the input of the first forecast.
 
 # %%
-from lunarbook.networks.series import windows
+from lunarbook.networks import windows
 
 examples = windows(past[:, np.newaxis], lags)[:-1]
 assert np.array_equal(examples[:, :, 0], inputs)
@@ -293,7 +292,7 @@ show(legend_on_top(figure), caption, name="preprocessing-windows")
 # ## Answer
 
 # %% tags=["remove-input"]
-from lunarbook.pages.display import listing
+from lunarbook.pages import listing
 
 fates = {
     "complete": "complete",

@@ -25,10 +25,8 @@ study = None  # a folder written by `lunarbook study`; without it, our own study
 # %%
 import pandas as pd
 
-from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.display import counted, listing, literal, say, show, tabulate
-from lunarbook.study.calendar_tables import stored_tables
-from lunarbook.study.results import OUR_STUDY, Results
+from lunarbook.pages import Chapter, counted, listing, literal, say, show, tabulate
+from lunarbook.study import OUR_STUDY, Results, stored_tables
 
 chapter = Chapter(globals())
 results = Results(study or OUR_STUDY)
@@ -37,7 +35,7 @@ gauges = results["gauges"].set_index("station")
 gauges.set_index("name")[["region", "first", "last", "yearly_mm"]].head()
 
 # %% tags=["remove-input"]
-from lunarbook.rain.calendars import calendar_title
+from lunarbook.rain import calendar_title
 
 rival = calendar_title(results.challenger)
 TITLES = {
@@ -230,9 +228,8 @@ if len(networks) > 2:
 # the same months at every gauge. Here is 10% planted in a steady 5 mm a day:
 
 # %%
-from lunarbook.fair.planting import planted
-from lunarbook.rain.months import to_months
-from lunarbook.rain.records import daily_record
+from lunarbook.fair import planted
+from lunarbook.rain import daily_record, to_months
 
 drizzle = daily_record(pd.Series(5.0, pd.date_range("2020-01-26", "2020-05-23")))
 months = to_months(planted(drizzle, "hijri", 10), "hijri").set_index("label")
@@ -260,7 +257,7 @@ trials.pivot(index="planted", columns="model", values="found")
 # %% tags=["hide-input", "front-figure"]
 import matplotlib.pyplot as plt
 
-from lunarbook.pages.style import GREY, INK, RED, panels
+from lunarbook.pages import GREY, INK, RED, panels
 
 figure, grid = panels(len(overall), 1, height=0.7 + 1.3 * len(overall), squeeze=False)
 for axes, (model, real) in zip(grid.flat, overall.iterrows(), strict=True):
@@ -374,14 +371,14 @@ else:
 # out by chance, so we control the [false discovery rate](../book/glossary.md#false-discovery-rate).
 
 # %%
-from lunarbook.forecasting.scores import q_values
+from lunarbook.forecasting import q_values
 
 regions = tables["pooled"].query("group not in ['all', 'tropics', 'Indonesia']").copy()
 regions["q_value"] = regions.groupby("model")["p_value"].transform(q_values)
 regions.nsmallest(3, "p_value").set_index(["group", "model"])[["gap", "q_value"]]
 
 # %% tags=["hide-input"]
-from lunarbook.pages.maps import land
+from lunarbook.pages import land
 
 placed = by_gauge.dropna(subset=["lat", "lon"])
 if len(placed):

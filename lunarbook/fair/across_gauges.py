@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.fair.planting import month_numbers
-from lunarbook.forecasting.backtest import MIN_TRAINING_YEARS
+from lunarbook.forecasting.backtesting import MIN_TRAINING_YEARS
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.networks.design import Network
 from lunarbook.networks.series import windows

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import TooShortError
-from lunarbook.fair.groups import ALL, groups_of
+from lunarbook.fair.verdict import ALL, groups_of
 from lunarbook.fair.waves import HALF_LUNATION_DAYS, LEVEL, LUNATION_DAYS, Wave, angle, find_wave
 from lunarbook.rain.calendars import day_numbers
 from lunarbook.rain.seasons import seasonal_cycle

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
+from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import BASELINES
+from lunarbook.forecasting.models import members
 from lunarbook.forecasting.scores import against_reference, skill
-from lunarbook.models import members
 from lunarbook.paper import protocol
 from lunarbook.rain.calendars import SHIFTABLE_FROM
 from lunarbook.rain.months import in_calendars, shared_span

@@ -21,6 +21,8 @@ VERDICTS = {
     "equivalent": "the two calendars forecast equally well, for practical purposes",
     "too little data to tell": "there is too little data to tell the calendars apart",
 }
+ALL, TROPICS, INDONESIA = BROAD_GROUPS = ("all", "tropics", "Indonesia")
+TROPIC_DEGREES = 23.44
 
 
 def errors_by_year(forecasts: pd.DataFrame, model: str) -> pd.DataFrame:
@@ -83,3 +85,13 @@ def in_words(result: pd.Series, challenger: str = "hijri") -> str:
         f"{verdict}: {calendar_title(challenger)} skill minus Gregorian skill is "
         f"{result['gap']:+z.3f} (95% interval {result['low']:+z.3f} to {result['high']:+z.3f})"
     )
+
+
+def groups_of(country: object, lat: float | None = None) -> list[str]:
+    """Those of the `BROAD_GROUPS` that a gauge is known to belong to."""
+    groups = [ALL]
+    if lat is not None and pd.notna(lat) and abs(lat) <= TROPIC_DEGREES:
+        groups.append(TROPICS)
+    if str(country).casefold() == INDONESIA.casefold():
+        groups.append(INDONESIA)
+    return groups

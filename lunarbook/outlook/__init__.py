@@ -1,8 +1,15 @@
 """The rainfall outlook: its model, its chances, and the hindcast that says how far to trust it."""
 
-from lunarbook.outlook.indices import load_indices
-from lunarbook.outlook.products import as_of, make_outlook
-from lunarbook.outlook.text import outlook_text
-from lunarbook.outlook.verification import verify
+import lazy_loader
 
-__all__ = ["as_of", "load_indices", "make_outlook", "outlook_text", "verify"]
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submodules=["text"],
+    submod_attrs={
+        "indices": ["load_indices", "warn_if_late"],
+        "products": ["as_of", "day_of_issue", "make_outlook"],
+        "scoring": ["share"],
+        "text": ["outlook_text"],
+        "verification": ["past_outlooks", "verify"],
+    },
+)

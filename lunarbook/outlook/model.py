@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lunarbook.forecasting.backtest import MAX_TRAINING_YEARS
+from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
 from lunarbook.forecasting.fold import Fold, Forecaster
 from lunarbook.outlook.climate import ORDER, fit_climate
 from lunarbook.outlook.distribution import Rain

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from lunarbook.forecasting.backtest import first_test_day
+from lunarbook.forecasting.backtesting import first_test_day
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
 from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.evidence import Evidence, gather, with_future

@@ -1,1 +1,27 @@
 """What the chapters share: set-up, sentences, tables and the style of figures."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submodules=["family"],
+    submod_attrs={
+        "chapter": ["Chapter"],
+        "display": ["counted", "listing", "literal", "say", "show", "tabulate"],
+        "maps": ["land"],
+        "parameters": ["given_in"],
+        "style": [
+            "BLUE",
+            "GREEN",
+            "GREY",
+            "INK",
+            "ORANGE",
+            "PURPLE",
+            "RED",
+            "legend_on_top",
+            "log_if_wide",
+            "panels",
+            "use_style",
+        ],
+    },
+)

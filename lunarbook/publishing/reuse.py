@@ -37,7 +37,7 @@ def circumstances(settings: Parameters, station: Station) -> str:
 def _downloaded_indices(settings: Parameters) -> object:
     if settings.indices != "noaa":
         return None
-    from lunarbook.outlook import load_indices
+    from lunarbook.outlook.indices import load_indices
 
     return load_indices("noaa")
 

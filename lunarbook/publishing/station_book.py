@@ -14,7 +14,7 @@ import yaml
 
 from lunarbook.errors import LunarbookError, TooCoarseError
 from lunarbook.files import RESOURCES
-from lunarbook.forecasting.backtest import first_test_day
+from lunarbook.forecasting.backtesting import first_test_day
 from lunarbook.forecasting.model_files import as_text
 from lunarbook.publishing.chapters import BOOK, run_chapters
 from lunarbook.publishing.delivery import deliver, refuse_strangers

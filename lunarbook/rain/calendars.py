@@ -24,7 +24,7 @@ TITLES = {"hijri-indonesia": "Indonesian Hijri", "hijri-tabular": "Tabular Hijri
 _own_starts: dict[str, pd.Series] = {}
 
 
-class OwnCalendar(str):
+class Calendar(str):
     """The name of a user's calendar. Making one makes the name known to `calendar_months`.
 
     It is pickled with its starts, so a worker learns it too, and a cache key follows them.
@@ -32,19 +32,19 @@ class OwnCalendar(str):
 
     starts: pd.Series
 
-    def __new__(cls, name: str, starts: pd.Series) -> "OwnCalendar":
+    def __new__(cls, name: str, starts: pd.Series) -> "Calendar":
         calendar = super().__new__(cls, name)
         calendar.starts = _own_starts[name] = starts
         return calendar
 
     def __reduce__(self) -> tuple:
-        return OwnCalendar, (str(self), self.starts)
+        return Calendar, (str(self), self.starts)
 
 
 def known_calendar(name: str) -> str | None:
     """The name, with its starts if it is a user's calendar. None if no calendar has it."""
     if name in _own_starts:
-        return OwnCalendar(name, _own_starts[name])
+        return Calendar(name, _own_starts[name])
     return name if is_built_in(name) else None
 
 

@@ -7,6 +7,7 @@ from lunarbook.rain.calendars import YEAR_DAYS
 
 MAX_HARMONICS = 5  # twelve months a year cannot resolve a sixth pair of waves
 SEASONS = ["Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"]
+PERIODS = np.arange(200, 4001) / 100  # months; a year has 36 dekads
 
 
 def season_of(dates: pd.Series) -> pd.Series:
@@ -37,3 +38,14 @@ def seasonal_cycle(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
         error = np.mean((cycle[known] - values[known]) ** 2) + 1e-12
         candidates.append((len(known) * np.log(error) + size * np.log(len(known)), cycle))
     return min(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def strongest_period(rain: np.ndarray) -> float:
+    """The period, in months of the series' own calendar, of the sine wave that fits it best."""
+    from scipy.signal import lombscargle
+
+    time, frequencies = np.arange(len(rain), dtype=float), 2 * np.pi / PERIODS
+    # With a floating mean, the normalised periodogram is the R² of the least-squares fit.
+    with np.errstate(invalid="ignore"):
+        explained = lombscargle(time, rain, frequencies, normalize=True, floating_mean=True)
+    return float(PERIODS[np.nan_to_num(explained).argmax()])

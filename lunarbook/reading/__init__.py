@@ -9,7 +9,7 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import DATA
-from lunarbook.quality import screen
+from lunarbook.quality.screening import screen
 from lunarbook.rain.records import Station, as_record
 from lunarbook.reading.amounts import codes_in
 from lunarbook.reading.downloads import read_download

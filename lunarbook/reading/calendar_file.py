@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, errors_in
-from lunarbook.rain.calendars import OwnCalendar, is_built_in, known_calendar, unknown_calendar
+from lunarbook.rain.calendars import Calendar, is_built_in, known_calendar, unknown_calendar
 from lunarbook.reading.dates import read_days
 from lunarbook.reading.named_columns import rows_by_name
 
@@ -19,7 +19,7 @@ def read_calendar(calendar: str | Path) -> str:
     A month ends the day before the next starts, so the last row only closes the one before it.
     An optional column `label` names the months.
     """
-    if isinstance(calendar, OwnCalendar):
+    if isinstance(calendar, Calendar):
         return calendar
     if known := known_calendar(str(calendar)):
         return known
@@ -28,7 +28,7 @@ def read_calendar(calendar: str | Path) -> str:
         raise unknown_calendar(str(calendar))
     rows = pd.DataFrame(rows_by_name(path, ("start",)), columns=["start", "label"], dtype="str")
     with errors_in(path.name):
-        return OwnCalendar(_name(path), _starts(rows))
+        return Calendar(_name(path), _starts(rows))
 
 
 def _name(path: Path) -> str:

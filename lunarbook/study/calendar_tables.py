@@ -10,11 +10,11 @@ import pandas as pd
 
 from lunarbook.errors import TooShortError
 from lunarbook.fair.across_gauges import ACROSS_GAUGES, forecast_across
-from lunarbook.fair.groups import BROAD_GROUPS, groups_of
 from lunarbook.fair.losses import SUMS
 from lunarbook.fair.placebo import PLACEBOS
 from lunarbook.fair.planting import PLANTED_PERCENTS
-from lunarbook.models import NETWORK_MEAN, RIDGE
+from lunarbook.fair.verdict import BROAD_GROUPS, groups_of
+from lunarbook.forecasting.models import NETWORK_MEAN, RIDGE
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 from lunarbook.study.pooling import Pool

@@ -10,13 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from lunarbook.fair.groups import INDONESIA, groups_of
+from lunarbook.fair.verdict import INDONESIA, groups_of
 from lunarbook.reading import ReadOptions
+from lunarbook.reading.station_list import Entry
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 from lunarbook.study.one_station import describe, task
 from lunarbook.study.outcome import FAILED, STATION_FAULTS, Outcome, attempt
-from lunarbook.study.station_list import Entry
 
 log = logging.getLogger("lunarbook")
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from lunarbook.errors import TooCoarseError
 from lunarbook.fair import moon
-from lunarbook.fair.hindcast import Hindcast
-from lunarbook.fair.models import contenders
+from lunarbook.fair.hindcasting import Hindcast
 from lunarbook.fair.placebo import placebo_table
 from lunarbook.fair.sliding import sliding_wins
-from lunarbook.outlook import verify
+from lunarbook.fair.tuning import contenders
+from lunarbook.outlook.verification import verify
 from lunarbook.paper import protocol
 from lunarbook.rain.calendars import SHIFTABLE_FROM, YEAR_DAYS
 from lunarbook.rain.months import shared_span, to_months

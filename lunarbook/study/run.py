@@ -13,8 +13,9 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.moon import moon_tables
 from lunarbook.files import spare_inputs
-from lunarbook.models import by_name
-from lunarbook.outlook import load_indices
+from lunarbook.forecasting.models import by_name
+from lunarbook.outlook.indices import load_indices
+from lunarbook.reading.station_list import Entry, read_list
 from lunarbook.running import cache
 from lunarbook.settings import Settings
 from lunarbook.study.calendar_tables import calendar_tables
@@ -23,7 +24,6 @@ from lunarbook.study.jobs import Jobs, sha256
 from lunarbook.study.keeping import LOG_COLUMNS, Kept
 from lunarbook.study.one_station import POOLED_TESTS, TESTS, Tables
 from lunarbook.study.outcome import DONE, FAILED
-from lunarbook.study.station_list import Entry, read_list
 
 GAUGE_COLUMNS = [
     *("name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate"),

@@ -18,12 +18,12 @@ from lunarbook.fair.losses import (
     side_by_side,
     squared,
 )
-from lunarbook.fair.models import sized
 from lunarbook.fair.placebo import PLACEBOS
 from lunarbook.fair.planting import PLANTED_PERCENTS, planted
-from lunarbook.forecasting.backtest import TEST_YEARS, Schedule, backtest, first_test_day
+from lunarbook.fair.tuning import sized
+from lunarbook.forecasting.backtesting import TEST_YEARS, Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
-from lunarbook.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members
+from lunarbook.forecasting.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members
 from lunarbook.rain.calendars import COMPARED, SHIFTABLE_FROM
 from lunarbook.rain.months import in_calendars, shared_span
 from lunarbook.rain.records import is_daily

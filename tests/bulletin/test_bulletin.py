@@ -10,13 +10,13 @@ import yaml
 from bs4 import BeautifulSoup
 
 from lunarbook import write_bulletin
-from lunarbook.bulletin import words
-from lunarbook.bulletin.gauges import study_gauges
-from lunarbook.bulletin.page import bulletin_page, spi_class
-from lunarbook.bulletin.tables import outlook_csv, track_record
 from lunarbook.errors import LunarbookError
 from lunarbook.files import RESOURCES
 from lunarbook.outlook import make_outlook
+from lunarbook.outlook.bulletin import words
+from lunarbook.outlook.bulletin.gauges import study_gauges
+from lunarbook.outlook.bulletin.page import bulletin_page, spi_class
+from lunarbook.outlook.bulletin.tables import outlook_csv, track_record
 from lunarbook.outlook.normals import spi
 from lunarbook.rain.calendars import HIJRI_MONTHS
 from lunarbook.reading import read_station

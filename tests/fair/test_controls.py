@@ -10,7 +10,7 @@ from lunarbook.fair.losses import on_own_months, on_same_days, overlaps, relativ
 from lunarbook.fair.planting import planted
 from lunarbook.fair.sliding import sliding_wins
 from lunarbook.fair.verdict import errors_by_year
-from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
+from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import harmonic
 from lunarbook.forecasting.ridge import ridge
 from lunarbook.forecasting.scores import point_scores

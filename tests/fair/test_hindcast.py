@@ -4,8 +4,8 @@ import pytest
 
 from lunarbook import settings
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.hindcast import Hindcast
-from lunarbook.fair.models import choose_sizes
+from lunarbook.fair.hindcasting import Hindcast
+from lunarbook.fair.tuning import choose_sizes
 from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.rain.calendars import calendar_months
 from lunarbook.rain.months import to_months
@@ -44,7 +44,7 @@ def test_the_grid_search_sees_nothing_of_the_test(made_up_rain, monkeypatch):
     monkeypatch.setitem(
         settings.EFFORTS, "full", settings.Effort(30, 1, ("gru",), 9, grid_search=True)
     )
-    monkeypatch.setattr("lunarbook.fair.models.GRID", [(2, 3), (4, 6)])
+    monkeypatch.setattr("lunarbook.fair.tuning.GRID", [(2, 3), (4, 6)])
     rain = made_up_rain(25)
     noise = np.random.default_rng(0).gamma(1, 40, len(rain))
     sizes = [
@@ -77,7 +77,7 @@ def test_an_unknown_model_is_named(made_up_record):
 def test_the_grid_search_chooses_the_only_window_that_holds_the_signal(made_up_record, monkeypatch):
     """Rain repeats after 19 months, which 12 lags of noisy values can hardly foretell."""
     monkeypatch.setitem(settings.EFFORTS, "full", settings.Effort(400, 1, (), 9, grid_search=True))
-    monkeypatch.setattr("lunarbook.fair.models.GRID", [(8, 12), (8, 24), (8, 3)])
+    monkeypatch.setattr("lunarbook.fair.tuning.GRID", [(8, 12), (8, 24), (8, 3)])
     months = to_months(made_up_record, "gregorian")
     rate = np.where(np.arange(len(months)) % 19 == 0, 9.0, 1.0)
     months["rain_mm"] = rate * months["days"]

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from lunarbook.errors import TooShortError
-from lunarbook.forecasting.backtest import Schedule, _extended, _folds, backtest, first_test_day
+from lunarbook.forecasting.backtesting import Schedule, _extended, _folds, backtest, first_test_day
 from lunarbook.forecasting.baselines import BASELINES, mean
 from lunarbook.forecasting.ridge import ridge
-from lunarbook.rain.calendars import OwnCalendar
+from lunarbook.rain.calendars import Calendar
 from lunarbook.rain.months import in_calendars, to_months
 from lunarbook.rain.records import daily_record
 
@@ -72,7 +72,7 @@ def test_every_usable_year_can_be_tested(made_up_record):
 
 def test_forecasts_end_where_a_calendar_does(made_up_record, caplog):
     starts = pd.date_range("1990", "2010-04", freq="MS")
-    short = OwnCalendar("short", pd.Series(starts, starts.astype(str)))
+    short = Calendar("short", pd.Series(starts, starts.astype(str)))
     cut, whole = (
         backtest(to_months(made_up_record, name), {"mean": mean}, Schedule(starts[120], 5))
         for name in (short, "gregorian")

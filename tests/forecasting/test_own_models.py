@@ -7,11 +7,11 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
 
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.hindcast import Hindcast
+from lunarbook.fair.hindcasting import Hindcast
 from lunarbook.forecasting import baselines
-from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.backtesting import Schedule, backtest
 from lunarbook.forecasting.model_files import as_text, load_model
-from lunarbook.models import by_name, members
+from lunarbook.forecasting.models import by_name, members
 from lunarbook.paper.protocol import Split, paper_months, reproduce, seeded
 from lunarbook.rain.months import to_months
 from lunarbook.running import cache

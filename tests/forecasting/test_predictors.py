@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.hindcast import Hindcast
-from lunarbook.forecasting.predictor_file import read_predictors
-from lunarbook.forecasting.predictors import Predictors
+from lunarbook.fair.hindcasting import Hindcast
 from lunarbook.paper.protocol import Split, paper_months, reproduce, seeded
 from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import daily_record
+from lunarbook.reading.predictors import read_predictors
 from lunarbook.settings import Settings
 
 MONTHS = pd.period_range("1989-01", "2010-12", freq="M", name="month")

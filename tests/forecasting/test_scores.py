@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from dieboldmariano import dm_test
 
-from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.backtesting import Schedule, backtest
 from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.forecasting.scores import (
     diebold_mariano,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.forecasting.backtest import Schedule, backtest
+from lunarbook.forecasting.backtesting import Schedule, backtest
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
 from lunarbook.outlook.model import forecasters
 from lunarbook.outlook.verification import past_outlooks

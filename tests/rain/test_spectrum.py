@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lunarbook.rain.spectrum import strongest_period
+from lunarbook.rain.seasons import strongest_period
 
 
 @pytest.mark.parametrize("period", [6, 12.37, 36])

@@ -8,10 +8,10 @@ from lunarbook import LunarbookError, run_study
 from lunarbook.cli import main
 from lunarbook.files import DATA
 from lunarbook.publishing.chapters import execute
+from lunarbook.reading.station_list import read_list
 from lunarbook.study.calendar_tables import stored_tables
 from lunarbook.study.jobs import sample
 from lunarbook.study.results import FORMAT_1_TABLES, Results
-from lunarbook.study.station_list import read_list
 
 
 @pytest.fixture(scope="module")

@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 
 from lunarbook import read_station, run_study
-from lunarbook.fair.hindcast import Hindcast
+from lunarbook.fair.hindcasting import Hindcast
 from lunarbook.fair.sliding import sliding_wins
 from lunarbook.files import DATA
+from lunarbook.reading.station_list import read_list
 from lunarbook.settings import Settings
 from lunarbook.study.folder import earlier_study
 from lunarbook.study.jobs import sha256
 from lunarbook.study.pooling import Pool
 from lunarbook.study.results import BOGOR_IN_FULL, OUR_STUDY, Results
-from lunarbook.study.station_list import read_list
 from lunarbook.study.trials import Trial, gauge_trials
 
 # Four digits are stored, and another processor rounds a network's training differently.

@@ -7,17 +7,17 @@ from functools import cached_property, partial
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.models import choose_sizes, contenders, sized
+from lunarbook.fair.tuning import choose_sizes, contenders, sized
 from lunarbook.fair.verdict import errors_by_year, in_words, skill_gap
-from lunarbook.forecasting.backtest import Schedule, backtest, first_test_day
+from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.forecasting.fold import Forecaster
 from lunarbook.forecasting.model_files import Model
+from lunarbook.forecasting.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members
 from lunarbook.forecasting.scores import TARGET, score_table
-from lunarbook.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
-from lunarbook.rain.calendars import DAY, OwnCalendar
+from lunarbook.rain.calendars import DAY, Calendar
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import is_daily
 from lunarbook.settings import Settings, listed
@@ -174,5 +174,5 @@ def _a_day_later(record: pd.DataFrame, months: pd.DataFrame) -> pd.DataFrame:
     """The same calendar's months, each starting a day later."""
     name = months["calendar"].iloc[0]
     starts = pd.concat([months["start"], months["end"].tail(1) + DAY]) + DAY
-    later = OwnCalendar(f"{name} a day later", starts.set_axis(starts.astype(str)))
+    later = Calendar(f"{name} a day later", starts.set_axis(starts.astype(str)))
     return to_months(record[record["start"] >= starts.iloc[0]], later).assign(calendar=name)

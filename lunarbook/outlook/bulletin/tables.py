@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.bulletin.gauges import Gauge
-from lunarbook.bulletin.words import Words
+from lunarbook.outlook.bulletin.gauges import Gauge
+from lunarbook.outlook.bulletin.words import Words
 from lunarbook.outlook.scoring import skill
 from lunarbook.outlook.text import TOGETHER, USEFUL_SKILL, leaning, periods
 

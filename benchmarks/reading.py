@@ -1,4 +1,4 @@
-"""Time and memory to read and check long records: python tests/benchmarks/reading.py"""
+"""Time and memory to read and check long records: python benchmarks/reading.py"""
 
 import resource
 import sys
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lunarbook.quality import suspects
+from lunarbook.quality.screening import suspects
 from lunarbook.reading import read_station
 
 DAYS = 73_049  # 200 years

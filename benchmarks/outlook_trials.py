@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.forecasting.backtest import TEST_YEARS, first_test_day
+from lunarbook.forecasting.backtesting import TEST_YEARS, first_test_day
 from lunarbook.forecasting.scores import t_interval
 from lunarbook.outlook import load_indices
 from lunarbook.outlook.climate import fit_climate

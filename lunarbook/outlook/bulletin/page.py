@@ -9,9 +9,9 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from lunarbook.bulletin import tables
-from lunarbook.bulletin.gauges import WET_DEKAD_MM, Gauge
-from lunarbook.bulletin.words import Words
+from lunarbook.outlook.bulletin import tables
+from lunarbook.outlook.bulletin.gauges import WET_DEKAD_MM, Gauge
+from lunarbook.outlook.bulletin.words import Words
 from lunarbook.outlook.products import AMOUNT_BOUNDS, FITTED, day_of_issue
 from lunarbook.outlook.text import CLEAR_LEAN, STALE_DAYS, TOGETHER, periods
 from lunarbook.settings import Parameters

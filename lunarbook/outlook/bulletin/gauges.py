@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.forecasting.backtest import MAX_TRAINING_YEARS
-from lunarbook.outlook import as_of
+from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
 from lunarbook.outlook.normals import NORMAL_PERIOD, same_dates, spi, standard_normals
 from lunarbook.outlook.products import (
     FITTED,
@@ -22,6 +21,7 @@ from lunarbook.outlook.products import (
     MONTHLY_ONLY,
     SHARE_BOUNDS,
     TOTAL,
+    as_of,
     day_of_issue,
     outlook_table,
     record_until,
@@ -33,8 +33,8 @@ from lunarbook.rain.months import to_months
 from lunarbook.rain.records import Station, is_daily
 from lunarbook.reading import is_named
 from lunarbook.reading.named_columns import rows_by_name
+from lunarbook.reading.station_list import read_list
 from lunarbook.settings import Parameters
-from lunarbook.study.station_list import read_list
 
 PERIODS = 3
 SPI_MONTHS = 3

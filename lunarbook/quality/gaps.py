@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
+from lunarbook.quality.neighbours import least_written, neighbour_odds, wet_day_odds
+from lunarbook.quality.zeros import EDGE_DAYS
 from lunarbook.rain.calendars import DAY, day_numbers
-from lunarbook.rain.neighbours import least_written, neighbour_odds, wet_day_odds
 from lunarbook.rain.records import as_record, opening_end
-from lunarbook.rain.zeros import EDGE_DAYS
 
 SURE = np.log(50)  # the log-odds at which evidence counts
 LEANING = 1.0  # and at which it leans one way

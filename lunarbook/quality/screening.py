@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from lunarbook.quality.copies import copied_days, copied_totals
+from lunarbook.quality.gaps import Gaps
+from lunarbook.quality.oddities import future_dates, huge_amounts, odd_totals, until_today
+from lunarbook.quality.zeros import false_zeros
 from lunarbook.rain.calendars import DAY, day_numbers
-from lunarbook.rain.copies import copied_days, copied_totals
-from lunarbook.rain.gaps import Gaps
-from lunarbook.rain.oddities import future_dates, huge_amounts, odd_totals, until_today
 from lunarbook.rain.records import Finding, Station, as_record, opening_end
-from lunarbook.rain.zeros import false_zeros
 
 COPIED = "copied month"
 MOST_TOLD = 4

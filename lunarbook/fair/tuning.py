@@ -7,11 +7,11 @@ from itertools import product
 import pandas as pd
 
 from lunarbook.errors import TooShortError
-from lunarbook.forecasting.backtest import GREGORIAN_MONTHS, Schedule, backtest, first_test_day
+from lunarbook.forecasting.backtesting import GREGORIAN_MONTHS, Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.forecasting.model_files import Model
+from lunarbook.forecasting.models import RIDGE, SEASON, members
 from lunarbook.forecasting.scores import point_scores
-from lunarbook.models import RIDGE, SEASON, members
 from lunarbook.rain.calendars import YEAR_DAYS
 from lunarbook.settings import Settings
 

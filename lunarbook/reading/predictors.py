@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, errors_in
-from lunarbook.forecasting.predictors import Predictors
 from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.predictors import Predictors
 from lunarbook.reading.dates import read_days
 from lunarbook.reading.named_columns import rows_by_name
 

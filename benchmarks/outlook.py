@@ -1,6 +1,6 @@
 """Score the outlook as it is used, and write data/results/outlook_*.csv and the manual's tables.
 
-    python tests/benchmarks/outlook.py DATA
+    python benchmarks/outlook.py DATA
 
 DATA holds stations/, network/ and indices/. book/manual/outlook-model.md gives the protocol.
 """

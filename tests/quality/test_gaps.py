@@ -4,7 +4,7 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import RESOURCES
-from lunarbook.quality import screen
+from lunarbook.quality.screening import screen
 from lunarbook.rain.months import to_months
 from lunarbook.rain.records import Station, daily_rain
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lunarbook import rain_outlook
-from lunarbook.quality import screen, suspects
+from lunarbook.quality.screening import screen, suspects
 from lunarbook.rain.months import CSV_COLUMNS, from_months, to_months, to_spans
 from lunarbook.rain.records import Station, daily_rain, daily_record
 from lunarbook.reading import read_station
@@ -207,7 +207,7 @@ def test_later_days_change_no_earlier_month(made_up_rain, never_asks, seed, days
 def never_asks():
     """A question is about the whole record, and changes no number."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lunarbook.rain.gaps.Gaps.ask_if_open", lambda gaps: None)
+        patch.setattr("lunarbook.quality.gaps.Gaps.ask_if_open", lambda gaps: None)
         yield
 
 
