@@ -1,14 +1,11 @@
 """What a forecaster may see, and what it returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from lunarbook.forecasting.recurrent import recurrent
-from lunarbook.networks.design import Network
 from lunarbook.rain.calendars import YEAR_DAYS
-from lunarbook.rain.predictors import Predictors
 
 QUANTILES = np.arange(1, 20) / 20
 QUANTILE_COLUMNS = [f"q{round(100 * level):02d}" for level in QUANTILES]
@@ -67,27 +64,3 @@ class Fold:
 
 # Returns mm a day by origin and lead, with a third axis of QUANTILES if it has a distribution.
 Forecaster = Callable[[Fold], np.ndarray]
-
-
-@dataclass(frozen=True)
-class Member:
-    """A forecaster. Its `method` is a learner that reads windows, or a function of a `Fold`."""
-
-    name: str
-    method: Network | Forecaster
-    predictors: Predictors | None = None
-
-    @property
-    def seed(self) -> int:
-        return self.method.seed if isinstance(self.method, Network) else 0
-
-    def __call__(self, fold: Fold) -> np.ndarray:
-        if isinstance(self.method, Network):
-            return recurrent(self.method, self.informed(fold))
-        return self.method(self.informed(fold))
-
-    def informed(self, fold: Fold) -> Fold:
-        """The fold, with what was known of the predictors as each of its months ended."""
-        if self.predictors is None:
-            return fold
-        return replace(fold, predictors=self.predictors.by_month(fold.edges[: len(fold.rate) + 1]))

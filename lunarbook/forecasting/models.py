@@ -7,7 +7,7 @@ from typing import Any
 
 from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.baselines import BASELINES, REFERENCE
-from lunarbook.forecasting.fold import Member
+from lunarbook.forecasting.member import Member
 from lunarbook.forecasting.model_files import Model, load_model, name_of
 from lunarbook.forecasting.own import OwnModel
 from lunarbook.forecasting.ridge import ridge

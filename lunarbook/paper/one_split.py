@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lunarbook.forecasting.fold import Fold, Member
+from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.member import Member
 from lunarbook.forecasting.recurrent import fit
 from lunarbook.networks.design import Network
 from lunarbook.networks.series import MinMax, recurse, windows

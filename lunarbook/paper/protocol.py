@@ -12,7 +12,8 @@ import pandas as pd
 
 from lunarbook.errors import TooShortError
 from lunarbook.files import DATA
-from lunarbook.forecasting.fold import Fold, Member
+from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.member import Member
 from lunarbook.forecasting.model_files import Model
 from lunarbook.forecasting.models import OUTLOOK, by_name, members
 from lunarbook.forecasting.scores import point_scores
