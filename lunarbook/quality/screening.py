@@ -1,7 +1,7 @@
 """The last step of reading: judge a record's gaps, and set aside what cannot be weather."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -24,15 +24,17 @@ GAP_NOTES = {
 log = logging.getLogger("lunarbook")
 
 
-def screen(station: Station, keep_suspects: bool = False, gaps_declared: bool = False) -> Station:
+def screen(
+    station: Station, keep_suspects: bool = False, declared: Collection[str] = ()
+) -> Station:
     """The station with its gaps judged and its suspects marked, noted and warned of.
 
-    No stated amount changes. With `gaps_declared`, the user has said what the gaps are.
+    No stated amount changes. Days whose code is among the `declared` are not judged.
     """
     record = as_record(station.record)
     gaps, notes = Gaps.of(record), []
     record = record[record["rain_mm"].notna()].reset_index(drop=True)
-    if len(gaps.start) and not gaps_declared:
+    if len(gaps.start) and not (declared is True or "blank" in (declared or ())):
         gaps.ask_if_open()
         days = until_today(gaps.inferred())
         kinds = days.pop("kind").value_counts()
@@ -46,9 +48,10 @@ def screen(station: Station, keep_suspects: bool = False, gaps_declared: bool = 
         record = _marked(record, findings)
     if left_out := record.loc[record["suspect"], "days_observed"].sum():
         notes.append(f"Days with suspect readings, left out of the usable totals: {left_out:,}.")
-    for check, found in findings.items():
-        _warn(check, found, keep_suspects)
-    return replace(station, record=record, notes=(*station.notes, *notes))
+    warnings = tuple(_warning(check, found, keep_suspects) for check, found in findings.items())
+    for warning in warnings:
+        log.warning(warning)
+    return replace(station, record=record, notes=(*station.notes, *notes), warnings=warnings)
 
 
 def suspects(record: pd.DataFrame) -> pd.DataFrame:
@@ -129,7 +132,7 @@ def _marked(record: pd.DataFrame, findings: dict[str, list[Finding]]) -> pd.Data
     return record.assign(suspect=suspect, known_after=known_after, copied=copied)
 
 
-def _warn(check: str, found: list[Finding], kept: bool) -> None:
+def _warning(check: str, found: list[Finding], kept: bool) -> str:
     sentences = [one.detail for one in found[:MOST_TOLD]]
     if len(found) > MOST_TOLD:
         sentences.append(f"And {len(found) - MOST_TOLD:,} more.")
@@ -137,4 +140,4 @@ def _warn(check: str, found: list[Finding], kept: bool) -> None:
         sentences.append(
             "Left out of all but plain sums, unless keep_suspects (--keep-suspects) is set."
         )
-    log.warning(f"Suspect, {check}: {' '.join(sentences)}")
+    return f"Suspect, {check}: {' '.join(sentences)}"

@@ -30,13 +30,17 @@ OPENING_YEARS = 5  # no hindcast starts inside them
 
 @dataclass(frozen=True)
 class Station:
-    """A record, with what is known of its gauge and what was assumed in reading it."""
+    """A record, with what is known of its gauge and what was assumed in reading it.
+
+    `notes` say what was recognised and assumed, and `warnings` what is suspect.
+    """
 
     name: str
     record: pd.DataFrame
     notes: tuple[str, ...] = ()
     lat: float | None = None
     lon: float | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class Finding(NamedTuple):

@@ -161,7 +161,7 @@ def test_a_desert_cannot_tell_so_the_user_is_asked(made_up_rain):
     damaged = rain.mask((rain == 0) & (chance(rain) < 0.1))
     with pytest.raises(LunarbookError, match=r"--dry-codes.*--missing-codes"):
         judged(damaged)
-    assert not judged(damaged, gaps_declared=True).record["days_inferred"].any()
+    assert not judged(damaged, declared=["blank"]).record["days_inferred"].any()
 
 
 def test_a_log_of_wet_days_that_writes_a_few_zeros_is_asked_about(made_up_rain):
