@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from lunarbook.files import check_tables, write_table
+from lunarbook.files import write_table
 from lunarbook.rain.months import to_months
 from lunarbook.reading import StationLike
 from lunarbook.reading.calendar_file import read_calendar
-from lunarbook.settings import Settings
+from lunarbook.settings import Settings, check_outputs
 
 Models = str | Callable | Sequence[str | Callable]
 log = logging.getLogger("lunarbook")
@@ -47,8 +47,8 @@ def hindcast(
 
     settings = Settings(models=models, **options)
     calendars = [read_calendar(calendar)] if calendar else None
-    files = {"station": station, "calendar": calendar, "indices": indices, "scores": scores}
-    check_tables(options | files)
+    inputs = {"station": station, "calendar": calendar, "indices": indices, "models": models}
+    check_outputs(options | inputs, [scores])
     found = settings.read(station)
     past = Hindcast(found.record, settings, calendars, settings.models, load_indices(indices))
     if scores:
@@ -71,7 +71,8 @@ def rain_outlook(
     Each has quantiles, chances, and the past skill behind them. ``indices`` is ``noaa`` (a
     download), ``none``, a file or a folder. ``threshold`` is in mm.
     """
-    from lunarbook.outlook import as_of, load_indices, make_outlook
+    from lunarbook.outlook.indices import load_indices
+    from lunarbook.outlook.products import as_of, make_outlook
 
     calendar = read_calendar(calendar)
     found = as_of(Settings(**options), issued).read(station)

@@ -3,14 +3,16 @@
 import io
 import os
 import re
+import shutil
+import stat
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import platformdirs
+from filelock import FileLock
 
 from lunarbook.errors import LunarbookError, cause_of
 
@@ -21,8 +23,7 @@ DATA = RESOURCES / "data"
 WORKBOOK = ".xlsx"
 FORMULA = r"^([=+\-@\t\r])"
 SEPARATORS = dict.fromkeys((".csv", ".txt", ".dat", ".out", ""), ",") | {".tsv": "\t"}
-INPUT_OPTIONS = ("station", "indices", "calendar", "challenger", "predictors")
-OUTPUT_OPTIONS = ("output", "scores")
+LOCK = ".lunarbook.lock"
 
 
 def cache_folder() -> Path:
@@ -30,36 +31,108 @@ def cache_folder() -> Path:
     return Path(os.environ.get("LUNARBOOK_CACHE") or platformdirs.user_cache_dir("lunarbook"))
 
 
+def write_file(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
+    write_files({path: content})
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write all of these files or none. A link is written through, and a file keeps its mode."""
+    with ExitStack() as tidy_up, ExitStack() as undo:
+        # Drafting first means that a full disk is met while the old files are still whole.
+        drafts = {path: tidy_up.enter_context(_draft(path, contents[path])) for path in contents}
+        for path, draft in drafts.items():
+            with _writing(path):
+                old = path.read_bytes() if path.exists() else None
+                _put(draft, path)
+            if old is None:
+                undo.callback(path.resolve().unlink)
+            else:
+                undo.callback(write_file, path, old)
+        undo.pop_all()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft that becomes `path` on success, so that no reader sees half a file."""
-    draft = path.parent / f".{uuid.uuid4().hex}.part"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with _draft(path, b"") as draft, _writing(path):
+        yield draft
+        _put(draft, path)
+
+
+@contextmanager
+def _draft(path: Path, content: bytes) -> Iterator[Path]:
+    check_writable(path)
+    with _writing(path):
+        draft = path.resolve().with_name(f".{uuid.uuid4().hex}.part")
+        draft.parent.mkdir(parents=True, exist_ok=True)
         try:
+            draft.touch()
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.write_bytes(content)
             yield draft
-            draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _put(draft: Path, path: Path) -> None:
+    if path.exists() and path.stat().st_nlink > 1:  # a new file would leave its other names stale
+        shutil.copyfile(draft, path)
+    else:
+        draft.replace(path.resolve())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise LunarbookError(
-            f"Cannot write {path}: {cause_of(error)}. Free some space or use another place."
+            f"Cannot write {path}: {cause_of(error)}. Close any program that has it open, free "
+            "some space, or use another place."
         ) from error
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all."""
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+def check_writable(path: Path) -> None:
+    """Refuse to put a file in place of a folder, a pipe, a device or a read-only file."""
+    with _writing(path):
+        if path.exists() and not path.is_file():
+            raise LunarbookError(f"{path} is a folder, a pipe or a device. Name a plain file.")
+        if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+            raise LunarbookError(f"{path} is read-only. Allow writing, or give another name.")
+
+
+def refuse_strangers(paths: Iterable[Path], is_ours: Callable[[Path], bool]) -> None:
+    """Refuse to go on if one of these files exists, and is not as lunarbook wrote it."""
+    for path in paths:
+        if path.parent.is_file():
+            raise LunarbookError(f"{path.parent} is a file. Give a folder.")
+        check_writable(path)
+        if path.exists() and not is_ours(path):
+            raise LunarbookError(
+                f"{path} is not as lunarbook wrote it, and would be lost. Move it, or choose "
+                "another folder."
+            )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only run that writes to a folder. Another waits here for its turn."""
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        turn = FileLock(folder / LOCK).acquire()
+    with turn:
+        yield
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
-    """Refuse to write over a file that is being read. Inputs that are not paths are passed over."""
-    paths = [source for source in inputs if isinstance(source, str | Path)]
-    sources = {os.path.realpath(Path(path).expanduser()) for path in paths}
-    for output in outputs:
-        place = Path(os.path.realpath(output))
-        if place.is_file() and sources & {str(path) for path in (place, *place.parents)}:
+    """Refuse to write over a file that is being read. Only a `Path` counts as an input."""
+    sources = [path.expanduser() for path in inputs if isinstance(path, Path)]
+    existing = [source for source in sources if source.exists()]
+    for output in filter(Path.is_file, outputs):
+        places = (output, *output.resolve().parents)
+        if any(place.samefile(source) for place in places for source in existing):
             raise LunarbookError(
                 f"{output} is part of the input, and would be lost. Write elsewhere."
             )
@@ -84,16 +157,6 @@ def check_ending(path: Path) -> None:
             f"Cannot write a table as {path.suffix}. End the name {path.name!r} with .csv, "
             f".tsv, .txt or {WORKBOOK}."
         )
-
-
-def check_tables(options: Mapping[str, Any]) -> None:
-    """Refuse, before any work, a table that could not be written or would replace an input."""
-    outputs = [Path(options[name]) for name in OUTPUT_OPTIONS if options.get(name)]
-    for output in outputs:
-        check_ending(output)
-    spare_inputs(outputs, [options.get(name) for name in INPUT_OPTIONS])
-    if len({output.resolve() for output in outputs}) < len(outputs):
-        raise LunarbookError("The forecasts and the scores need a file each. Give two names.")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -1,16 +1,20 @@
 """The settings of a run, and what each level of effort buys."""
 
 import logging
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from lunarbook.errors import LunarbookError
+from lunarbook.files import check_ending, check_writable, spare_inputs
 from lunarbook.networks.design import NETWORKS, Network
+from lunarbook.rain.calendars import is_built_in
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
-from lunarbook.reading import ReadOptions, read_station
+from lunarbook.reading import ReadOptions, is_named, read_station
 from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.reading.options import FirstDay
 from lunarbook.reading.predictors import read_predictors
@@ -169,5 +173,39 @@ class Parameters(Settings):
     issued: FirstDay | None = Field(
         None, description="The outlook's day of issue, by default today. Nothing later is seen."
     )
+    confirmed: str | None = Field(
+        None, description="Days whose very large readings are right, with commas between."
+    )
     language: Literal["en", "id"] = Field("en", description="The bulletin's language: en or id.")
     study: str | None = Field(None, description="A folder written by `lunarbook study`.")
+
+
+def input_files(given: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that parameters name. A name such as `bogor` or `hijri` is neither."""
+    is_name: dict[str, Callable[[str], bool]] = {
+        "station": is_named,
+        "calendar": is_built_in,
+        "challenger": is_built_in,
+        "indices": lambda source: source in ("noaa", "none"),
+    }
+    paths = []
+    for key in (*is_name, "predictors", "study"):
+        value = given.get(key)
+        if isinstance(value, str) and key in is_name and is_name[key](value):
+            continue
+        if isinstance(value, str | Path):
+            paths.append(value)
+    models = [model for model in listed(given.get("models")) if isinstance(model, str)]
+    paths += [model.rpartition(":")[0] for model in models]
+    return [Path(path).expanduser() for path in paths if path]
+
+
+def check_outputs(given: Mapping[str, Any], tables: Iterable[str | Path | None]) -> None:
+    """Refuse, before any work, a table that could not be written or would replace an input."""
+    paths = [Path(table) for table in tables if table]
+    for path in paths:
+        check_ending(path)
+        check_writable(path)
+    spare_inputs(paths, input_files(given))
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise LunarbookError("Each table needs a file of its own. Give different names.")
