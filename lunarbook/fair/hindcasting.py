@@ -124,7 +124,9 @@ class Hindcast:
             sums = months["observed_mm"].where(months["rain_mm"].notna())
             variants["plain sums"] = rerun(months.assign(rain_mm=sums))
         if is_daily(self.record):
-            later = rerun(_a_day_later(self.record, challenger))
+            shifted = _a_day_later(challenger)
+            record = self.record[self.record["start"] >= shifted.starts.iloc[0]]
+            later = rerun(to_months(record, shifted), calendars=[shifted])
             variants["a day later"] = pd.concat([gregorian, later])
         shortest, longest = SLIGHTLY_SHORT_DAYS
         if shortest < challenger["days"].mean() < longest:
@@ -153,12 +155,22 @@ class Hindcast:
         return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)
 
     def _backtest(
-        self, months: pd.DataFrame, names: Sequence[str], schedule: Schedule
+        self,
+        months: pd.DataFrame,
+        names: Sequence[str],
+        schedule: Schedule,
+        calendars: Sequence[str] = (),
     ) -> pd.DataFrame:
+        run = partial(backtest, calendars=calendars or self.calendars)
         tables = []
         for calendar, own in months.groupby("calendar", sort=False):
-            models = {name: self._forecasters(name, own, self._sizes[calendar]) for name in names}
-            tables.append(backtest(own, models, schedule, self.settings.scheduler))
+            models = {
+                name: self._forecasters(
+                    name, own, self._sizes[calendar.removesuffix(" a day later")]
+                )
+                for name in names
+            }
+            tables.append(run(own, models, schedule, self.settings.scheduler))
         return pd.concat(tables, ignore_index=True)
 
     def _forecasters(
@@ -170,9 +182,8 @@ class Hindcast:
         return members(self._models.get(name, name), sizes.get(name.removesuffix(SEASON), as_set))
 
 
-def _a_day_later(record: pd.DataFrame, months: pd.DataFrame) -> pd.DataFrame:
-    """The same calendar's months, each starting a day later."""
-    name = months["calendar"].iloc[0]
-    starts = pd.concat([months["start"], months["end"].tail(1) + DAY]) + DAY
-    later = Calendar(f"{name} a day later", starts.set_axis(starts.astype(str)))
-    return to_months(record[record["start"] >= starts.iloc[0]], later).assign(calendar=name)
+def _a_day_later(months: pd.DataFrame) -> Calendar:
+    """A calendar of the same name, whose months each start a day later."""
+    name, last = months["calendar"].iloc[0], months["end"].iloc[-1]
+    starts = pd.concat([months["start"], pd.Series([last + DAY])]) + DAY
+    return Calendar(f"{name} a day later", starts.set_axis(starts.astype(str)))

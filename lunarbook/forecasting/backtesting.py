@@ -1,7 +1,7 @@
 """The one rolling-origin backtest: from months to the forecasts table."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -63,9 +63,16 @@ def first_test_day(months: pd.DataFrame, years: int | None = TEST_YEARS) -> pd.T
 
 
 def backtest(
-    months: pd.DataFrame, models: Models, schedule: Schedule, scheduler: str | None = None
+    months: pd.DataFrame,
+    models: Models,
+    schedule: Schedule,
+    scheduler: str | None = None,
+    *,
+    calendars: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Forecast with every model, in every calendar of `months`, from each origin in turn.
+
+    `calendars` holds those calendars, which date the months beyond the record.
 
     Origins run from the last month that ends before `schedule.test_start` to the last usable
     month. `actual_mm` is empty where a month has no total, is suspect, or lies in the future.
@@ -74,7 +81,11 @@ def backtest(
         name: [guarded(member, name) for member in ([model] if callable(model) else model)]
         for name, model in models.items()
     }
-    tables = [_extended(own, schedule.leads) for _, own in months.groupby("calendar", sort=False)]
+    given = {str(calendar): calendar for calendar in calendars}
+    tables = [
+        _extended(own, given.get(name, name), schedule.leads)
+        for name, own in months.groupby("calendar", sort=False)
+    ]
     folds = [_folds(table, schedule) for table in tables]
     named = [
         (name, partial(member, fold))
@@ -99,14 +110,14 @@ def backtest(
     return forecasts[forecasts.pop("in_calendar")].reset_index(drop=True)
 
 
-def _extended(months: pd.DataFrame, leads: int) -> pd.DataFrame:
+def _extended(months: pd.DataFrame, calendar: str, leads: int) -> pd.DataFrame:
     """The months from the first usable one to the last, then `leads` more with no rain.
 
     Past the calendar's end, months of the usual length stand in, and are dropped afterwards.
     """
     usable = np.flatnonzero(months["rain_mm"].notna())
     known = months.iloc[usable[0] : usable[-1] + 1]
-    calendar, after = known["calendar"].iloc[0], known["end"].iloc[-1] + DAY
+    after = known["end"].iloc[-1] + DAY
     usual = round(days_in(known).mean()) * DAY
     future = calendar_months(calendar, after, after + 2 * leads * usual).head(leads)
     table = pd.concat([known, future], ignore_index=True).assign(in_calendar=True)
@@ -116,7 +127,8 @@ def _extended(months: pd.DataFrame, leads: int) -> pd.DataFrame:
         starts = pd.date_range(last + DAY, periods=lacking, freq=usual)
         stand_ins = {"start": starts, "end": starts + usual - DAY, "in_calendar": False}
         table = pd.concat([table, pd.DataFrame(stand_ins)], ignore_index=True)
-    return table.assign(calendar=calendar, suspect=table["suspect"].eq(True), days=days_in(table))
+    suspect = table["suspect"].eq(True)
+    return table.assign(calendar=str(calendar), suspect=suspect, days=days_in(table))
 
 
 def _folds(table: pd.DataFrame, schedule: Schedule) -> list[tuple[int, Fold]]:

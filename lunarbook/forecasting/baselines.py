@@ -5,16 +5,24 @@ import warnings
 import numpy as np
 
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.rain.seasons import seasonal_cycle
+from lunarbook.outlook.climate import HARMONICS, fit_climate
+from lunarbook.rain.seasons import waves
+
+DECIMALS = 9  # so that a gauge that never saw rain has a normal of exactly 0
 
 
 def normals(fold: Fold) -> np.ndarray:
-    """The harmonic climatology of the training months, for every month of the fold."""
-    return seasonal_cycle(fold.rate[: fold.trained], fold.edges)
+    """The smooth climatology of the training months, for every month of the fold.
+
+    It is the mean of the outlook's own climatology, whose waves follow the square root of rain.
+    """
+    season = waves(fold.edges, HARMONICS)
+    climate = fit_climate(fold.rate[: fold.trained], season[: fold.trained])
+    return climate.rain(season).mean().round(DECIMALS)
 
 
 def filled(fold: Fold) -> np.ndarray:
-    """The fold's rates, with each gap set to the training months' harmonic climatology."""
+    """The fold's rates, with each gap set to the training months' smooth climatology."""
     return np.where(np.isnan(fold.rate), normals(fold)[: len(fold.rate)], fold.rate)
 
 
@@ -45,7 +53,7 @@ def harmonic(fold: Fold) -> np.ndarray:
 
 
 def ets(fold: Fold) -> np.ndarray:
-    """The harmonic climatology, plus simple exponential smoothing of its anomalies."""
+    """The smooth climatology, plus simple exponential smoothing of its anomalies."""
     from statsmodels.tsa.holtwinters import SimpleExpSmoothing
 
     normal = normals(fold)
@@ -59,7 +67,7 @@ def ets(fold: Fold) -> np.ndarray:
 
 
 def arima(fold: Fold) -> np.ndarray:
-    """The harmonic climatology, plus an ARIMA(1,0,1) model of its anomalies."""
+    """The smooth climatology, plus an ARIMA(1,0,1) model of its anomalies."""
     from statsmodels.tsa.arima.model import ARIMA
 
     normal = normals(fold)

@@ -11,7 +11,7 @@ PENALTIES = np.logspace(0, 6, 25)  # from almost none to no forecast but the cli
 
 
 def ridge(fold: Fold) -> np.ndarray:
-    """The harmonic climatology, plus a regression for each lead on the last 36 months' anomalies.
+    """The smooth climatology, plus a regression for each lead on the last 36 months' anomalies.
 
     A month with no total counts as normal among the inputs, and is never a target.
     """

@@ -30,20 +30,23 @@ class Estimate(NamedTuple):
 
 
 def point_scores(forecasts: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """`mae`, `rmse` and `mbe` in mm, and `mape` in percent, for each group.
+    """`mae`, `rmse` and `mbe` in mm, and `mape` in percent, and `r2`, for each group.
 
     MBE is forecast minus actual: negative means forecasts run low. MAPE is undefined for a month
-    of 0 mm, so those are left out and counted in `zero_months`.
+    of 0 mm, so those are left out and counted in `zero_months`. R² = 1 - MSE / the variance of
+    what fell, so it is negative where the mean of those very months would have done better.
     """
     rows = forecasts.dropna(subset=["actual_mm", "forecast_mm"])
     actual = rows["actual_mm"]
     error = rows["forecast_mm"] - actual
-    terms = {"mae": error.abs(), "rmse": error**2, "mbe": error}
+    terms = {"mae": error.abs(), "mse": error**2, "mbe": error}
     terms["mape"] = 100 * error.abs() / actual.where(actual > 0)
     groups = rows.assign(**terms, zero_months=actual == 0).groupby(by, sort=False)
     table = groups[list(terms)].mean()
+    r2 = skill_score(table["mse"], groups["actual_mm"].var(ddof=0))
+    table = table.assign(mse=np.sqrt(table["mse"])).rename(columns={"mse": "rmse"})
     counts = {"months": groups.size(), "zero_months": groups["zero_months"].sum()}
-    return table.assign(rmse=np.sqrt(table["rmse"]), **counts).reset_index()
+    return table.assign(r2=r2, **counts).reset_index()
 
 
 def against_reference(forecasts: pd.DataFrame) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def test_suspect_and_missing_months_are_not_scored(made_up_record):
 def test_equal_lengths_gives_hijri_fits_as_many_months_as_gregorian_ones(made_up_record):
     def trained(calendar, equal):
         schedule = Schedule(pd.Timestamp("2005"), 2, 1, equal)
-        table = _extended(to_months(made_up_record, calendar), 1)
+        table = _extended(to_months(made_up_record, calendar), calendar, 1)
         return np.array([fold.trained for _, fold in _folds(table, schedule)])
 
     assert (trained("hijri", False) - trained("gregorian", False) >= 4).all()
@@ -74,7 +74,12 @@ def test_forecasts_end_where_a_calendar_does(made_up_record, caplog):
     starts = pd.date_range("1990", "2010-04", freq="MS")
     short = Calendar("short", pd.Series(starts, starts.astype(str)))
     cut, whole = (
-        backtest(to_months(made_up_record, name), {"mean": mean}, Schedule(starts[120], 5))
+        backtest(
+            to_months(made_up_record, name),
+            {"mean": mean},
+            Schedule(starts[120], 5),
+            calendars=[name],
+        )
         for name in (short, "gregorian")
     )
     expected = whole[whole["end"] < starts[-1]].assign(calendar="short").reset_index(drop=True)
@@ -85,6 +90,6 @@ def test_forecasts_end_where_a_calendar_does(made_up_record, caplog):
 def test_a_month_found_faulty_later_leaves_only_the_later_fits(made_up_record):
     in_may = made_up_record["start"].between("1998-05-01", "1998-05-31")
     record = made_up_record.assign(suspect=in_may, known_after=in_may * 1000)
-    table = _extended(to_months(record, "gregorian"), 1)
+    table = _extended(to_months(record, "gregorian"), "gregorian", 1)
     folds = _folds(table, Schedule(pd.Timestamp("2000"), 3, leads=1))
     assert [np.isnan(fold.rate).sum() for _, fold in folds] == [0, 1, 1, 1]

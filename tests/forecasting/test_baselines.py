@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from sklearn.linear_model import BayesianRidge, Ridge
 
+from lunarbook import convert
 from lunarbook.forecasting import baselines
 from lunarbook.forecasting.fold import Fold
 from lunarbook.forecasting.ridge import PENALTIES, ridge, ridge_weights
@@ -23,8 +26,18 @@ def seasonal(calendar, trained=400, leads=24):
 @pytest.mark.parametrize("calendar", ["gregorian", "hijri", "fixed-28", "dekad"])
 def test_baselines_by_date_follow_the_sun_in_any_calendar(calendar):
     fold, truth = seasonal(calendar)
-    np.testing.assert_allclose(baselines.harmonic(fold), truth, atol=0.001)
+    np.testing.assert_allclose(baselines.harmonic(fold), truth, atol=0.01)
     assert np.abs(baselines.seasonal_naive(fold) - truth).mean() < 0.7
+
+
+def test_the_climatology_keeps_a_monsoons_dry_season_dry(real_data):
+    """Plain harmonics ring after a sharp wet season: they gave Kupang's July 21 mm, not 7."""
+    months = convert(real_data / "stations" / "kupang.csv", "gregorian")
+    rate = (months["rain_mm"] / months["days"]).to_numpy()
+    normal = baselines.normals(Fold(rate, edges_of(months), len(rate), 0)) * months["days"]
+    by_month = months.assign(normal=normal).groupby(months["start"].dt.month)
+    dry = by_month[["rain_mm", "normal"]].mean().loc[5:10]
+    np.testing.assert_allclose(dry["normal"], dry["rain_mm"], atol=3)
 
 
 def test_month_names_work_only_in_a_solar_calendar():
@@ -69,13 +82,11 @@ def test_ridge_agrees_with_scikit_learn_on_the_weights_and_the_penalty():
 
 
 def test_ridge_finds_a_planted_echo_at_every_lead_and_nothing_in_noise():
-    fold, normal = seasonal("gregorian")
+    fold, _ = seasonal("gregorian")
     noise = np.random.default_rng(0).normal(0, 0.3, len(fold.rate))
     echo = lfilter([1], [1, *[0] * 29, -0.8], noise)  # of 30 months before
-    found, invented = (
-        ridge(Fold(fold.rate + anomaly, fold.edges, fold.trained, fold.leads)) - normal
-        for anomaly in (echo, noise)
-    )
+    folds = [replace(fold, rate=fold.rate + anomaly) for anomaly in (echo, noise)]
+    found, invented = (ridge(one) - baselines.harmonic(one) for one in folds)
     best = 0.8 * echo[fold.targets - 30]
     assert min(np.corrcoef(found[:, lead], best[:, lead])[0, 1] for lead in range(24)) > 0.7
     assert invented.std() < 0.2 * noise.std()

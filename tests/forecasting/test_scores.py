@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dieboldmariano import dm_test
+from sklearn.metrics import r2_score
 
 from lunarbook.forecasting.backtesting import Schedule, backtest
 from lunarbook.forecasting.baselines import BASELINES
@@ -21,6 +22,7 @@ def test_scores_worked_by_hand():
     assert (scores.months, scores.zero_months) == (3, 1)
     assert (scores.mae, scores.mbe, scores.mape) == (12, -8, 25)
     assert scores.rmse == pytest.approx((536 / 3) ** 0.5)
+    assert scores.r2 == pytest.approx(r2_score([100, 50, 0], [90, 30, 6]))
 
 
 @pytest.mark.parametrize("lead", [6, 12])
