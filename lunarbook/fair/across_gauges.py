@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lunarbook.fair.planting import month_numbers
+from lunarbook.fair.planting import month_names
 from lunarbook.forecasting.backtesting import MIN_TRAINING_YEARS
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.networks.design import Network
@@ -98,6 +98,6 @@ def _inputs(gauge: pd.DataFrame, calendar: str) -> np.ndarray:
     # Both dates come times the normal, since a date adds a share of the rain. The solar one is as
     # fine as a Gregorian name, or that calendar alone could mend the reference's seasons.
     solar_date = waves(edges_of(gauge), MAX_HARMONICS)[:, 1:] * normal
-    name = np.eye(MONTH_NAMES)[month_numbers(gauge["start"], calendar) % MONTH_NAMES] * normal
+    name = np.eye(MONTH_NAMES)[month_names(gauge["start"], calendar)] * normal
     inputs = np.column_stack([lags, *recent, own_ridge, normal, solar_date, name])
     return np.nan_to_num(inputs).clip(-LARGEST_INPUT, LARGEST_INPUT).astype(np.float32)
