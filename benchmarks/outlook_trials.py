@@ -9,13 +9,13 @@ from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.backtesting import TEST_YEARS, first_test_day
 from lunarbook.forecasting.scores import t_interval
 from lunarbook.outlook import load_indices
-from lunarbook.outlook.climate import fit_climate
 from lunarbook.outlook.evidence import Evidence, gather
 from lunarbook.outlook.indices import known_on
 from lunarbook.outlook.model import issue
 from lunarbook.outlook.predictors import PREDICTORS, Predictor
 from lunarbook.outlook.scoring import crps
 from lunarbook.rain.calendars import DAY
+from lunarbook.rain.climate import fit_climate
 from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 

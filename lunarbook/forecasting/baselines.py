@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.outlook.climate import HARMONICS, fit_climate
+from lunarbook.rain.climate import HARMONICS, fit_climate
 from lunarbook.rain.seasons import waves
 
 DECIMALS = 9  # so that a gauge that never saw rain has a normal of exactly 0

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lunarbook.rain.calendars import YEAR_DAYS
+from lunarbook.rain.climate import QUANTILES
 
-QUANTILES = np.arange(1, 20) / 20
 QUANTILE_COLUMNS = [f"q{round(100 * level):02d}" for level in QUANTILES]
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import TooShortError
-from lunarbook.outlook.climate import HARMONICS
 from lunarbook.outlook.indices import known_on
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, day_numbers, days_in
+from lunarbook.rain.climate import HARMONICS
 from lunarbook.rain.months import DECIMALS
 from lunarbook.rain.records import daily_rain
 from lunarbook.rain.seasons import waves

@@ -13,8 +13,6 @@ import pandas as pd
 
 from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.outlook.climate import ORDER, fit_climate
-from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.evidence import Evidence, gather, with_future
 from lunarbook.outlook.predictors import (
     MONTH_DAYS,
@@ -26,6 +24,7 @@ from lunarbook.outlook.predictors import (
 )
 from lunarbook.outlook.regression import posterior_effects
 from lunarbook.rain.calendars import DAY, YEAR_DAYS
+from lunarbook.rain.climate import ORDER, Rain, fit_climate
 from lunarbook.rain.months import MIN_COVERAGE
 
 MIN_MONTHS = 12

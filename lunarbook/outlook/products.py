@@ -8,12 +8,12 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.indices import warn_if_late
 from lunarbook.outlook.normals import NORMAL_PERIOD, standard_normals
 from lunarbook.outlook.scoring import skill
 from lunarbook.outlook.verification import TERCILE_COLUMNS, PastOutlooks, past_outlooks
 from lunarbook.rain.calendars import DAY
+from lunarbook.rain.climate import Rain
 from lunarbook.rain.months import to_months
 from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions

@@ -5,8 +5,8 @@ import pandas as pd
 
 from lunarbook.forecasting.fold import QUANTILES
 from lunarbook.forecasting.scores import skill_interval
-from lunarbook.outlook.distribution import Rain
 from lunarbook.rain.calendars import midpoints
+from lunarbook.rain.climate import Rain
 
 REFERENCE_YEARS = 30
 NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on

@@ -9,7 +9,6 @@ import pandas as pd
 
 from lunarbook.forecasting.backtesting import first_test_day
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.evidence import Evidence, gather, with_future
 from lunarbook.outlook.model import Outlooks, issue
 from lunarbook.outlook.scoring import (
@@ -23,6 +22,7 @@ from lunarbook.outlook.scoring import (
     year_of,
 )
 from lunarbook.rain.calendars import DAY, midpoints
+from lunarbook.rain.climate import Rain
 from lunarbook.rain.months import to_months
 from lunarbook.rain.seasons import SEASONS, season_of
 

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 
 from lunarbook.outlook import verify
-from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.scoring import covered, crps, rps, skill, thirty_years
 from lunarbook.outlook.verification import PastOutlooks, past_outlooks
+from lunarbook.rain.climate import Rain
 from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
 

@@ -6,9 +6,8 @@ from scipy import stats
 
 from lunarbook.forecasting.fold import QUANTILES
 from lunarbook.outlook import distribution
-from lunarbook.outlook.climate import HARMONICS, fit_climate
-from lunarbook.outlook.distribution import Rain
 from lunarbook.outlook.regression import posterior_effects
+from lunarbook.rain.climate import HARMONICS, Rain, fit_climate
 from lunarbook.rain.seasons import waves
 
 
