@@ -46,8 +46,8 @@ def read_station(station: StationLike, **options: Any) -> Station:
         found = replace(found, lat=given.lat, lon=given.lon)
     check_span(found.record, given)
     found = replace(found, record=within_span(found.record, given))
-    gaps_declared = "" in codes_in(given.dry_codes) | codes_in(given.missing_codes)
-    return screen(found, given.keep_suspects, gaps_declared)
+    declared = codes_in(given.dry_codes) | codes_in(given.missing_codes)
+    return screen(found, given.keep_suspects, declared)
 
 
 def is_named(station: StationLike) -> bool:

@@ -12,11 +12,12 @@ from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.tables import Source
 from lunarbook.reading.units import MILLIMETRES, length_of, stated_unit
 
+BLANK, DASH = "blank", "dash"
 NUMBER = re.compile(r"([-+]?[\d.,][\d., ]*(?:e[-+]?\d+)?) ?(mm|cm|in|inch|inches)?")
 TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 TRACE = re.compile(r"t|tr|trace|ttu|< ?0[.,]\d+")
 MISSING = re.compile(
-    r"|na|n/a|n\.a\.?|nan|null|none|missing|no data|tad|tidak ada data|rusak|m|x|\?|\.|\*+|#.+"
+    r"blank|na|n/a|n\.a\.?|nan|null|none|missing|no data|tad|tidak ada data|rusak|m|x|\?|\.|\*+|#.+"
     r"|9999+(\.9+)?|-(9+|9*\.9+|8888|32768)"
 )
 
@@ -31,37 +32,44 @@ def is_rain(cell: str) -> bool:
 
 
 def codes_in(given: str | None) -> set[str]:
-    """The cells that an option such as `dash,-1` names."""
+    """The codes that an option such as `dash,-1` names."""
     texts = [_plain(code) for code in given.split(",")] if given else []
-    numbers = {f"{_number(text, 'point'):.10g}" for text in texts if is_number(text)}
-    return numbers | {{"dash": "-", "blank": ""}.get(text, text) for text in texts if text}
+    return {_code(text, _number(text, "point")) for text in texts if text}
 
 
 def read_amounts(
     cells: pd.Series, unit: str, source: Source, options: ReadOptions, notes: Notes
-) -> tuple[np.ndarray, str]:
-    """Each cell's amount, and their unit, which cells such as `2 mm` may be the first to state.
+) -> tuple[np.ndarray, np.ndarray, str]:
+    """Each cell's amount, the code of each that has none, and the amounts' unit.
 
-    The index holds the rows' numbers. A cell that the source's flags have voided is None.
+    Cells such as `2 mm` may be the first to state the unit. The index holds the rows' numbers.
+    A cell that the source's flags have voided is None.
     """
-    codes, spellings = pd.factorize(cells)
+    spelt, spellings = pd.factorize(cells)
     texts = [_plain(cell) for cell in spellings]
     mark = options.decimal_mark or _decimal_mark(texts)
     dry, missing = codes_in(options.dry_codes), codes_in(options.missing_codes)
-    values = np.full(len(texts) + 1, np.nan)  # None has the code -1, and so the last value
-    for at, count in enumerate(np.bincount(codes[codes >= 0])):
+    values = np.full(len(texts) + 1, np.nan)  # None is spelling -1, and so has the last value
+    codes = np.full(len(values), None)
+    for at, count in enumerate(np.bincount(spelt[spelt >= 0])):
         value = _number(texts[at], mark)
-        code = texts[at] if np.isnan(value) else f"{value:.10g}"
+        code = _code(texts[at], value)
         if meaning := _meaning(code, dry, missing, source):
-            shown = f"Cells that hold {code!r}" if code else "Blank cells"
+            shown = "Blank cells" if code == BLANK else f"Cells that hold {code!r}"
             notes.count(f"{shown}, read as {meaning}", count)
             value = np.nan if meaning == "no reading" else 0
+            codes[at] = None if value == 0 or code in missing else code
         elif not value >= 0:
-            row = cells.index[codes == at][0]
+            row = cells.index[spelt == at][0]
             raise LunarbookError(f"Row {row}: {_fault(spellings[at], code, value)}")
         values[at] = value
     scales, unit = _scales(texts, unit)
-    return (values * [*scales, 1])[codes], unit
+    return (values * [*scales, 1])[spelt], codes[spelt], unit
+
+
+def _code(text: str, value: float) -> str:
+    """A cell as the options spell it."""
+    return {"": BLANK, "-": DASH}.get(text, text) if np.isnan(value) else f"{value:.10g}"
 
 
 def _meaning(code: str, dry: set[str], missing: set[str], source: Source) -> str:
@@ -85,8 +93,8 @@ def _scales(texts: list[str], unit: str) -> tuple[list[float], str]:
 
 def _fault(cell: str, code: str, value: float) -> str:
     fault = "is negative, and rain cannot be" if value < 0 else "is not an amount"
-    if code == "-":
-        code, fault = "dash", "may mean no rain or no reading"
+    if code == DASH:
+        fault = "may mean no rain or no reading"
     return (
         f"{cell[:60]!r} {fault}. Correct it, or set {option('missing_codes')} or "
         f"{option('dry_codes')} to {code[:60]}."

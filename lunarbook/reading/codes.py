@@ -37,7 +37,8 @@ def without_codes(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.
             rows["amount"].count(),
             f"Name the codes in {option('missing_codes')}, or check {option('rain_unit')}.",
         )
-    return rows.assign(rain_mm=rows["rain_mm"].mask(void))
+    code = rows["code"].mask(void & is_code, rows["amount"][void].map("{:g}".format))
+    return rows.assign(rain_mm=rows["rain_mm"].mask(void), code=code)
 
 
 def _is_out_of_reach(same: pd.DataFrame, others: pd.Series) -> bool:

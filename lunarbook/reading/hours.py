@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.amounts import codes_in
+from lunarbook.reading.amounts import BLANK, codes_in
 from lunarbook.reading.notes import Notes, option
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.tables import MINUTES_A_DAY, Readings
@@ -85,13 +85,13 @@ def whole_days(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Dat
     days = by_day.head(1).set_index("start", drop=False).assign(minute=0)
     counts = by_day["rain_mm"].count()
     is_whole = counts * days["step"] == MINUTES_A_DAY
-    if "" in codes_in(options.dry_codes):  # absent times are dry, but a code still voids its day
+    if BLANK in codes_in(options.dry_codes):  # absent times are dry, but a code still voids its day
         is_whole = counts == by_day.size()
     steps = " or ".join(map(str, sorted(set(days["step"]))[:3]))
     notes.say(f"Readings every {steps} minutes are summed by the date written beside them.")
     lost = counts[~is_whole]
     cause = "Readings on days without a full set"
-    if "" in codes_in(options.missing_codes) or (is_whole.any() and (lost > 0).sum() <= 2):
+    if BLANK in codes_in(options.missing_codes) or (is_whole.any() and (lost > 0).sum() <= 2):
         notes.count(f"{cause}, left out", lost.sum())
     else:
         question = (
@@ -101,4 +101,5 @@ def whole_days(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Dat
         )
         notes.leave_out(cause, lost.sum(), counts.sum(), question)
     sums = by_day["rain_mm"].sum().round(6)
-    return days.assign(rain_mm=sums.where(is_whole)).reset_index(drop=True)
+    code = days["code"].where(counts == 0)  # a day with some readings is lost, whatever the rest
+    return days.assign(rain_mm=sums.where(is_whole), code=code).reset_index(drop=True)

@@ -10,7 +10,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.rain.records import as_record
 from lunarbook.reading import hours
-from lunarbook.reading.amounts import codes_in
+from lunarbook.reading.amounts import BLANK, codes_in
 from lunarbook.reading.codes import without_codes
 from lunarbook.reading.millimetres import in_millimetres
 from lunarbook.reading.names import DETAILS, label
@@ -39,7 +39,10 @@ def one_gauge(tables: list[Readings], chosen: str | None) -> dict[str, str]:
 
 
 def to_record(tables: list[Readings], options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """A row for each span, in order and without overlaps. A listed day may have no `rain_mm`."""
+    """A row for each span, in order and without overlaps.
+
+    A listed day may have no `rain_mm`. Its `code` is then what an option would call its cell.
+    """
     kinds = [_timed(readings, notes) for readings in _by_kind(tables)]
     listed_days = pd.concat(kind.rows["start"][days_in(kind.rows) == 1] for kind in kinds)
     # The user's span comes first, so that it can leave out a stretch that would stop the reading.
@@ -48,8 +51,9 @@ def to_record(tables: list[Readings], options: ReadOptions, notes: Notes) -> pd.
     is_alone = len(kinds) == 1
     measured = [_measured(kind, is_alone, options, notes) for kind in kinds if len(kind.rows)]
     rows = without_overlaps(pd.concat(measured, ignore_index=True), options, notes)
-    record = _as_record(_reaching_back(rows, notes))
-    if "" in codes_in(options.dry_codes):
+    rows = _reaching_back(rows, notes)
+    record = _as_record(rows).assign(code=rows["code"].to_numpy())
+    if BLANK in codes_in(options.dry_codes):
         record = _with_absent_days(record, listed_days, notes)
     return record
 

@@ -6,7 +6,7 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import days_in
 from lunarbook.rain.months import MIN_COVERAGE
-from lunarbook.reading.amounts import codes_in
+from lunarbook.reading.amounts import BLANK, codes_in
 from lunarbook.reading.hours import whole_days
 from lunarbook.reading.notes import FEW, SMALL_SHARE, Notes, option
 from lunarbook.reading.options import ReadOptions
@@ -38,7 +38,7 @@ def without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> 
 def _check_tips(rows: pd.DataFrame, options: ReadOptions) -> None:
     """In a list of wet times, two in one minute are tips of a bucket, not a repeated row."""
     wet = rows[rows["rain_mm"] > 0]
-    if "" in codes_in(options.dry_codes) and wet.duplicated(["place", *TIME]).any():
+    if BLANK in codes_in(options.dry_codes) and wet.duplicated(["place", *TIME]).any():
         raise LunarbookError(
             "Several readings fall in one minute. Sum them to hours or days first."
         )

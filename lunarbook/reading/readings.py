@@ -9,7 +9,7 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
-from lunarbook.reading.amounts import codes_in, is_number, is_rain, read_amounts
+from lunarbook.reading.amounts import DASH, codes_in, is_number, is_rain, read_amounts
 from lunarbook.reading.names import DETAILS, RAIN, SUMMARY, YEAR, key, label
 from lunarbook.reading.notes import Notes, listed, option
 from lunarbook.reading.options import ReadOptions
@@ -45,9 +45,10 @@ def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) 
     column = f", with rain in column {table.label[:60]!r}" if table.label else ""
     notes.say(f"Read as {source.title}{column}.")
     unit = _stated_unit(table, options.rain_unit or "")
-    amounts, unit = read_amounts(cells["rain"], unit, source, _with_legend(sheet, options), notes)
+    options = _with_legend(sheet, options)
+    amounts, codes, unit = read_amounts(cells["rain"], unit, source, options, notes)
     kept = cells.columns.intersection(["start", "end", "minute", "presumed", *source.columns])
-    columns = {name: cells[name].to_numpy() for name in kept} | {"amount": amounts}
+    columns = {name: cells[name].to_numpy() for name in kept} | {"amount": amounts, "code": codes}
     if "days" in cells:
         days = pd.to_numeric(cells["days"], errors="coerce").fillna(1).clip(1, 366).round()
         columns["days"] = days.where(amounts >= 0, 1).to_numpy()
@@ -171,7 +172,7 @@ def _unit_in(title: list[str], name: str) -> str:
 
 def _with_legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:
     """The options, with the meaning of a dash added where a legend gives it."""
-    if "-" in codes_in(options.dry_codes) | codes_in(options.missing_codes):
+    if DASH in codes_in(options.dry_codes) | codes_in(options.missing_codes):
         return options
     text = "\n".join(" ".join(filter(None, row)) for row in sheet.rows[:30] + sheet.rows[-30:])
     for name, words in LEGENDS.items():

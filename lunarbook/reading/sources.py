@@ -41,16 +41,16 @@ SOURCES = (
            tidy=_without_ecad_doubts),
     Source("KNMI", "stn.*yyyymmdd|yyyymmdd.*stn", ("rd", "rh"), "0.1mm", trace=("-1",)),
     Source("DWD", "mess datum", ("rs", "rsk", "r1", "rws 10", "mo rr", "mo rs"), "mm"),
-    Source("the Met Office", "yyyy,mm,tmax,tmin,af", ("rain",), "mm", missing=("-",),
+    Source("the Met Office", "yyyy,mm,tmax,tmin,af", ("rain",), "mm", missing=("dash",),
            tidy=_without_met_office_stars),
     Source(f"NASA POWER {MODELLED}", "", ("prectotcorr sum",), "mm"),
     Source(f"NASA POWER {MODELLED}", "", ("prectotcorr", "prectot"), usual_unit="mm/day",
            is_trusted=True),
     Source(f"Open-Meteo {MODELLED}", r"(^|,)time(,|$)",
            ("precipitation sum (mm|inch)", "precipitation (mm|inch)"), is_trusted=True),
-    Source("BMKG Data Online", "tanggal", ("rr( mm)?",), usual_unit="mm", missing=("-",),
+    Source("BMKG Data Online", "tanggal", ("rr( mm)?",), usual_unit="mm", missing=("dash",),
            date_order="dmy"),
-    Source("BMKG Data Online", "wmo id", ("curah hujan mm",), missing=("-",), date_order="dmy"),
+    Source("BMKG Data Online", "wmo id", ("curah hujan mm",), missing=("dash",), date_order="dmy"),
 )
 # fmt: on
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, is_named, read_station
-from lunarbook.reading.named_columns import rows_by_name
+from lunarbook.reading.small_tables import read_table
 
 COLUMNS = {
     *("id", "file", "name", "region", "country", "tests"),
@@ -53,7 +53,8 @@ def read_list(path: Path, records: str | Path | None = None) -> list[Entry]:
     folder = Path(records).expanduser() if records else path.parent
     regions: dict[str, str] = {}
     entries: dict[str, Entry] = {}
-    for cells in rows_by_name(path, ("id", "file")):
+    for _, filled in read_table(path, ("id", "file")).iterrows():
+        cells = filled.dropna().to_dict()
         if "id" not in cells or cells["id"] in entries:
             row = list(cells.values())
             raise LunarbookError(f"The row {row} of {path.name} needs an id of its own.")

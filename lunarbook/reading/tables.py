@@ -16,6 +16,7 @@ READINGS = {  # each column's type, and its value where a table says nothing of 
     "end": ("M8[us]", None),  # the last day; empty until the period is known
     "minute": ("int", 0),
     "amount": ("float", np.nan),  # in the file's unit; empty for no reading
+    "code": ("object", None),  # where an option could say what no reading means, such as "9999"
     "days": ("float", 1),  # for a total of several days that is dated by the last
     "presumed": ("bool", False),  # the source presumes a dry day, but nobody read the gauge
 }

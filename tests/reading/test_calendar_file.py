@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import lunarbook
-from lunarbook.reading.calendar_file import read_calendar
+from lunarbook.reading.small_tables import read_calendar
 
 
 @pytest.fixture
