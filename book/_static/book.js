@@ -31,10 +31,21 @@ function frameOf(table) {
   return table.parentElement;
 }
 
+// A table's row headings label its rows, unless they only count them. Then the labels are the
+// fewest further columns that tell the rows apart.
+function countLabels(table) {
+  const rows = [...table.tBodies[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent));
+  const headings = table.tBodies[0].rows[0]?.querySelectorAll("th").length ?? 0;
+  const isUntitled = !table.tHead?.lastElementChild.cells[0].textContent.trim();
+  const onlyCounts = headings === 1 && isUntitled && rows.every(([label]) => /^\d+$/.test(label));
+  if (headings && !onlyCounts) return headings;
+  const labels = (count) => new Set(rows.map((row) => row.slice(headings, headings + count).join("|")));
+  return headings + ([1, 2, 3].find((count) => labels(count).size === rows.length) ?? 1);
+}
+
 // Keep the columns that label the rows in view, as far as they leave room for the numbers.
 function pinLabels(table, frame) {
-  const count = table.dataset.labels ?? (table.tBodies[0].rows[0]?.querySelectorAll("th").length || 1);
-  const columns = Array.from({ length: count }, (_, number) => [
+  const columns = Array.from({ length: countLabels(table) }, (_, number) => [
     ...table.querySelectorAll(`tr > :nth-child(${number + 1})`),
   ]);
   for (const cell of columns.flat()) cell.classList.remove("pinned", "wrapped");
@@ -145,7 +156,7 @@ function prepareForPaper() {
 document.addEventListener("DOMContentLoaded", () => {
   for (const table of document.querySelectorAll("article table")) {
     const frame = frameOf(table);
-    if (table.dataset.labels && table.tBodies[0].rows.length > LONG_TABLE) addFilter(table, frame);
+    if (table.matches(".dataframe") && table.tBodies[0].rows.length > LONG_TABLE) addFilter(table, frame);
     showThatThereIsMore(table, frame);
   }
   document.querySelectorAll("article img").forEach(letEnlarge);

@@ -7,8 +7,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submodules=["family"],
     submod_attrs={
         "chapter": ["Chapter"],
-        "display": ["counted", "listing", "literal", "say", "show", "tabulate"],
-        "maps": ["land"],
+        "display": ["say", "show", "tabulate"],
         "parameters": ["given_in"],
         "style": [
             "BLUE",
@@ -18,10 +17,12 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "ORANGE",
             "PURPLE",
             "RED",
+            "land",
             "legend_on_top",
             "log_if_wide",
             "panels",
             "use_style",
         ],
+        "words": ["counted", "listing", "literal"],
     },
 )

@@ -1,9 +1,7 @@
 """The first cell of every chapter: check its parameters and read its station."""
 
 import logging
-import sys
 from functools import cached_property
-from logging.handlers import MemoryHandler
 from typing import Any
 
 import numpy as np
@@ -11,18 +9,17 @@ import pandas as pd
 from IPython import get_ipython
 from IPython.display import Markdown, display
 
-from lunarbook.pages import downloads
-from lunarbook.pages.display import literal, say
-from lunarbook.pages.parameters import given_in
+from lunarbook.pages.display import say
+from lunarbook.pages.parameters import given_in, listed_in, refuse_idle, taken_with
 from lunarbook.pages.style import use_style
-from lunarbook.pages.tables import CELL_DECIMALS
-from lunarbook.pages.words import NOTEBOOK_ONLY
+from lunarbook.pages.words import NOTEBOOK_ONLY, SMOKE_TEST, listing, literal
 from lunarbook.paper.protocol import is_papers_gauge
 from lunarbook.rain.calendars import calendar_title
 from lunarbook.rain.records import Station
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters
 
+CELL_DECIMALS = 3  # of the numbers that a cell ends with
 HOW_TO_RUN = (
     "*This notebook needs the package lunarbook. To run it elsewhere, download the package from "
     "the book's page “Install”, and give that file to `pip install`.*"
@@ -35,16 +32,18 @@ class Chapter:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.given = given_in(namespace)
         self.settings = Parameters(**self.given)
+        self._taken = taken_with(listed_in(namespace))
+        refuse_idle(self.given, self._taken, "this chapter")
         use_style()
         _print_plainly()
-        # What reading the station finds is told once `introduce` has said which station it is.
-        self._findings = MemoryHandler(sys.maxsize, logging.CRITICAL, _Notes(), flushOnClose=False)
         report_to(_Notes(), logging.WARNING)
 
     @cached_property
     def station(self) -> Station:
-        report_to(self._findings, logging.WARNING)
-        return self.settings.read(self.settings.station)
+        report_to(logging.NullHandler())  # `introduce` tells the station's warnings
+        station = self.settings.read(self.settings.station)
+        report_to(_Notes(), logging.WARNING)
+        return station
 
     @property
     def record(self) -> pd.DataFrame:
@@ -55,28 +54,43 @@ class Chapter:
         """The station's name, safe to use in `say`."""
         return literal(self.station.name)
 
+    @property
+    def rival(self) -> str:
+        """The challenger's title, as plain text for figures and captions."""
+        return calendar_title(self.settings.challenger)
+
     @cached_property
     def is_bogor(self) -> bool:
         """Whether the record is that of the paper's gauge, whatever it is called."""
         return is_papers_gauge(self.record)
 
-    def introduce(self, record: pd.DataFrame | None = None) -> None:
-        """Say which years and effort the page uses. `record` is the part used, if not all."""
+    def introduce(self, record: pd.DataFrame | None = None, suspects: bool = False) -> None:
+        """Say what the page rests on. `record` is the part that it uses, if not all.
+
+        A notebook on its own always names the suspect months; a book, in the chapter that asks.
+        """
         record = self.record if record is None else record
         first, last = record["start"].iloc[0], record["end"].iloc[-1]
-        effort = self.settings.effort
-        warning = "This is a smoke test: its networks are undertrained, and prove nothing."
+        effort = self.settings.effort if "effort" in self._taken else None
         say(
             f"**Station:** {self.name}, {first:%B %Y} to {last:%B %Y}.",
-            f"**Effort:** {effort}.",
-            warning if effort == "quick" else "",
+            f"**Effort:** {effort}." if effort else "",
         )
+        if effort == "quick":
+            _say_outside_the_book(f"**{SMOKE_TEST}**")  # the book puts it under the title
         if self.settings.challenger != "hijri":
-            title = literal(calendar_title(self.settings.challenger))
-            say(f"**Challenger:** {title}. Where the text says lunar months, it means these.")
-        self._findings.flush()
-        self._findings.flushLevel = logging.WARNING  # later notices are told at once
-        display(Markdown(HOW_TO_RUN), metadata={NOTEBOOK_ONLY: True})
+            rival = literal(self.rival)
+            say(f"**Challenger:** {rival}. Where the text says lunar months, it means these.")
+        if predictors := self.settings.read_predictors():
+            names = listing(map(literal, predictors.names))
+            say(f"**Predictors:** {names}. Models that take them see a value once it is known.")
+        for warning in self.station.warnings:
+            (say if suspects else _say_outside_the_book)(f"*Note.* {literal(warning)}")
+        _say_outside_the_book(HOW_TO_RUN)
+
+
+def _say_outside_the_book(markdown: str) -> None:
+    display(Markdown(markdown), metadata={NOTEBOOK_ONLY: True})
 
 
 def _print_plainly() -> None:
@@ -87,8 +101,6 @@ def _print_plainly() -> None:
         formatters = shell.display_formatter.formatters
         formatters["text/plain"].float_precision = "%.6g"
         formatters["text/html"].for_type(pd.Series, _series_as_html)
-        for kind in (pd.DataFrame, pd.Series):
-            shell.display_formatter.mimebundle_formatter.for_type(kind, downloads.of_cell)
 
 
 def _series_as_html(series: pd.Series) -> str:

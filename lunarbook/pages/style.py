@@ -1,4 +1,4 @@
-"""The one style of all figures, in colours that are safe for colour-blind readers."""
+"""The one style of all figures and maps, in colours that are safe for colour-blind readers."""
 
 from typing import Any
 
@@ -6,8 +6,11 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
+
+from lunarbook.files import DATA
 
 BLUE, ORANGE, GREEN, RED, PURPLE, _, _, GREY = sns.color_palette("colorblind", 8)
 INK = "0.2"
@@ -60,3 +63,11 @@ def log_if_wide(axes: Axes, values: pd.Series, side: str = "y") -> None:
         if positive.max() < 300 * positive.min():
             axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set(major_formatter="{x:,.10g}", minor_formatter=NullFormatter())
+
+
+def land(axes: Axes, lon: tuple[float, float], lat: tuple[float, float]) -> None:
+    """Draw Natural Earth's land between two longitudes and two latitudes, to plot points on."""
+    outlines = pd.read_csv(DATA / "land.csv").groupby("shape")[["lon", "lat"]]
+    shapes = [points.to_numpy() for _, points in outlines]
+    axes.add_collection(PolyCollection(shapes, facecolor="0.9", edgecolor=INK, linewidth=0.25))
+    axes.set(xlim=lon, ylim=lat, aspect=1, xlabel="Longitude (°E)", ylabel="Latitude (°N)")

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 # Keys in an output's metadata, by which a chapter tells the build what to do with it
 FILES = "lunarbook-files"
 NOTEBOOK_ONLY = "lunarbook-notebook-only"
-# What stands in the files of a table that a cell ends with, until the build knows its section
-NO_NAME, NO_CAPTION = "lunarbook-no-name", "lunarbook-no-caption"
+SMOKE_TEST = (
+    "This is a smoke test, at quick effort. The networks trained here are undertrained, and "
+    "their results prove nothing."
+)
 
 
 def literal(text: object) -> str:

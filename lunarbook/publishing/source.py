@@ -52,11 +52,23 @@ def _definition(module: str, name: str) -> tuple[str, int]:
     if _file(f"{module}.{name}"):
         return f"{module}.{name}", 1
     for node in _statements(module):
+        for submodule, names in _listed_lazily(node).items():
+            if name in names:
+                return _definition(f"{module}.{submodule}", name)
         if name in _defined_by(node):
             if isinstance(node, ast.ImportFrom) and _file(node.module or ""):
                 return _definition(str(node.module), name)
             return module, node.lineno
     return module, 1
+
+
+def _listed_lazily(node: ast.stmt) -> dict[str, list[str]]:
+    """The names that a package offers through `lazy_loader.attach`, by their submodule."""
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
+        for keyword in node.value.keywords:
+            if keyword.arg == "submod_attrs":
+                return ast.literal_eval(keyword.value)
+    return {}
 
 
 def _defined_by(node: ast.stmt) -> Iterator[str]:

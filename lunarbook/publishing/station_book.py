@@ -1,5 +1,6 @@
 """A whole book for one station, as a folder that can be sent to a colleague."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -9,41 +10,68 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
 from lunarbook.errors import LunarbookError, TooCoarseError
-from lunarbook.files import RESOURCES
+from lunarbook.files import RESOURCES, locked, refuse_strangers, write_file, write_files
 from lunarbook.forecasting.backtesting import first_test_day
 from lunarbook.forecasting.model_files import as_text
 from lunarbook.publishing.chapters import BOOK, run_chapters
-from lunarbook.publishing.delivery import deliver, refuse_strangers
 from lunarbook.rain.months import to_months
 from lunarbook.settings import Parameters
 
 DAYS = ("start", "end", "issued")
+WRITTEN = ".lunarbook-files.json"
 
 
 def write_book(parameters: Mapping[str, Any], folder: Path) -> Path:
     """Build in a scratch folder, then move the pages into `folder`. Returns the front page."""
-    refuse_strangers(folder, {"index.html"})
+    refuse_strangers([folder / "index.html"], is_ours=_written(folder).__contains__)
     with tempfile.TemporaryDirectory() as scratch:
         parameters = _for_papermill(parameters, Path(scratch))
         _refuse_a_short_record(Parameters(**parameters))
         book = Path(scratch) / "book"
         shutil.copytree(BOOK, book, ignore=shutil.ignore_patterns("chapters", "_build"))
         run_chapters(book, parameters | {"refresh": False})  # it was downloaded just above
-        site = _write_pages(book)
-        try:
-            deliver(site, folder)
-        except OSError as error:
-            raise LunarbookError(f"Cannot write the book into {folder}: {error}.") from error
+        deliver(_write_pages(book), folder)
     return folder / "index.html"
+
+
+def deliver(site: Path, folder: Path) -> None:
+    """Put a built book into a user's folder. Replace the last book's files, and no others."""
+    built = filter(Path.is_file, site.rglob("*"))
+    new = {folder / path.relative_to(site): path.read_bytes() for path in built}
+    with locked(folder):
+        old = _written(folder)
+        refuse_strangers(new, is_ours=old.__contains__)
+        # The list goes first and names both books, so that a killed run leaves no strangers.
+        write_files({folder / WRITTEN: _listing(folder, old | set(new))} | new)
+        for path in old - set(new):
+            path.unlink(missing_ok=True)
+        write_file(folder / WRITTEN, _listing(folder, set(new)))
+
+
+def _written(folder: Path) -> set[Path]:
+    try:
+        paths = {folder / name for name in json.loads((folder / WRITTEN).read_bytes())}
+    except (OSError, ValueError):
+        return set()
+    # A book may come from someone else, so its list is not trusted beyond its own folder.
+    return {path for path in paths if path.resolve().is_relative_to(folder.resolve())}
+
+
+def _listing(folder: Path, paths: set[Path]) -> bytes:
+    names = sorted(path.relative_to(folder).as_posix() for path in paths)
+    return json.dumps(names, indent=0).encode()
 
 
 def _for_papermill(parameters: Mapping[str, Any], scratch: Path) -> dict[str, Any]:
     """A notebook takes plain values only, so a table or a function goes by way of a file."""
-    plain = dict(parameters)
+    plain = {
+        key: one.item() if isinstance(one, np.generic) else one for key, one in parameters.items()
+    }
     plain |= {key: str(value) for key, value in plain.items() if isinstance(value, Path)}
     if isinstance(table := plain["station"], pd.Series | pd.DataFrame):
         plain["station"] = str(scratch / "station.csv")

@@ -1,6 +1,5 @@
 import base64
 import io
-import logging
 import re
 
 import matplotlib.pyplot as plt
@@ -13,9 +12,9 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from lunarbook.errors import LunarbookError
-from lunarbook.pages import chapter, display, downloads
+from lunarbook.pages import chapter, display
 from lunarbook.pages.chapter import Chapter
-from lunarbook.pages.words import FILES, counted, literal
+from lunarbook.pages.words import FILES, NOTEBOOK_ONLY, counted, literal
 from lunarbook.reading import read_station
 
 LISTED = 'station = "bogor"\neffort = "standard"'
@@ -36,11 +35,12 @@ def shown(monkeypatch):
     def keep(output, metadata=None):
         files = (metadata or {}).get(FILES, {})
         output.files = {path: base64.b64decode(content) for path, content in files.items()}
+        output.in_book = NOTEBOOK_ONLY not in (metadata or {})
         outputs.append(output)
 
     for module in (display, chapter):
         monkeypatch.setattr(module, "display", keep)
-    monkeypatch.setattr(downloads, "wanted", True)
+    monkeypatch.setattr(display, "offers_files", True)
     return outputs
 
 
@@ -81,24 +81,48 @@ def test_an_unlisted_parameter_takes_effect_and_papermills_warning_is_answered(c
 
 
 def test_running_the_set_up_again_takes_edits_but_not_later_cells_variables():
-    later, edited = "year = 2020\nname = 'lstm'", "station = 'jakarta'\nlags = 6"
+    later, edited = "year = 2020\nname = 'lstm'", f"{LISTED}\nstation = 'jakarta'\nlags = 6"
     namespace = notebook_after(LISTED, later, edited)
     namespace["chapter"] = Chapter(notebook_after(LISTED))
     assert Chapter(namespace).given == {"station": "jakarta", "effort": "standard", "lags": 6}
 
 
-def test_a_chapter_reports_the_suspects_that_a_command_reports(
-    made_up_rain, tmp_path, shown, caplog
+@pytest.mark.parametrize(
+    ("listed", "line"),
+    [
+        (LISTED, "models = ['ridge']"),
+        (LISTED, "predictor_delay = 3"),
+        ("station = 'x'", "lags = 6"),
+    ],
+)
+def test_a_parameter_that_reaches_nothing_is_refused(listed, line):
+    with pytest.raises(LunarbookError, match=f"Nothing in this chapter uses {line.split()[0]}"):
+        Chapter(notebook_after(listed, f"# Parameters\n{line}"))
+
+
+def test_only_a_chapter_that_trains_warns_of_a_smoke_test(shown):
+    for listed, warns in [("station = 'bogor'", False), (LISTED, True)]:
+        Chapter(notebook_after(listed, "# Parameters\neffort = 'quick'")).introduce()
+        assert any("smoke test" in output.data for output in shown) == warns
+
+
+def test_a_chapter_names_its_predictors(made_up_rain, tmp_path, shown):
+    made_up_rain(3).resample("MS").mean().rename("warmth").to_csv(file := tmp_path / "sea.csv")
+    Chapter({"station": "bogor", "predictors": str(file)}).introduce()
+    assert any("**Predictors:** warmth" in output.data for output in shown if output.in_book)
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_notebook_names_the_suspects_and_a_book_only_where_asked(
+    made_up_rain, tmp_path, shown, asked
 ):
     rain = made_up_rain(8)
     rain["1996-01":"1996-01"] = rain["1995-01":"1995-01"].to_numpy()
     rain.to_csv(file := tmp_path / "gauge.csv")
-    with caplog.at_level(logging.WARNING):
-        read_station(file)
-    assert caplog.messages
-    warnings = [f"*Note.* {literal(message)}" for message in caplog.messages]
-    Chapter({"station": str(file)}).introduce()
-    assert [output.data for output in shown if "Note" in output.data] == warnings
+    (warning,) = read_station(file).warnings
+    Chapter({"station": str(file)}).introduce(suspects=asked)
+    notes = [(output.data, output.in_book) for output in shown if "Note" in output.data]
+    assert notes == [(f"*Note.* {literal(warning)}", asked)]
 
 
 @given(st.text("<>*_`[]()#$&{}|\\!:abc ", min_size=1))
@@ -125,10 +149,19 @@ def test_a_table_escapes_its_text_and_rounds_only_what_is_read(shown):
     assert r"& 1,234.6 &" in latex and r"\caption{$<$b$>$ \#1}" in latex
 
 
-def test_rows_are_labelled_by_as_many_columns_as_tell_them_apart(shown):
-    rows = pd.MultiIndex.from_product([[3, 6], ["Gregorian", "Hijri"]], names=["lead", "calendar"])
-    display.tabulate(pd.DataFrame({"lstm": [1.0, 2, 3, 4]}, rows), "MAPE")
-    assert BeautifulSoup(shown[0].data, "html.parser").table["data-labels"] == "2"
+def test_a_table_shows_formats_and_labels_but_its_file_holds_numbers(shown):
+    rows = pd.MultiIndex.from_tuples([(2020, "Hijri"), (2021, "Hijri")], names=["Year", "Calendar"])
+    table = pd.DataFrame({"Gap": [0.0021, -0.0001], "Share": [1 / 3, 1], "Days": [1200, 5]}, rows)
+    display.tabulate(table, "Gaps", {"Gap": "+.3f", "Share": ".0%", "Days": ".0f"}, name="t")
+    display.tabulate(table, "Gaps again")
+    named, unnamed = shown
+    first, second = BeautifulSoup(named.data, "html.parser").tbody("tr")
+    assert [cell.text for cell in first("th")] == ["2020", "Hijri"]
+    assert first.text.split()[2:] == ["+0.002", "33%", "1,200"]
+    assert second.text.split()[2:] == ["+0.000", "100%", "5"]
+    saved = pd.read_csv(io.BytesIO(named.files["tables/t.csv"]), index_col=[0, 1])
+    pd.testing.assert_frame_equal(saved, table)
+    assert not unnamed.files
 
 
 def test_a_figure_comes_as_a_vector_and_at_300_dpi(shown):

@@ -1,19 +1,24 @@
 """The rules that make a chapter teach, and work as an ordinary notebook."""
 
 import ast
+import builtins
+import importlib
 import re
-import subprocess
-import sys
+import symtable
 from collections import Counter
 
 import jupytext
 import papermill
 import pytest
+from nbformat.v4 import new_code_cell
 
 from lunarbook.publishing.chapters import BOOK, CHAPTERS, NOTEBOOKS, read_notebook
 from lunarbook.settings import Parameters
 
-OUT_OF_VIEW = {"hide-input", "hide-cell", "remove-input", "remove-cell"}
+IN_VIEW, FOLDED, REMOVED = range(3)
+DEPTHS = dict.fromkeys(["hide-input", "hide-cell"], FOLDED)
+DEPTHS |= dict.fromkeys(["remove-input", "remove-cell"], REMOVED)
+APPENDIX = "gauges"
 every_chapter = pytest.mark.parametrize("name", CHAPTERS)
 
 
@@ -25,8 +30,39 @@ def code_cells(name):
     return [cell for cell in read_notebook(name).cells if cell.cell_type == "code"]
 
 
-def visible_code(name):
-    return "\n".join(cell.source for cell in code_cells(name) if not tags(cell) & OUT_OF_VIEW)
+def depth(cell):
+    return max((DEPTHS.get(tag, IN_VIEW) for tag in tags(cell)), default=IN_VIEW)
+
+
+def global_names(table):
+    """The globals that a scope and those inside it read, and those that they bind."""
+    symbols = [symbol for symbol in table.get_symbols() if symbol.is_global() or symbol.is_local()]
+    symbols = [one for one in symbols if table.get_type() == "module" or one.is_global()]
+    read = {one.get_name() for one in symbols if one.is_referenced()}
+    bound = {one.get_name() for one in symbols if one.is_assigned() or one.is_imported()}
+    for inner_read, inner_bound in map(global_names, table.get_children()):
+        read, bound = read | inner_read, bound | inner_bound
+    return read, bound
+
+
+def hidden_names(cells):
+    """The names that a cell takes from one that is less in view than itself, or from none."""
+    last_set, found = dict.fromkeys(dir(builtins), IN_VIEW), set()
+    for cell in cells:
+        for statement in ast.parse(cell.source).body:
+            read, bound = global_names(symtable.symtable(ast.unparse(statement), "cell", "exec"))
+            if hasattr(statement, "body"):  # a loop or a function may read what it binds
+                read -= bound
+            if isinstance(statement, ast.AugAssign):
+                read |= bound
+            found |= {name for name in read if last_set.get(name, REMOVED) > depth(cell)}
+            last_set |= dict.fromkeys(bound, depth(cell))
+            for node in ast.walk(statement):  # as in table["column"] = ...
+                if isinstance(node, ast.Subscript | ast.Attribute) and type(node.ctx) is ast.Store:
+                    name = re.match(r"\w*", ast.unparse(node))[0]
+                    if name in read:
+                        last_set[name] = max(depth(cell), last_set.get(name, IN_VIEW))
+    return found
 
 
 def calls(cell, *functions):
@@ -46,31 +82,54 @@ def test_a_pair_is_in_sync_and_holds_no_output(script):
 @every_chapter
 def test_papermill_sees_a_few_parameters_with_the_packages_defaults(name):
     declared = papermill.inspect_notebook(str(NOTEBOOKS / f"{name}.ipynb"))
-    assert "station" in declared and len(declared) <= 10
+    assert "station" in declared and len(declared) <= 12
     defaults = {key: ast.literal_eval(value["default"]) for key, value in declared.items()}
     assert Parameters(**defaults) == Parameters(station="bogor")
 
 
 @every_chapter
-def test_the_method_is_in_view_and_short(name):
-    lines = re.findall(r"(?m)^(?!from |import ).+", visible_code(name))
-    assert 40 <= len(lines) <= 85
+def test_the_code_on_the_page_runs_when_copied_in_order(name):
+    assert not hidden_names(code_cells(name))
 
 
-@every_chapter
-def test_visible_code_uses_only_names_defined_in_view(name):
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
-    check = subprocess.run(command, input=visible_code(name), capture_output=True, text=True)
-    assert check.returncode == 0, check.stdout
+@pytest.mark.parametrize(
+    ("hidden", "tag", "later", "later_tag", "found"),
+    [
+        ("b = 2", "remove-input", "print(a, b)", "hide-input", {"b"}),
+        ("a = 2", "hide-input", "def f(): return a", "", {"a"}),
+        ("a['x'] = 2", "remove-cell", "a += 1", "", {"a"}),
+        ("a = 2", "remove-cell", "a = 3\nprint([a + c for c in 'x'])", "", set()),
+        ("b = 2", "hide-input", "print(b)", "hide-cell", set()),
+    ],
+)
+def test_a_hidden_name_is_found(hidden, tag, later, later_tag, found):
+    cells = [("a = {}", ""), (hidden, tag), (later, later_tag)]
+    assert (
+        hidden_names(new_code_cell(code, metadata={"tags": tag.split()}) for code, tag in cells)
+        == found
+    )
+
+
+@pytest.mark.parametrize("script", sorted(NOTEBOOKS.glob("*.py")), ids=lambda path: path.stem)
+def test_a_notebook_imports_only_from_the_packages_that_the_manual_lists(script):
+    manual = (BOOK / "manual" / "api.md").read_text("utf-8")
+    listed = set(re.findall(r"`(lunarbook[\w.]*)`", manual))
+    for node in ast.walk(ast.parse(script.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            assert not [one.name for one in node.names if one.name.startswith("lunarbook.")]
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("lunarbook"):
+            package = importlib.import_module(node.module)
+            assert node.module in listed and hasattr(package, "__path__")
+            assert {one.name for one in node.names} <= set(package.__all__)
 
 
 @every_chapter
 def test_plots_are_folded_and_not_removed(name):
-    removed = [cell for cell in code_cells(name) if tags(cell) & {"remove-input", "remove-cell"}]
+    removed = [cell for cell in code_cells(name) if depth(cell) == REMOVED]
     assert not [cell.source for cell in removed if calls(cell, "show")]
 
 
-@every_chapter
+@pytest.mark.parametrize("name", [name for name in CHAPTERS if name != APPENDIX])
 def test_a_chapter_closes_with_exercises_whose_solutions_fold(name):
     cells = read_notebook(name).cells
     headings = [line for cell in cells for line in re.findall(r"(?m)^## .*", cell.source)]
@@ -96,15 +155,14 @@ def test_text_is_plain_markdown_whose_links_lead_somewhere(name):
             assert anchor in slugs, f"{file}#{anchor}"
 
 
-def test_every_figure_and_table_has_a_name_of_its_own():
+def test_no_two_figures_or_tables_share_a_name():
     names = Counter()
     for chapter in CHAPTERS:
         for call in (
             one for cell in code_cells(chapter) for one in calls(cell, "show", "tabulate")
         ):
             given = {keyword.arg: keyword.value for keyword in call.keywords}
-            assert "name" in given, f"{chapter}: {ast.unparse(call)}"
-            if isinstance(given["name"], ast.Constant):
+            if isinstance(given.get("name"), ast.Constant):
                 names[call.func.id, given["name"].value] += 1
     assert names and max(names.values()) == 1, names.most_common(1)
 

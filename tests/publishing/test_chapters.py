@@ -1,5 +1,6 @@
 """From notebooks to pages: what is reused, what is published, and where links lead."""
 
+import base64
 import datetime
 import json
 
@@ -8,13 +9,16 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from lunarbook import convert
 from lunarbook.errors import LunarbookError, TooCoarseError
-from lunarbook.publishing import chapters, links, pages, reuse, source
+from lunarbook.pages.words import FILES
+from lunarbook.publishing import chapters, pages, source
+from lunarbook.rain.months import to_months
 
-MODEL = "from helper import SIZE\ndef mine(fold):\n    return SIZE\n"
+LISTED = ("study", "calendar", "models")
 
 
-def notebook(*outputs):
+def notebook(*outputs, more=()):
     listed = 'station = "bogor"  # the gauge\neffort = "standard"'
+    listed += "".join(f"\n{name} = None" for name in more)
     return new_notebook(
         cells=[
             new_markdown_cell("# Title\n\nSee [skill](../book/glossary.md#skill)."),
@@ -32,7 +36,7 @@ def sentence(text):
 def build(monkeypatch, tmp_path, made_up_rain):
     """Builds a book of one made-up chapter, and returns whether that had to run."""
     (tmp_path / "study").mkdir()
-    files = {"study/scores.csv": "1", "model.py": MODEL, "helper.py": "SIZE = 1"}
+    files = {"study/scores.csv": "1", "model.py": "def mine(fold): ..."}
     files |= {
         "data/land.csv": "1",
         "code/rain.py": "1",
@@ -42,17 +46,15 @@ def build(monkeypatch, tmp_path, made_up_rain):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     made_up_rain(2).to_csv(tmp_path / "rain.csv")
-    given = {"station": "rain.csv", "study": "study", "models": "model.py:mine"}
-    given |= {"calendar": "starts.csv"}
+    given = {"station": "rain.csv", "study": "study", "calendar": "starts.csv"}
     runs = []
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(reuse, "DATA", tmp_path / "data")
-    monkeypatch.setattr(reuse, "PACKAGE", tmp_path / "code")
-    monkeypatch.setattr(reuse, "distributions", list)
+    monkeypatch.setattr(chapters, "DATA", tmp_path / "data")
+    monkeypatch.setattr(chapters, "PACKAGE", tmp_path / "code")
+    monkeypatch.setattr(chapters, "distributions", list)
     monkeypatch.setattr(chapters, "CHAPTERS", ["one"])
-    monkeypatch.setattr(chapters, "DEAREST", ())
-    monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook())
+    monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook(more=LISTED))
     monkeypatch.setattr(chapters.Kernel, "run", lambda _, one, *__: runs.append(one) or one)
 
     def run(**changes):
@@ -76,8 +78,6 @@ def test_an_unchanged_chapter_is_neither_run_nor_written_again(build, tmp_path):
     [
         ("rain.csv", "1992-01-01,5.0"),
         ("study/scores.csv", "2"),
-        ("model.py", "SIZE = 3"),
-        ("helper.py", "0"),
         ("starts.csv", "\n2000-03-01"),
         ("data/land.csv", "2"),
         ("code/rain.py", "2"),
@@ -94,10 +94,45 @@ def test_a_new_parameter_notebook_or_day_runs_the_chapter_again(build, monkeypat
         today = staticmethod(lambda: datetime.date.today() + datetime.timedelta(1))
 
     assert build(lags=6)
-    monkeypatch.setattr(chapters, "read_notebook", lambda name: notebook(sentence("new")))
+    monkeypatch.setattr(
+        chapters, "read_notebook", lambda name: notebook(sentence("new"), more=LISTED)
+    )
     assert build()
-    monkeypatch.setattr(reuse, "date", Tomorrow)
+    monkeypatch.setattr(chapters, "date", Tomorrow)
     assert build()
+
+
+def test_a_chapter_with_a_users_model_is_never_reused(build):
+    assert build(models="model.py:mine") and build(models="model.py:mine")
+    assert build(models=["ridge"]) and not build(models=["ridge"])
+
+
+def test_a_book_hands_each_chapter_what_it_uses_and_refuses_the_rest(build, monkeypatch):
+    def run(_, one, given, title):
+        handed[title.split()[-1]] = set(given)
+        return one
+
+    handed, notebooks = {}, {"one": notebook(more=LISTED), "two": notebook(more=["predictors"])}
+    monkeypatch.setattr(chapters, "CHAPTERS", list(notebooks))
+    monkeypatch.setattr(chapters, "read_notebook", notebooks.get)
+    monkeypatch.setattr(chapters.Kernel, "run", run)
+    build(lags=6, predictor_delay=3)
+    assert handed == {
+        "one": {"station", "lags", "study", "calendar"},
+        "two": {"station", "lags", "predictor_delay"},
+    }
+    with pytest.raises(LunarbookError, match="Nothing in the book uses language"):
+        build(language="id")
+
+
+@pytest.mark.parametrize("effort", ["quick", "full"])
+def test_a_smoke_test_is_announced_before_any_claim(build, tmp_path, effort):
+    build(effort=effort)
+    opening = json.loads((tmp_path / "book/chapters/one.ipynb").read_text())["cells"][0]["source"]
+    assert ("smoke test" in "".join(opening).partition("See")[0]) == (effort == "quick")
+    assert ("smoke test" in (tmp_path / "book/chapters/notice.txt").read_text()) == (
+        effort == "quick"
+    )
 
 
 def test_an_unsupported_chapter_gets_a_plain_page_but_any_other_error_stops(
@@ -126,7 +161,11 @@ def test_a_book_shows_no_folder_or_scheduler_and_no_file_once_named(tmp_path, na
         "predictors": f"{tmp_path}/nino.csv",
     }
     said = sentence("Read secret&#95;1.csv"), new_output("stream", text=str(given["station"]))
+    table = {FILES: {"tables/t.csv": base64.b64encode(given["station"].encode()).decode()}}
+    said += (new_output("display_data", {"text/html": "<table/>"}, metadata=table),)
     files = pages.page_files("one", notebook(*said), given)
+    assert files["downloads/tables/t.csv"].decode() == shown
+    assert b'href="tables/t.csv"' in files["one-front-answer.txt"]
     files |= pages.notebook_file("one", notebook(), given)
 
     text = b"".join(files.values()).decode()
@@ -141,15 +180,24 @@ def test_a_book_shows_no_folder_or_scheduler_and_no_file_once_named(tmp_path, na
     ]
 
 
+def test_a_downloaded_notebook_applies_nothing_of_the_old_gauge_to_a_new_one():
+    given = {"station": "bogor", "name": "Air\nhujan", "rain_unit": "inch", "lat": 1.0, "lags": 6}
+    (file,) = pages.notebook_file("one", notebook(), given).values()
+    code, names = "".join(json.loads(file)["cells"][2]["source"]), {}
+    exec(code, {}, names)
+    assert names == {"station": "bogor", "effort": "standard", "lags": 6}
+    assert '# rain_unit = "inch"' in code
+
+
 def test_links_are_rewritten_for_the_book_and_for_a_lone_notebook():
     text = "[a](gru.ipynb#answer), [b](../book/manual/formats.md), [c](https://doi.org/10.1/x.md)"
     outside = ", [c](https://doi.org/10.1/x.md)"
     assert (
-        links.for_sphinx(text)
+        pages.links_for_sphinx(text)
         == f"[a](/chapters/gru.ipynb#answer), [b](/manual/formats.md){outside}"
     )
-    assert links.for_download(text, "") == f"a, b{outside}"
-    assert links.for_download(text, "https://example.org/rain/") == (
+    assert pages.links_for_download(text, "") == f"a, b{outside}"
+    assert pages.links_for_download(text, "https://example.org/rain/") == (
         "[a](https://example.org/rain/chapters/gru.html#answer), "
         f"[b](https://example.org/rain/manual/formats.html){outside}"
     )
@@ -160,23 +208,30 @@ def test_copied_notebooks_have_the_pages_that_they_link_to(tmp_path):
     assert "](book/glossary.md#" in (tmp_path / "moon.ipynb").read_text("utf-8")
     assert (tmp_path / "book" / "glossary.md").is_file()
     (tmp_path / "lstm.py").write_text("mine")
-    with pytest.raises(LunarbookError, match="exists and differs"):
+    with pytest.raises(LunarbookError, match="not as lunarbook wrote it"):
         chapters.copy_notebooks(tmp_path)
 
 
 @pytest.mark.slow
 def test_a_kernel_keeps_its_libraries_but_no_variable_even_after_a_failure():
     def cells(code):
-        return new_notebook(cells=[new_code_cell(code)], metadata={"kernelspec": pages.KERNEL})
+        listed = new_code_cell("", metadata={"tags": ["parameters"]})
+        both = [listed, new_code_cell(code)]
+        return new_notebook(cells=both, metadata={"kernelspec": pages.KERNEL})
 
     with chapters.Kernel() as kernel:
         with pytest.raises(LunarbookError, match="One stopped. division by zero"):
             kernel.run(cells("import wave; year = 1; 1 / 0"), {"lags": 3}, "One")
-        check = "import sys; 'wave' in sys.modules, 'year' in dir(), 'lags' in dir(), len(In)"
+        check = (
+            "import sys; 'wave' in sys.modules, 'year' in dir(), 'lags' in str([dir(), In[:-1]])"
+        )
         (output,) = kernel.run(cells(check), {}, "Two").cells[-1].outputs
-    assert output.data["text/plain"] == "(True, False, False, 3)"
+    assert output.data["text/plain"] == "(True, False, False)"
 
 
 def test_an_imported_name_is_traced_to_its_definition():
-    places = source.imported_names("import os\nfrom lunarbook import convert as to_months")
-    assert places == {"to_months": ("lunarbook.api", convert.__code__.co_firstlineno)}
+    code = "import os\nfrom lunarbook import convert as c\nfrom lunarbook.rain import to_months"
+    assert source.imported_names(code) == {
+        "c": ("lunarbook.api", convert.__code__.co_firstlineno),
+        "to_months": ("lunarbook.rain.months", to_months.__code__.co_firstlineno),
+    }

@@ -1,13 +1,13 @@
 import errno
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import papermill
 import pytest
 
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.publishing import chapters, delivery, station_book
+from lunarbook.publishing import chapters, station_book
 
 
 def site(folder, *names):
@@ -25,44 +25,47 @@ def contents(folder):
 @pytest.fixture
 def book(tmp_path):
     folder = site(tmp_path / "mine", "notes.txt", "pages/notes.txt")
-    delivery.deliver(site(tmp_path / "old", "index.html", "pages/a.html"), folder)
+    station_book.deliver(site(tmp_path / "old", "index.html", "pages/a.html"), folder)
     return folder
 
 
 def test_a_rebuild_replaces_only_its_own_files(book, tmp_path):
-    delivery.deliver(site(tmp_path / "new", "index.html", "pages/b.html"), book)
+    station_book.deliver(site(tmp_path / "new", "index.html", "pages/b.html"), book)
     mine = {"notes.txt": "mine", "pages/notes.txt": "mine"}
     assert contents(book) == mine | {"index.html": "new", "pages/b.html": "new"}
 
 
 def test_a_file_in_the_way_is_not_replaced(book, tmp_path):
     before = contents(book)
-    with pytest.raises(LunarbookError, match="not written by lunarbook"):
-        delivery.deliver(site(tmp_path / "new", "index.html", "notes.txt"), book)
+    with pytest.raises(LunarbookError, match="not as lunarbook wrote it"):
+        station_book.deliver(site(tmp_path / "new", "index.html", "notes.txt"), book)
     assert contents(book) == before
 
 
 def test_a_full_disk_leaves_the_last_book(book, tmp_path, monkeypatch):
-    def fail(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def write(path, content):
+        if content == b"full":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write_bytes(path, content)
 
-    before, new = contents(book), site(tmp_path / "new", "index.html")
-    monkeypatch.setattr(shutil, "copytree", fail)
-    with pytest.raises(OSError):
-        delivery.deliver(new, book)
+    before, write_bytes = contents(book), Path.write_bytes
+    (site(tmp_path / "new", "index.html") / "z.html").write_text("full")
+    monkeypatch.setattr(Path, "write_bytes", write)
+    with pytest.raises(LunarbookError, match="No space left"):
+        station_book.deliver(tmp_path / "new", book)
     assert contents(book) == before
 
 
 def test_a_list_that_points_outside_the_book_deletes_nothing(book, tmp_path):
-    (book / delivery.WRITTEN).write_text(json.dumps(["index.html", "../old/index.html"]))
-    delivery.deliver(site(tmp_path / "new", "index.html"), book)
+    (book / station_book.WRITTEN).write_text(json.dumps(["index.html", "../old/index.html"]))
+    station_book.deliver(site(tmp_path / "new", "index.html"), book)
     assert (tmp_path / "old" / "index.html").exists()
 
 
 def test_books_delivered_at_once_do_not_mix(book, tmp_path):
     sites = [site(tmp_path / name, "index.html", f"pages/{name}.html") for name in "bcde"]
     with ThreadPoolExecutor(len(sites)) as threads:
-        list(threads.map(lambda one: delivery.deliver(one, book), sites))
+        list(threads.map(lambda one: station_book.deliver(one, book), sites))
     last = (book / "index.html").read_text()
     assert set(contents(book).values()) == {"mine", last}
 
@@ -77,7 +80,6 @@ def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(
     book, made_up_file, monkeypatch
 ):
     monkeypatch.setattr(chapters, "CHAPTERS", ["stations"])
-    monkeypatch.setattr(chapters, "DEAREST", ())
     before = contents(book)
     with pytest.raises(LunarbookError, match="chapter stations stopped.*not a study"):
         station_book.write_book({"station": made_up_file, "study": "nowhere"}, book)
