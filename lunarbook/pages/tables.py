@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -72,7 +73,8 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
 
 def latex_text(text: str) -> str:
     """Text that LaTeX sets as it stands. Letters that it lacks are spelt in ASCII."""
-    spelt = BEYOND_LATEX.sub(lambda letters: anyascii(letters[0]), " ".join(text.split()))
+    composed = unicodedata.normalize("NFC", " ".join(text.split()))
+    spelt = BEYOND_LATEX.sub(lambda letters: anyascii(letters[0]), composed)
     return re.sub("[\0-\x1f\x7f]", "", spelt).translate(LATEX_SIGNS)
 
 

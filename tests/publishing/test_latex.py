@@ -1,6 +1,7 @@
 """LaTeX tables, compiled as their first line says."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -20,7 +21,8 @@ NAMES = [
 def test_any_name_compiles_and_is_still_read(compile_latex):
     table = pd.DataFrame({"Gauge": NAMES, "mm": 1.5})
     text = compile_latex([as_latex(table, "Rain ≥ 1 mm at Đà Nẵng", 1, "rain")])
-    assert "São Tomé" in text and "Dà Nang" in text and text.count("1.5") == len(NAMES)
+    text = unicodedata.normalize("NFC", text)
+    assert text.count("São") == 2 and "Dà Nang" in text and text.count("1.5") == len(NAMES)
 
 
 def test_every_character_compiles(compile_latex):

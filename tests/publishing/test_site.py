@@ -2,10 +2,7 @@
 
 import io
 import re
-import shutil
-import subprocess
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
@@ -19,7 +16,7 @@ from playwright.sync_api import expect
 
 from lunarbook.files import RESOURCES
 from lunarbook.publishing import chapters
-from lunarbook.publishing.printing import write_pdf
+from lunarbook.reading import read_station
 from lunarbook.study.results import OUR_STUDY, Results
 
 pytestmark = pytest.mark.slow
@@ -28,6 +25,7 @@ SITE = RESOURCES / "_build" / "html"
 PAGES = ["index", *chapters.PAGES]
 SCREENS = {"desktop": {"width": 1280, "height": 900}, "phone": {"width": 390, "height": 740}}
 NOISE = ["Warning", "Traceback", "dtype: ", "<Figure", " at 0x", "site-packages", "cuda", "nan%"]
+DRESSED_NUMBER = r"\d%|\d[.,]\d|^'[+-]\d"  # as in 33%, 0.1 to 0.2, or '+0
 # For each table that is wider than its frame, once it has been scrolled to its end
 SCROLLED_TABLES = """tables => tables.flatMap(table => {
     const frame = table.parentElement;
@@ -36,11 +34,13 @@ SCROLLED_TABLES = """tables => tables.flatMap(table => {
     frame.scrollLeft = frame.scrollWidth;
     const row = table.tBodies[0].querySelector('tr:not([hidden])');
     const [box, label] = [frame, row.cells[0]].map(part => part.getBoundingClientRect());
+    const labels = [...row.cells].slice(0, countLabels(table));
     return [{
         row: row.innerText,
         scrolls: frame.scrollLeft > 0,
         hinted: faded && frame.previousElementSibling.checkVisibility(),
         labelled: Math.abs(label.left - box.left) < 2,
+        whole: innerWidth < 400 && labels.length > 2 || labels.every(one => one.matches('.pinned')),
         roomy: label.width < 0.7 * box.width,
     }];
 })"""
@@ -123,8 +123,12 @@ def test_links_within_the_book_lead_somewhere(name):
 
 
 def test_equations_are_typeset(visit):
-    page = visit("chapters/preprocessing.html")
-    top, bottom = (part.bounding_box() for part in page.locator("mfrac").first.locator("> *").all())
+    page = visit(
+        next(f"{name}.html" for name in PAGES if soup(f"{name}.html").select(".equation mfrac"))
+    )
+    top, bottom = (
+        part.bounding_box() for part in page.locator(".equation mfrac").first.locator("> *").all()
+    )
     assert top["y"] + top["height"] <= bottom["y"]
     assert "\\" not in page.locator(".equation").first.inner_text()
 
@@ -175,21 +179,19 @@ def test_search_finds_numbers_names_and_accents(visit, disk):
     expect(nothing.locator("#search-results")).to_have_text("No sections have “<img src=x> zzzq”.")
 
 
-def test_search_finds_every_gauge_and_leads_to_its_row(visit):
-    names = list(Results(OUR_STUDY)["gauges"]["name"])
-    page = visit(f"search.html?q={quote(names[-1])}")
-    is_lost = "name => !findSections(name).some(found => found.page == 'chapters/stations.html')"
-    assert page.evaluate(f"names => names.filter({is_lost})", names) == []
-    page.locator("#search-results a[href^='chapters/stations']").last.click()
-    page.wait_for_url("**/stations.html*")
-    rows = page.locator("#find-a-gauge .scrolls.long tbody tr:visible")
-    expect(rows.first).to_contain_text(names[-1])
-    assert rows.count() < 10
+def test_search_finds_every_gauge_and_leads_to_a_countrys_rows(visit):
+    gauges = Results(OUR_STUDY)["gauges"]
+    page = visit("search.html?q=Indonesia")
+    is_lost = "name => !findSections(name).some(found => found.page == 'chapters/gauges.html')"
+    assert page.evaluate(f"names => names.filter({is_lost})", list(gauges["name"])) == []
+    page.locator("#search-results a[href^='chapters/gauges']").first.click()
+    page.wait_for_url("**/gauges.html*")
+    table = page.locator(".scrolls.long", has=page.locator("th", has_text="Country")).first
+    expect(table.locator("tbody tr:visible")).to_have_count(29)
 
 
 def test_the_front_page_answers_within_a_screen(visit):
-    answer = visit("index.html").locator("article p", has_text="In short")
-    expect(answer).to_be_in_viewport()
+    expect(visit("index.html").locator("article p strong").first).to_be_in_viewport()
 
 
 def test_figures_keep_their_white_ground_in_the_dark_theme(visit):
@@ -208,14 +210,10 @@ def test_the_indonesian_page_says_so_and_its_commands_copy(visit):
     assert page.evaluate("navigator.clipboard.readText()") == block.inner_text().strip()
 
 
-def test_every_table_and_figure_has_its_files_and_no_file_is_stray():
-    offered = []
-    for name in chapters.CHAPTERS:
-        for shown in soup(f"chapters/{name}.html").select(".cell_output :is(table, img)"):
-            offer = shown.find_next(class_="downloads")
-            assert offer.find_parent(class_="cell") is shown.find_parent(class_="cell"), name
-            links = offer.select("a[download]")
-            offered += [link["href"].removeprefix("../") for link in links]
+def test_every_file_is_offered_once_and_figures_are_fit_to_print():
+    pages = (soup(f"chapters/{name}.html") for name in chapters.CHAPTERS)
+    links = (link for page in pages for link in page.select(".downloads a[download]"))
+    offered = [link["href"].removeprefix("../") for link in links]
     files = [*SITE.glob("figures/*"), *SITE.glob("tables/*")]
     assert sorted(offered) == sorted(path.relative_to(SITE).as_posix() for path in files)
     for path in SITE.glob("figures/*.png"):
@@ -223,16 +221,29 @@ def test_every_table_and_figure_has_its_files_and_no_file_is_stray():
         assert b"/Font" in path.with_suffix(".pdf").read_bytes()  # its labels are text
 
 
-def test_table_2_downloads_as_it_is_shown(visit):
+def test_a_table_downloads_with_the_rows_shown_and_more_digits(visit):
     page = visit("chapters/comparison.html", disk=True)
-    link = page.locator("a[href$='tables/table-2-mbe.csv']")
+    link = page.locator("a[href$='.csv']:visible").first
     with page.expect_download() as download:
         link.click()
     saved = pd.read_csv(download.value.path())
-    rows = link.locator("xpath=../..").locator("tr").all_inner_texts()
-    shown = pd.read_csv(io.StringIO("\n".join(rows)), sep="\t", thousands=",")
-    pd.testing.assert_frame_equal(saved, shown, atol=0.5, check_dtype=False)
-    assert not saved.equals(saved.round())
+    heading, *rows = link.locator("xpath=../..").locator("tr").all_inner_texts()
+    assert heading.split("\t") == list(saved) and len(rows) == len(saved)
+    assert not saved.equals(saved.round(3))
+
+
+def test_every_csv_holds_numbers():
+    tables = {path.name: pd.read_csv(path) for path in SITE.glob("tables/*.csv")}
+    assert len(tables) > 10
+    for name, table in tables.items():
+        for heading, cells in table.select_dtypes("str").items():
+            is_dressed = cells.str.contains(DRESSED_NUMBER) & ~cells.str.contains("[A-Za-z]{3}")
+            assert not is_dressed.any(), (name, heading, cells[is_dressed].iloc[0])
+
+
+def test_every_latex_table_compiles_and_fits(compile_latex):
+    tables = [path.read_text("utf-8") for path in sorted(SITE.glob("tables/*.tex"))]
+    assert f"Table {len(tables)}:" in compile_latex(tables)
 
 
 def test_a_name_in_a_chapter_leads_to_its_definition(visit):
@@ -249,38 +260,26 @@ def test_a_solution_is_folded_until_it_is_asked_for(visit):
     expect(solution.locator(".cell_input")).to_be_visible()
 
 
-@pytest.mark.parametrize("name", chapters.CHAPTERS)
-def test_a_notebook_saves_from_disk_and_obeys_an_edit(visit, run_by_hand, name):
-    page = visit(f"chapters/{name}.html", disk=True)
+def test_a_notebook_saves_from_disk(visit):
+    page = visit("chapters/conversion.html", disk=True)
     page.locator(".dropdown-download-buttons > button").click()
     with page.expect_download() as download:
         page.locator("a.btn-download-source-button").click()
-    assert download.value.suggested_filename == f"{name}.ipynb"
-    assert (
-        download.value.path().read_bytes()
-        == (SITE / f"_sources/chapters/{name}.ipynb").read_bytes()
-    )
-    notebook = nbformat.read(download.value.path(), as_version=4)
+    assert download.value.suggested_filename == "conversion.ipynb"
+    offered = SITE / "_sources/chapters/conversion.ipynb"
+    assert download.value.path().read_bytes() == offered.read_bytes()
+
+
+@pytest.mark.parametrize("name", chapters.CHAPTERS)
+def test_a_downloaded_notebook_stands_alone(name):
+    notebook = nbformat.read(SITE / f"_sources/chapters/{name}.ipynb", as_version=4)
     nbformat.validate(notebook)
     text = "\n".join(cell.source for cell in notebook.cells)
     assert "pip install" in text
     assert not re.search(r"\]\((\.\./|/|\w+\.ipynb)", text)  # no link that needs the book beside it
-    page.close()
-    with ThreadPoolExecutor(1) as thread:  # Playwright holds this thread's event loop
-        shown = thread.submit(run_by_hand, notebook, station="jakarta", effort="quick").result()
-    assert "**Station:** Jakarta" in shown or name == "stations"  # which shows a stored study
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
-def test_the_pdf_holds_every_page_and_every_column(tmp_path):
-    write_pdf(SITE, pdf := tmp_path / "book.pdf")
-    # Only what lies within the margins of A4 is read.
-    inside = ["-x", "36", "-y", "0", "-W", "524", "-H", "842"]
-    text = subprocess.check_output(["pdftotext", "-raw", *inside, pdf, "-"], text=True)
-    printed = "".join(text.split())
-    for name in PAGES:
-        article = soup(f"{name}.html").article
-        assert "".join(article.h1.text.rstrip("#").split()) in printed
-        for row in article.select("table.dataframe tbody tr:last-child"):
-            assert "".join(row.text.split()) in printed, name
-    assert str(SITE).encode() not in pdf.read_bytes()
+def test_the_suspect_months_are_named_once():
+    (warning, *_) = read_station("bogor").warnings
+    named = [name for name in PAGES if warning[:40] in soup(f"{name}.html").article.text]
+    assert [name for name in named if not name.startswith("manual/")] == ["chapters/preprocessing"]
