@@ -21,9 +21,10 @@ station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 effort = "standard"  # quick, standard or full
 challenger = "hijri"  # the calendar that is set against the Gregorian one
 models = []  # your own, such as "mine.py:cnn_lstm"; they join Tables 2 and 3
+predictors = None  # a file of other series, which the networks take as inputs
 
 # %%
-from lunarbook.pages import Chapter, counted, literal, say, show, tabulate
+from lunarbook.pages import Chapter, literal, say, show, tabulate
 from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
@@ -66,29 +67,89 @@ forecasts, _ = reproduce(
 )
 scores = paper_scores(forecasts)
 tests = scores[scores["mode"] == "one-step"]
-tests.pivot_table("mape", "model", "calendar", sort=False).round(1)  # MAPE, over all lengths
 
 # %% [markdown]
-# That is each model's one-step [MAPE](../book/glossary.md#mape) in percent, averaged over lengths
-# and seeds. The row `mean` is the constant forecast.
+# ## The errors on the test months
 #
-# ## Table 2: bias on the test months
-#
-# The mean bias error, [MBE](../book/glossary.md#mbe), is the average of forecast minus observed.
-# Errors of opposite sign cancel, so a small MBE is not accuracy.
+# The paper reports two scores. [MAPE](../book/glossary.md#mape) divides each error by the month's
+# rain, so one dry month can outweigh a year. In [MBE](../book/glossary.md#mbe), the average of
+# forecast minus observed, errors of opposite sign cancel, so a small MBE is not accuracy. Beside
+# them we give [RMSE](../book/glossary.md#rmse), [MAE](../book/glossary.md#mae) and
+# [R²](../book/glossary.md#r-squared), which can pick the other calendar. R² is taken at length 24
+# alone, because three months have too little variance to explain.
 
 # %%
-import pandas as pd
-
 from lunarbook.networks import title
 from lunarbook.rain import calendar_title
 
 
+def named(model):
+    return "Constant" if model == "mean" else title(model, settings.depth)
+
+
+errors = tests.groupby(["model", "calendar"], sort=False)[["mape", "mbe", "rmse", "mae"]].mean()
+errors["r2"] = tests[tests["length"] == 24].groupby(["model", "calendar"])["r2"].mean()
+errors.columns = ["MAPE (%)", "MBE (mm)", "RMSE (mm)", "MAE (mm)", "R²"]
+errors = errors.loc[tests["model"].unique()].rename_axis(["Model", "Calendar"])
+errors = errors.rename(named, level="Model").rename(calendar_title, level="Calendar")
+caption = "Errors of one-step forecasts on the test months, averaged over lengths and seeds."
+tabulate(errors, caption, dict.fromkeys(errors, 1) | {"R²": 2}, name="test-errors")
+
+# %% [markdown]
+# ## The months that decide it
+#
+# The seven tests overlap, and together they hold only 24 months of each calendar. We leave out each
+# month in turn, and see how far that lowers its calendar's MAPE for the constant forecast. These
+# four lower it most.
+
+# %%
+import pandas as pd
+
+tested = forecasts[(forecasts["mode"] == "one-step") & (forecasts["actual_mm"] > 0)]
+tested = tested.merge(months[["calendar", "start", "label", "days_observed"]])
+tested["error"] = 100 * (tested["forecast_mm"] / tested["actual_mm"] - 1).abs()
+
+
+def mean_mape(rows, without=()):
+    rows = rows[~rows["label"].isin(without)]
+    by_length = rows.groupby(["length", "calendar"])["error"].mean().unstack()
+    return by_length.reindex(columns=settings.calendars).mean().rename(calendar_title)
+
+
+plain = tested[tested["model"] == "mean"]
+each_month = plain.groupby("label")[["calendar", "days_observed", "actual_mm"]].first()
+each_month["points"] = [
+    (mean_mape(plain) - mean_mape(plain, [label])).sum() for label in each_month.index
+]
+costliest = each_month.sort_values("points", ascending=False)
+costliest.head(4).round(1)
+
+# %% [markdown]
+# Now leave out the costliest two of the calendar that loses. If that closes most of the distance,
+# those two months were the result. We chose them after looking, and the winner has costly months
+# too. So this shows how fragile the test is, not who should win.
+
+# %%
+solar_mape, lunar_mape = mean_mape(plain)
+loser = "gregorian" if solar_mape > lunar_mape else settings.challenger
+two = costliest[costliest["calendar"] == loser].head(2).index
+average = {}
+for name, group in {"Constant": ["mean"], "Networks": NETWORKS}.items():
+    rows = tested[tested["model"].isin(group)]
+    average[name, "all"] = mean_mape(rows)
+    average[name, "without the two"] = mean_mape(rows, without=two)
+average = pd.DataFrame(average).T.rename_axis(["Forecast", "Test months"])
+caption = f"MAPE in percent, with and without {' and '.join(two)}."
+tabulate(average, caption, 1, name="two-months")
+
+# %% [markdown]
+# ## Table 2: bias on the test months
+
+
+# %%
 def headed(table):
     """A table with its calendars and models named as the paper names them."""
-    table = table.rename(index=calendar_title, level="calendar")
-    table = table.rename(columns=lambda model: title(model, settings.depth))
-    table = table.rename(columns={"mean": "Constant"})
+    table = table.rename(calendar_title, level="calendar").rename(columns=named)
     return table.rename_axis([level.capitalize() for level in table.index.names])
 
 
@@ -133,34 +194,50 @@ for axes, calendar_name in zip(grid, settings.calendars, strict=True):
     axes.set(xlabel="Forecast length (months)", ylabel="Test MBE (mm)")
 show(
     legend_on_top(figure),
-    "Bias by forecast length. Bands span the eight networks.",
+    "Bias by forecast length: one-step (green), recursive (pink) and, for its own gauge, the "
+    "paper's (black). Bands span the eight networks.",
     name="comparison-bias-by-length",
 )
 
-
-# %% tags=["remove-input"]
-def movement(table, calendar_name):
-    """How far a network's MBE moves across the lengths, from the least to the most."""
-    own = table.loc[calendar_name, NETWORKS]
-    spans = own.max() - own.min()
-    least, most = f"{spans.min():,.0f}", f"{spans.max():,.0f}"
-    return f"{least} mm" if least == most else f"{least} to {most} mm"
+# %% [markdown]
+# ### What Table 2 implies
+#
+# Length × MBE is the sum of the errors in the last so many months. Take away the sum for the next
+# shorter length, and what is left are the errors of the months between, provided that the refitted
+# networks forecast alike. We do that for the paper's LSTM and for ours.
 
 
-challenging = literal(calendar_title(settings.challenger))
-say(
-    f"Across the lengths, a network's MBE in the paper moves by {movement(printed_2, 'gregorian')}",
-    f"in Gregorian months and {movement(printed_2, 'hijri')} in Hijri months. The two halves of",
-    "its table may not have been computed alike. That is only an inference: the paper does not",
-    "give the detail that would settle it.",
-    f"At {chapter.name}, our one-step MBE moves by {movement(table_2, 'gregorian')} in Gregorian",
-    f"months and {movement(table_2, settings.challenger)} in {challenging} months.",
+# %%
+def between_lengths(table):
+    mbe = table["lstm"].unstack("calendar")
+    lengths = mbe.index.to_series()
+    sums = mbe.mul(lengths, axis="index")
+    implied = (sums - sums.shift(fill_value=0)).div(lengths - lengths.shift(fill_value=0), axis=0)
+    return implied.rename(columns=calendar_title)
+
+
+implied = {"The paper's": between_lengths(printed_2), "Ours": between_lengths(table_2)}
+implied = pd.concat(implied, axis="columns").set_axis(
+    [f"{source}, {name}" for source, table in implied.items() for name in table], axis="columns"
 )
+implied.index = pd.Index(
+    ["1-3", "4", "5-6", "7-12", "13-16", "17-18", "19-24"], name="Months from the end"
+)
+caption = "The LSTM's mean error in mm in each stretch of months, as Table 2 implies it."
+tabulate(implied, caption, name="table-2-implied")
+
+# %% [markdown]
+# Real errors follow the weather, and the paper's Gregorian ones range over 200 mm. Its Hijri ones
+# all lie between −27 and −50 mm, although its Table 1 gives 445 mm for the fourth-last month and
+# 199 mm for the last. A few costly months cannot explain so even a forecast, so the two halves of
+# the table may not have been computed alike. That is only an inference: the paper does not give
+# the detail that would settle it, and its authors may have a simple explanation.
 
 # %% [markdown]
 # ## Table 3: fit to the training months
 #
-# The paper's Table 3 scores each network on the months that it was trained on.
+# The paper's Table 3 scores each network on the months that it was trained on. MAPE leaves out
+# months of 0 mm, and nearly dry ones weigh heavily, so a gauge with a dry season scores far worse.
 
 # %%
 training = scores[scores["mode"] == "training"].melt(
@@ -172,19 +249,6 @@ table_3 = both.pivot_table("value", ["source", "calendar", "score"], "model", so
 table_3 = table_3.sort_index().rename({"mape": "MAPE (%)", "mbe": "MBE (mm)"})
 caption = "Our Table 3, averaged over lengths and seeds, above the paper's for its own gauge."
 tabulate(headed(table_3), caption, decimals=1, name="table-3-training")
-
-# %% tags=["remove-input"]
-fitted = forecasts[(forecasts["mode"] == "training") & forecasts["model"].isin(NETWORKS)]
-wet = fitted[fitted["actual_mm"] > 0]
-percent = 100 * (wet["forecast_mm"] / wet["actual_mm"] - 1).abs()
-dry_months = fitted.loc[fitted["actual_mm"] == 0, ["calendar", "start"]].drop_duplicates()
-say(
-    f"Our networks' mean error in training is {percent.mean():,.0f}%, and their *median* error is",
-    f"{percent.median():,.0f}%: MAPE divides by the rain, so nearly dry months weigh heavily.",
-    f"Over both calendars it leaves out {counted(len(dry_months), 'month')} of 0 mm."
-    if len(dry_months)
-    else "",
-)
 
 # %% [markdown]
 # ## Training for longer
@@ -218,33 +282,15 @@ for axes, calendar_name in zip(grid, settings.calendars, strict=True):
 log_if_wide(grid[0], pd.concat([sweep["mape"], pd.Series([9])]))
 show(
     legend_on_top(figure),
-    "One LSTM of 50 units, trained for longer and longer from one seed.",
+    "One LSTM of 50 units, trained for longer and longer: its error on the training months "
+    "(orange) and the test months (green), and the paper's range (grey).",
     name="comparison-longer-training",
 )
 
-# %% tags=["remove-input"]
-course = sweep.groupby(["updates", "mode"])["mape"].mean().unstack()
-short, long = course.iloc[0], course.iloc[-1]
-final = sweep[(sweep["updates"] == course.index[-1]) & (sweep["mode"] == "training")]
-reached = [literal(calendar_title(one)) for one in final.loc[final["mape"] <= 19, "calendar"]]
-memorises = long["training"] < short["training"] and long["one-step"] > short["one-step"]
-if course.notna().all(axis=None):
-    say(
-        f"Averaged over the two calendars, training MAPE goes from {short['training']:,.0f}% to",
-        f"{long['training']:,.0f}%, and test MAPE from {short['one-step']:,.0f}% to",
-        f"{long['one-step']:,.0f}%.",
-        f"The longest run gets down to the paper's range in {' and '.join(reached)} months."
-        if reached
-        else "No run gets down to the paper's range.",
-        "The network is **memorising**: it fits the past better and forecasts worse. So a low"
-        " training error is no evidence of a good forecast."
-        if memorises
-        else "A training error says how well the past was fitted, not how well it forecasts.",
-    )
-else:
-    say("The test months had no rain, so only the training months have a MAPE.")
-
 # %% [markdown]
+# If the training error falls while the test error rises, the network is **memorising**: it fits the
+# past better and forecasts worse. A low training error is no evidence of a good forecast.
+#
 # ## Scorecard
 #
 # Each claim implies a set of comparisons, such as one for every network and length. We write each
@@ -254,13 +300,13 @@ else:
 # %%
 mape = tests.groupby(["calendar", "length", "model"])["mape"].mean()
 advantage = mape["gregorian"] - mape[settings.challenger]
-advantage.unstack("model").loc[[3, 4, 6, 12, 24], NETWORKS].round()
+advantage.unstack("model").loc[[3, 4, 6, 12, 24], NETWORKS].round(1)
 
 # %% [markdown]
 # The folded cell does the same for every claim, on our networks, on the constant forecast and,
 # where they print the numbers, on the paper's own tables. The paper ranks networks by the size of
-# their MBE, so we do too. A claim is *reproduced* if at least three quarters of our networks'
-# comparisons hold, and *partly* if at least half do. The comparisons share their test months, so
+# their MBE, so we do too. A claim *holds* if at least three quarters of our networks'
+# comparisons do, and *partly* if at least half do. The comparisons share their test months, so
 # the counts describe; they are not a test of significance.
 
 
@@ -312,15 +358,15 @@ def differences(scores, other, papers_gauge):
     return [(claim, numbers.dropna()) for claim, numbers in claims.items()]
 
 
-def tally(numbers):
-    return f"{(numbers > 0).sum()} of {len(numbers)}" if len(numbers) else "–"
+def share_held(numbers):
+    return (numbers > 0).mean() if len(numbers) else float("nan")
 
 
 def outcome(numbers):
     if numbers.empty:
         return "not testable"
-    share = (numbers > 0).mean()
-    return "reproduced" if share >= 0.75 else "partly" if share >= 0.5 else "not reproduced"
+    share = share_held(numbers)
+    return "holds" if share >= 0.75 else "partly" if share >= 0.5 else "fails"
 
 
 # %% tags=["hide-input"]
@@ -338,17 +384,19 @@ found["Both series repeat every 12 months (to 0.1)"] = 0.1 - (periods - 12).abs(
 card = pd.DataFrame(
     {
         "Claim": claim,
-        "The paper's tables": tally(published.get(claim, [])),
-        "Ours": tally(numbers),
         "Outcome": outcome(numbers),
-        "Constant forecast": tally(constant.get(claim, [])),
+        "Comparisons": len(numbers),
+        "Ours": share_held(numbers),
+        "Constant forecast": share_held(constant.get(claim, [])),
+        "The paper's tables": share_held(published.get(claim, [])),
     }
     for claim, numbers in found.items()
-)
+).set_index("Claim")
 tabulate(
     card,
-    f"The paper's claims at {chapter.station.name}: how many of each one's comparisons hold. "
-    "A dash means that there is nothing to compare.",
+    f"The paper's claims at {chapter.station.name}: the share of each one's comparisons that hold. "
+    "An empty cell has nothing to compare.",
+    dict.fromkeys(["Ours", "Constant forecast", "The paper's tables"], ".0%"),
     name="comparison-scorecard",
 )
 
@@ -356,34 +404,22 @@ tabulate(
 # ## Answer
 
 # %% tags=["remove-input", "front-answer"]
-main_result = {
-    "reproduced": "**we reproduce its main result**",
-    "partly": "**we reproduce its main result only in part**",
-    "not reproduced": "**we do not reproduce its main result**",
-    "not testable": "**we cannot test its main result**, for lack of rain in the test months",
-}[card["Outcome"].iloc[0]]
-scored = ours[ours["mode"] == "one-step"].pivot_table("mape", "length", "calendar", dropna=False)
-average = scored.dropna().mean()
-held = card.loc[card["Outcome"] == "reproduced", "Claim"]
-also_constant = [one for one in held if one in constant and outcome(constant[one]) == "reproduced"]
-sentences = [f"Following the paper's steps at {chapter.name}, {main_result}."]
-if average.notna().all():
-    sentences.append(
-        f"On average our networks miss a month's rain by {average[settings.challenger]:,.0f}% in"
-        f" {challenging} months, and by {average['gregorian']:,.0f}% in Gregorian months."
-    )
-claimed = f"of [its {len(card)} claims](comparison.ipynb#scorecard)"
-if len(held):
-    shared = f"{len(also_constant) or 'none'} of those"
-    if len(also_constant) == len(held):
-        shared = "that one too" if len(held) == 1 else "every one of those too"
-    sentences.append(
-        f"In all we confirm {len(held)} {claimed}, and a forecast that always says the average"
-        f" passes {shared}."
+(solar, lunar), (solar_without, lunar_without) = average.loc["Networks"].to_numpy()
+rival = literal(chapter.rival)
+direction = "we get its direction" if lunar < solar else "we do not get its direction"
+if average.notna().all(axis=None):
+    say(
+        f"Following the paper's steps at {chapter.name}, **{direction}**: our networks miss a",
+        f"month's rain by {lunar:,.0f}% in {rival} months, and {solar:,.0f}% in Gregorian months.",
+        "Without [two costly months](comparison.ipynb#the-months-that-decide-it), that is",
+        f"{lunar_without:,.0f}% and {solar_without:,.0f}%. Of",
+        f"[the paper's {len(card)} claims](comparison.ipynb#scorecard),",
+        f"{(card['Outcome'] == 'holds').sum()} hold here.",
+        "Its own Hijri errors are far smaller than ours, and we could not recover them."
+        * as_in_paper,
     )
 else:
-    sentences.append(f"We confirm none {claimed} in full.")
-say(*sentences)
+    say(f"The paper's test months had too little rain at {chapter.name} to be scored.")
 
 # %% [markdown]
 # [The next chapter](hindcast.ipynb) repairs the test, and [the one after](placebo.ipynb) asks what
@@ -398,7 +434,13 @@ say(*sentences)
 networks_only = scores[scores["model"].isin(NETWORKS) & (scores["mode"] != "training")]
 means = networks_only.groupby(["calendar", "mode", "length", "model"])["mape"].mean()
 lunar_wins = means[settings.challenger] < means["gregorian"]
-lunar_wins.groupby(["mode", "length"]).sum().unstack()
+wins = lunar_wins.groupby(["mode", "length"]).sum().unstack()
+say(
+    f"The lunar calendar wins {wins.loc['one-step'].sum()} one-step comparisons and",
+    f"{wins.loc['recursive'].sum()} recursive ones. Both kinds are scored on the same few months,",
+    "so a month that is hard for one is hard for the other.",
+)
+wins
 
 # %% [markdown]
 # **2.** A score depends on the scale on which it is taken. Compute the training MAPE of
@@ -410,4 +452,7 @@ import numpy as np
 
 logged = forecasts[(forecasts["mode"] == "training") & (forecasts["model"] == "lstm")].copy()
 logged[["actual_mm", "forecast_mm"]] = np.log1p(logged[["actual_mm", "forecast_mm"]])
-paper_scores(logged).groupby("calendar")["mape"].mean().round()
+say(
+    f"It is {paper_scores(logged)['mape'].mean():.0f}%, from the very same forecasts. A logarithm",
+    "makes wet and dry months look alike, so a percentage means little until its scale is stated.",
+)

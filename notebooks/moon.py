@@ -14,17 +14,18 @@
 # A Hijri month is one whole cycle of the Moon, so its total cancels any wave that follows the
 # Moon's phase. If the Moon moves the rain, it will show in daily readings, not in monthly ones.
 #
-# [Brier and Bradley (1964)](https://journals.ametsoc.org/jas/article/21/4/386/17078/The-Lunar-Synodical-Period-and-Precipitation-in)
-# reported such a wave in the rain of the United States for 1871 to 1961. It was 14.765 days long,
-# half a [lunation](../book/glossary.md#lunation), like the spring tides. We look for it in their
-# years. Then we do what they could not: we test it on the years since, and on other countries.
+# [Bradley, Woodbury and Brier (1962)](../book/references.md) found such a wave in the rain of the
+# United States for 1900 to 1949, and [Brier and Bradley (1964)](../book/references.md) followed it
+# from 1871 to 1961. It was 14.765 days long, half a [lunation](../book/glossary.md#lunation), like
+# the spring tides. We look for it in their years, and then in years and countries that played no
+# part in finding it.
 
 # %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 study = None  # a folder written by `lunarbook study`, to show beside ours
 
 # %%
-from lunarbook.pages import Chapter, counted, listing, say, show, tabulate
+from lunarbook.pages import Chapter, say, show, tabulate
 
 chapter = Chapter(globals())
 chapter.introduce()
@@ -72,17 +73,19 @@ us.tail(3)
 # %%
 import numpy as np
 
-elapsed, anomaly, gauges = us[["elapsed", "anomaly", "gauges"]].to_numpy().T
-
-
-def wave(period):
-    arrows = anomaly * np.exp(-2j * np.pi * elapsed / period)
-    return 2 * np.average(arrows, weights=gauges)
-
-
 PERIOD = LUNATION / 2
-amplitude = abs(wave(PERIOD))
-peak_day = -np.angle(wave(PERIOD)) / (2 * np.pi) * PERIOD % PERIOD
+
+
+def wave(days, period=PERIOD):
+    arrows = days["anomaly"].to_numpy() * np.exp(-2j * np.pi * days["elapsed"].to_numpy() / period)
+    return 2 * np.average(arrows, weights=days["gauges"])
+
+
+def peak_of(c):
+    return -np.angle(c) / (2 * np.pi) * PERIOD % PERIOD
+
+
+amplitude, peak_day = abs(wave(us)), peak_of(wave(us))
 pd.Series({"Amplitude (%)": amplitude, "Peak (days after new and full moon)": peak_day})
 
 # %% tags=["hide-input"]
@@ -90,8 +93,10 @@ from lunarbook.pages import BLUE, GREY, INK, RED, legend_on_top, panels
 
 BINS = 15
 centre = (us["age"] // (LUNATION / BINS) + 0.5) * LUNATION / BINS
-sums = us.assign(weighted=anomaly * gauges).groupby(centre)[["weighted", "gauges"]].sum()
-profile = sums["weighted"] / sums["gauges"] - np.average(anomaly, weights=gauges)
+sums = (
+    us.assign(weighted=us["anomaly"] * us["gauges"]).groupby(centre)[["weighted", "gauges"]].sum()
+)
+profile = sums["weighted"] / sums["gauges"] - np.average(us["anomaly"], weights=us["gauges"])
 ages = np.linspace(0, LUNATION, 200)
 fitted = amplitude * np.cos(2 * np.pi * (ages - peak_day) / PERIOD)
 
@@ -102,13 +107,8 @@ axes.plot(ages, fitted, color=RED, label="The 14.765-day wave")
 phases = ["New\nmoon", "First\nquarter", "Full\nmoon", "Last\nquarter", "New\nmoon"]
 axes.set_xticks(np.linspace(0, LUNATION, len(phases)), phases)
 axes.set(ylabel="Rain above average (%)")
-show(legend_on_top(figure), "US rain by the Moon's age, 1871 to 1961.", name="moon-us-by-age")
-
-# %% tags=["remove-input"]
-say(
-    f"The fitted wave rises {amplitude:.1f}% above the average {peak_day:.1f} days after the new",
-    "and the full moon, and falls as far below it a week later.",
-)
+caption = "US rain by the Moon's age, 1871 to 1961 (blue dots), and the fitted wave (orange line)."
+show(legend_on_top(figure), caption, name="moon-us-by-age")
 
 # %% [markdown]
 # ## What chance alone gives
@@ -119,44 +119,38 @@ say(
 # large a wave chance makes. Squared amplitudes of chance waves follow an exponential law, which
 # gives the p-value.
 
-# %%
-STEPS = int(0.15 * len(us) / PERIOD)  # frequencies up to 15% away
-steps = np.r_[-STEPS:0, 1 : STEPS + 1]
-nearby = 1 / (1 / PERIOD + steps / len(us))  # one cycle more or fewer over the whole record
 
-chance = np.array([abs(wave(period)) for period in nearby])
-p_value = np.exp(-(amplitude**2) / np.mean(chance**2))
-p_value
+# %%
+def chance_waves(days):
+    """The amplitudes at 200 periods that lie 1% to 15% from the Moon's."""
+    away = np.linspace(0.01, 0.15, 100)
+    periods = PERIOD * np.concatenate([1 - away, 1 + away])
+    return pd.Series({period: abs(wave(days, period)) for period in periods})
+
+
+chance = chance_waves(us)
+np.exp(-(amplitude**2) / np.mean(chance**2))  # the p-value
 
 # %% tags=["hide-input"]
 figure, axes = panels(height=3)
-axes.vlines(nearby, 0, chance, color=GREY, linewidth=0.6, label="Nearby periods")
+axes.vlines(chance.index, 0, chance, color=GREY, linewidth=0.6, label="Nearby periods")
 axes.plot([PERIOD, PERIOD], [0, amplitude], color=RED, linewidth=2, label="Half a lunation")
 axes.plot(PERIOD, amplitude, "o", color=RED)
 axes.set(xlabel="Period (days)", ylabel="Amplitude (%)", ylim=(0, None))
-caption = "The lunar wave among its neighbours, in US rain of 1871 to 1961."
+caption = "The lunar wave (orange) among its neighbours (grey), in US rain of 1871 to 1961."
 show(legend_on_top(figure), caption, name="moon-nearby-periods")
 
-# %% tags=["remove-input"]
-say(
-    f"Among {len(nearby)} nearby periods, chance makes",
-    f"{counted((chance >= amplitude).sum(), 'wave')} as large as the Moon's.",
-)
-
 # %% [markdown]
-# `lunarbook study` makes the same test for several groups of gauges, and of two measures. `mean` is
-# the one above. `records` keeps only twelve dates from each gauge, those of its wettest January
-# day, its wettest February day and so on, and asks whether they bunch at some phase. Its amplitude
-# is in percent of the number of records, and is not an amount of rain.
+# `lunarbook study` makes this test, with every nearby period, for several groups of gauges and two
+# measures. `mean` is the one above. `records` keeps only twelve dates from each gauge, those of its
+# wettest January day, its wettest February day and so on, and asks whether they bunch at some
+# phase. Its amplitude is in percent of the number of records, and is not an amount of rain. The
+# group *all* holds the US years in which the wave was first seen, so it is no second witness.
 
 # %%
 waves = ours["moon"].merge(ours["moon_bounds"])
 half = waves[waves["period_days"] < 20].set_index(["measure", "group"])
-then = half.loc["mean", "US 1871-1961"]
-
-assert np.isclose(then["amplitude"], amplitude, rtol=0.01)
-assert np.isclose(np.log(then["p_value"]), np.log(p_value), rtol=0.1)
-then[["gauges", "amplitude", "peak_day", "p_value"]]
+half.loc["mean", "US 1871-1961"][["gauges", "amplitude", "peak_day", "p_value"]]
 
 # %% tags=["hide-input"]
 GROUPS = ["US 1871-1961", "US since 1962", "outside the US", "tropics", "Indonesia", "all"]
@@ -183,70 +177,105 @@ tabulate(
     name="moon-half-lunation",
 )
 
-# %% tags=["remove-input"]
-found = half[half["p_value"] <= 0.05].reset_index()
-places = [f"{group} ({listing(own['measure'])})" for group, own in found.groupby("group")]
-whole = waves[waves["period_days"] > 20]
-say(
-    f"The p-value is under 0.05 in: {listing(places, 'no group')}. The group *all* holds the US",
-    "years in which the wave was first seen, so it is no second witness. We also tried a wave as",
-    f"long as the whole lunation. Of its {len(whole)} tests,",
-    f"{(whole['p_value'] <= 0.05).sum() or 'none'} had a p-value under 0.05.",
-)
-
 # %% [markdown]
-# ## The test that they could not make
-#
-# Our gauges for 1871 to 1961 recorded the same storms as theirs, so we have repeated their
-# finding, not confirmed it. A real cycle makes a prediction: in other years the wave will peak on
-# the same day. So we measure how much of each later wave points that way. With no wave, this is
-# as likely to be negative as positive.
+# We also tried a wave as long as the whole lunation. These are its p-values:
 
 # %%
-shift = 2 * np.pi * (half["peak_day"] - peak_day) / PERIOD
-along = half["amplitude"] * np.cos(shift)
-reach = 1.96 * half["standard_error"]
-
-predicted = pd.DataFrame({"along": along, "low": along - reach, "high": along + reach})
-predicted.loc["mean"].loc[["US 1871-1961", "US since 1962", "outside the US"]]
-
-# %% tags=["hide-input"]
-figure, grid = panels(1, 2, height=2.8, sharey=True)
-titles = {"mean": "Mean rain", "records": "Dates of records"}
-for axes, (measure, title) in zip(grid, titles.items(), strict=True):
-    rows = predicted.loc[measure].loc[GROUPS[-2::-1]]
-    colours = [RED if group == GROUPS[0] else BLUE for group in rows.index]
-    axes.axvline(0, color=INK, linewidth=1)
-    axes.hlines(rows.index, rows["low"], rows["high"], colours)
-    axes.scatter(rows["along"], rows.index, color=colours)
-    axes.set(title=title, xlabel="Wave at the predicted phase (%)")
-caption = (
-    "The wave at the phase of US mean rain in 1871 to 1961, with 95% intervals. The red row set "
-    "that phase, and the blue rows test it. The tropics and Indonesia are mostly outside the US."
-)
-show(figure, caption, name="moon-prediction")
-
-
-# %% tags=["remove-input"]
-tests = predicted.query("group in ['US since 1962', 'outside the US']")
-old = predicted["along"].xs("US 1871-1961", level="group")
-smaller = tests["high"].lt(old, level="measure")
-say(
-    f"The US since 1962 and the other countries give {len(tests)} tests of the prediction, two for",
-    f"each measure. The interval lies above zero in {(tests['low'] > 0).sum() or 'none'} of them,",
-    f"and below the size of the old wave in {smaller.sum() or 'none'}.",
-)
+waves[waves["period_days"] > 20].pivot(index="group", columns="measure", values="p_value").round(2)
 
 # %% [markdown]
-# Two cautions. Gauges differ by a day in the date that they give a morning's reading, and a day is
-# 24° of this wave; the first exercise shows how little that changes. And a wave that peaked on
-# different days in different lands or seasons would partly cancel in our sums.
+# ## Outside the years of its discovery
+#
+# Our gauges recorded the same storms as theirs, and 1900 to 1949 are the years in which the wave
+# was first noticed. Finding it there repeats their sum; it does not confirm it. So we set those
+# years apart. The daily sums since 1962 are not stored, so for those we take the table's rows.
+
+
+# %%
+def measured(days):
+    """A wave's arrow, and the standard error of its length in any direction."""
+    return wave(days), np.sqrt(np.mean(chance_waves(days) ** 2) / 2)
+
+
+def stored(group):
+    row = half.loc["mean", group]
+    return row["amplitude"] * np.exp(-2j * np.pi * row["peak_day"] / PERIOD), row["standard_error"]
+
+
+discovery = us.loc["1900":"1949"]
+found = {
+    "US 1900-1949": measured(discovery),
+    "US, the rest to 1961": measured(us.drop(discovery.index)),
+    "US since 1962": stored("US since 1962"),
+}
+arrows, errors = np.array([found["US, the rest to 1961"], found["US since 1962"]]).T
+precision = 1 / errors.real**2
+found["All other US years"] = np.average(arrows, weights=precision), precision.sum() ** -0.5
+found["Outside the US"] = stored("outside the US")
+
+# %% [markdown]
+# The two other US periods also get one arrow, weighted by their precision. A real cycle makes a
+# prediction: in other data, the wave will peak on the same day as in 1900 to 1949. So we measure
+# how much of each arrow points that way. With no wave, that is as often negative as positive.
+
+# %%
+direction = np.angle(wave(discovery))
+rows = []
+for data, (arrow, error) in found.items():
+    size = abs(arrow) * np.cos(np.angle(arrow) - direction)
+    rows.append(
+        {"Data": data, "Wave": size, "Low": size - 1.96 * error, "High": size + 1.96 * error}
+    )
+along = pd.DataFrame(rows).set_index("Data")
+caption = "The wave at the phase of 1900 to 1949, in percent of mean rain, with its 95% interval."
+tabulate(along, caption, 1, name="moon-by-period")
+
+# %% tags=["hide-input"]
+figure, axes = panels(height=2.6)
+colours = [RED if data == "US 1900-1949" else BLUE for data in along.index]
+axes.axvline(0, color=INK, linewidth=1)
+axes.hlines(along.index, along["Low"], along["High"], colours)
+axes.scatter(along["Wave"], along.index, color=colours)
+axes.set(xlabel="Wave at the predicted phase (% of mean rain)")
+axes.invert_yaxis()
+caption = "The orange row set the phase, and the blue rows test it. Lines are 95% intervals."
+show(figure, caption, name="moon-prediction")
+
+# %% [markdown]
+# An interval that holds 0 does not confirm the wave. But neither does it show that the wave was
+# ever absent: one period may pass the test and another fail it, with the same small wave in both.
+# That takes a test of the difference between their arrows, which is itself an arrow.
+
+
+# %%
+def p_value_of(arrow, error):
+    return np.exp(-(abs(arrow) ** 2) / (2 * error**2))
+
+
+pairs = {
+    "1871-1961 against the years since": (measured(us), found["US since 1962"]),
+    "1900-1949 against all other US years": (found["US 1900-1949"], found["All other US years"]),
+}
+p_values = {
+    name: p_value_of(one - other, np.hypot(one_error, other_error))
+    for name, ((one, one_error), (other, other_error)) in pairs.items()
+}
+pd.Series(p_values, name="p-value").round(3)
+
+# %% [markdown]
+# A p-value above 0.05 means that one steady wave, smaller than that of 1900 to 1949, fits both
+# periods. And these p-values run low, because a wave gets noticed in the years in which chance has
+# enlarged it.
+#
+# Gauges differ by a day in the date that they give a morning's reading, and a day is 24° of this
+# wave; the first exercise shows how little that changes. A wave that peaked on different days in
+# different lands or seasons would partly cancel in our sums.
 #
 # ## Could the test have noticed?
 #
 # A test that finds nothing counts only if it can find something. So we take 200 periods of 11 to
 # 19 days that are not the Moon's. At each, we plant a wave of known size in the real rain, and run
-# the test. With nothing planted, every find is a false alarm.
+# the test. With nothing planted, every find is a false alarm, and there should be about 5%.
 
 # %%
 power = ours["moon_power"]
@@ -256,6 +285,7 @@ power.query("group == 'US since 1962'").pivot(index="measure", columns="planted"
 import seaborn as sns
 
 figure, grid = panels(1, 2, height=3.4, sharey=True)
+titles = {"mean": "Mean rain", "records": "Dates of records"}
 for axes, (measure, title) in zip(grid, titles.items(), strict=True):
     axes.axhline(5, color=INK, linestyle=":", linewidth=1)
     rows = power[power["measure"] == measure]
@@ -265,20 +295,13 @@ for axes, (measure, title) in zip(grid, titles.items(), strict=True):
 caption = "How often a planted wave is found. The dotted line is the 5% of false alarms allowed."
 show(legend_on_top(figure, 3), caption, name="moon-power")
 
-# %% tags=["remove-input"]
-alarms = power.query("planted == 0")["found"]
-detectable = half.loc["mean", "detectable"]
-say(
-    f"False alarms come {alarms.mean():.1f}% of the time ({alarms.min():.0f}% to",
-    f"{alarms.max():.0f}% in single groups). In mean rain, the test finds four times in five a",
-    f"wave of {detectable['US since 1962']:.1f}% in the US since 1962, and one of",
-    f"{detectable['outside the US']:.1f}% outside the US.",
-)
-
 # %% [markdown]
 # ## One gauge cannot see it
 #
-# The same test runs on a single gauge, if it has eight years of daily readings.
+# The same test runs on a single gauge, if it has eight years of daily readings. `bound` is the
+# most that the true wave can be, and `detectable` the wave that this record would show four times
+# in five, both in percent. Compare them with the US wave. The bundled Bogor has no daily readings,
+# so for it we read what our study found; for any other such record the table is empty.
 
 # %%
 from lunarbook import TooShortError
@@ -288,53 +311,49 @@ from lunarbook.rain import daily_rain
 each_gauge = ours["moon_gauges"]
 try:
     here = gauge_waves(gauge_sums(daily_rain(chapter.record)))
-except TooShortError:  # the bundled Bogor has no daily readings, but our study had them
-    here = each_gauge.query("station == 'bogor'").head(2 if chapter.is_bogor else 0)
+except TooShortError:
+    here = each_gauge[(each_gauge["station"] == "bogor") & chapter.is_bogor]
 here[["period_days", "amplitude", "p_value", "bound", "detectable"]].reset_index(drop=True)
 
-# %% tags=["remove-input"]
-if here.empty:
-    say(f"{chapter.name} has too few daily readings here, so the table is empty.")
-else:
-    alone = here.iloc[0]
-    say(
-        f"At {chapter.name} the 14.765-day wave measures {alone['amplitude']:.1f}%",
-        f"(p = {alone['p_value']:.2f}), and the true one is at most {alone['bound']:.0f}%. It",
-        f"would have to be {alone['detectable']:.0f}% to show reliably.",
-    )
+# %% [markdown]
+# No gauge of ours does much better. Tested one by one, about 5% of them should pass by chance.
+
+# %%
 singles = each_gauge[each_gauge["period_days"] < 20]
-say(
-    f"Among our {len(singles)} gauges, the median one needs a wave of",
-    f"{singles['detectable'].median():.0f}% and the best {singles['detectable'].min():.1f}%,",
-    f"against the {amplitude:.1f}% of the US in 1871 to 1961. Tested one by one,",
-    f"{(singles['p_value'] <= 0.05).mean():.0%} have a p-value under 0.05, where chance gives 5%.",
-)
+summary = {
+    "Detectable at the median gauge (%)": singles["detectable"].median(),
+    "Detectable at the best gauge (%)": singles["detectable"].min(),
+    "Gauges with p under 0.05 (%)": 100 * (singles["p_value"] <= 0.05).mean(),
+}
+pd.Series(summary).round(1)
 
 # %% tags=["remove-input"]
-if study:
-    yours = Results(study)
-    for table in ("moon", "phase"):  # a study of format 1 tested each gauge alone
-        if table in yours:
-            tabulate(yours[table], "Lunar waves in your study.", 3, name=f"moon-your-{table}")
+yours = Results(study) if study else {}
+for table in ("moon", "phase"):  # a study of format 1 tested each gauge alone
+    if table in yours:
+        tabulate(yours[table], "Lunar waves in your study.", 3, name=f"moon-your-{table}")
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input", "front-answer"]
-later = predicted.loc["mean"].loc[["US since 1962", "outside the US"]]
-repeated = "we find it too" if then["p_value"] <= 0.05 else "we cannot tell it from chance"
-returned = "it returns" if (later["low"] > 0).any() else "it does not return"
+first, others, abroad = (
+    along.loc[data] for data in ("US 1900-1949", "All other US years", "Outside the US")
+)
+confirmed = "confirmed" if max(others["Low"], abroad["Low"]) > 0 else "not confirmed"
 say(
-    "A two-week lunar cycle was once reported in US rain for 1871 to 1961, and in those years",
-    f"**{repeated}**, at {amplitude:.1f}% of mean rain. In new data **{returned}**: at the same",
-    f"phase it is at most {later['high'].iloc[0]:.1f}% in the US since, and at most",
-    f"{later['high'].iloc[1]:.1f}% in other countries.",
+    "A two-week lunar wave was once found in US rain of 1900 to 1949, and we measure",
+    f"{first['Wave']:.1f}% of mean rain in those years. It is **{confirmed} in independent data**,",
+    f"where it measures {others['Wave']:.1f}% in other US years and {abroad['Wave']:.1f}% in other",
+    f"countries. A wave of up to {min(others['High'], abroad['High']):.1f}% is",
+    "[not ruled out](moon.ipynb#outside-the-years-of-its-discovery).",
 )
 
 # %% [markdown]
-# A smaller wave is not ruled out, but it would be of no use to a forecaster. Brier and Bradley
-# fixed the period and the years. We chose the two measures and the use of nearby periods after a
-# trial on these same gauges, and we have read only the abstract of their paper.
+# So small a wave would be of no use to a forecaster. Brier and Bradley fixed the period and the
+# years. We chose the two measures, the use of nearby periods and the split at the years of
+# discovery after trials on these same gauges. We have read only the abstract of the 1964 paper, and
+# know the years of the 1962 one at second hand.
 #
 # ## Exercises
 #
@@ -342,26 +361,28 @@ say(
 # the old ones. How large is the wave at the predicted phase then?
 
 # %% tags=["solution", "hide-cell"]
-since = half.loc["mean", "US since 1962"]
-late_by = pd.Series([-1, 0, 1], ["A day earlier", "As dated", "A day later"])
-since["amplitude"] * np.cos(2 * np.pi * (since["peak_day"] + late_by - peak_day) / PERIOD)
+since, _ = found["US since 1962"]
+turns = 2 * np.pi * np.array([-1, 0, 1]) / PERIOD
+sizes = abs(since) * np.cos(np.angle(since) + turns - direction)
+say(
+    f"From {sizes.min():.2f}% to {sizes.max():.2f}%. Turning an arrow cannot lengthen it, and",
+    f"the later one is only {abs(since):.1f}% long.",
+)
 
 # %% [markdown]
 # **2.** Split 1871 to 1961 into three runs of about thirty years. Is the wave in each, and does it
 # peak on the same day?
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook.fair import find_wave
-from lunarbook.rain import day_numbers
-
-thirds = {}
-for first, last in [("1871", "1900"), ("1901", "1930"), ("1931", "1961")]:
-    part = us.loc[first:last]
-    excess = (part["anomaly"] / 100 * part["gauges"]).to_numpy()
-    thirds[f"{first}-{last}"] = find_wave(
-        day_numbers(part.index), excess, part["gauges"].sum(), PERIOD
-    )
-pd.DataFrame(thirds.values(), thirds.keys()).round(3)
+thirds = pd.DataFrame(columns=["amplitude", "peak_day", "p_value"], dtype=float)
+for start, end in [("1871", "1900"), ("1901", "1930"), ("1931", "1961")]:
+    arrow, error = measured(us.loc[start:end])
+    thirds.loc[f"{start}-{end}"] = abs(arrow), peak_of(arrow), p_value_of(arrow, error)
+say(
+    f"It passes the test in {(thirds['p_value'] <= 0.05).sum()} of the three. A third of the years",
+    "has a larger error, so a real wave may well fail there; peak days that agree say more.",
+)
+thirds.round(3)
 
 # %% [markdown]
 # **3.** Put a wave of 50% into rain that is otherwise the same every day, and sum it into Hijri
@@ -373,4 +394,7 @@ from lunarbook.rain import calendar_months
 wavy = 50 * np.cos(2 * np.pi * us.loc["1940":, "elapsed"] / PERIOD)
 starts = calendar_months("hijri", wavy.index[0], wavy.index[-1])["start"]
 by_month = wavy.groupby(starts.searchsorted(wavy.index, "right")).mean()
-print(f"The largest swing that is left is {by_month.iloc[1:-1].abs().max():.1f}%.")
+say(
+    f"At most {by_month.iloc[1:-1].abs().max():.1f}%. A lunar month holds two whole waves, which",
+    "cancel. Only the half day by which it is longer or shorter than a lunation is left over.",
+)

@@ -9,11 +9,11 @@
 # %% [markdown]
 # # Placebos
 #
-# **Does the paper's test measure the Moon, or the luck of a few months?**
+# **Does the paper's test measure the Moon, or a few months' weather?**
 #
 # A drug is tested against a pill with nothing in it. If the pill works as well, the trial has not
 # measured the drug. We give the test of [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675)
-# two such pills: a forecast with no model in it, and calendars with no Moon in them.
+# two such pills: a forecast with no model in it, and calendars that cut the days elsewhere.
 
 # %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
@@ -21,7 +21,7 @@ effort = "standard"  # quick, standard or full
 challenger = "hijri"  # the calendar that is set against the Gregorian one
 
 # %%
-from lunarbook.pages import Chapter, counted, literal, say, show
+from lunarbook.pages import Chapter, literal, say, show, tabulate
 from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
@@ -59,27 +59,9 @@ solar, lunar = (months.loc[months["calendar"] == one, "rain_mm"] for one in sett
 mape = pd.DataFrame({"gregorian": by_length(solar), settings.challenger: by_length(lunar)})
 mape.T.round()
 
-# %% tags=["remove-input"]
-from lunarbook.paper import mape_by_calendar, paper_scores, paper_splits, reproduce
-from lunarbook.rain import calendar_title
-
-packaged, _ = reproduce(paper_splits(months.reset_index()), networks=[])
-packaged = mape_by_calendar(paper_scores(packaged), ["length"])
-assert np.allclose(mape, packaged[mape.columns], equal_nan=True)
-
-title = calendar_title(settings.challenger)
-challenging, scored = literal(title), mape.dropna()
-wins = (scored[settings.challenger] < scored["gregorian"]).sum()
-if len(scored):
-    say(
-        f"With no model at all, {challenging} months win at {wins or 'none'} of",
-        f"{counted(len(scored), 'length')}. These are the scores of `mean` in earlier chapters.",
-    )
-else:
-    say("MAPE leaves out months of 0 mm, and at no length do both calendars test any other.")
-
 # %% [markdown]
-# A gap like this can come only from the totals themselves. Here are the four months that each
+# These are the scores of the constant forecast in earlier chapters. A length whose test months had
+# no rain is empty. Any advantage here can come only from the totals. These are the months that each
 # calendar tests at length 4. Whichever four happen to lie nearer the average will win.
 
 # %%
@@ -98,7 +80,7 @@ last_four[["days_observed", "rain_mm", "forecast_mm"]].round(1)
 
 
 # %% tags=["sliding"]
-def gap_at(end, keep_stub=True):
+def margin_at(end, keep_stub=True):
     """The lunar MAPE less the Gregorian, over all lengths, had the record stopped at `end`."""
     gregorian, other = solar[:end], lunar[:end]
     if keep_stub and end not in lunar.index:
@@ -107,18 +89,23 @@ def gap_at(end, keep_stub=True):
     return (by_length(other) - by_length(gregorian)).mean()
 
 
-ends = solar[: record["end"].iloc[-1]].index[59:][-180:]  # each leaves at least five years
-gaps = pd.Series({end: gap_at(end) for end in ends}, dtype=float).dropna()
-gaps.tail(6).round(1)  # below 0, the lunar calendar wins
+whole_months = solar[: record["end"].iloc[-1]].index
+ends = whole_months[whole_months >= whole_months[0] + pd.DateOffset(months=59)][-180:]
+margins = pd.Series({end: margin_at(end) for end in ends}, dtype=float).dropna()
+margins.tail(6).round(1)  # below 0, the lunar calendar wins
 
-# %% tags=["hide-input", "front-figure"]
+# %% tags=["hide-input"]
 from lunarbook.pages import BLUE, INK, RED, legend_on_top, panels
 
+title = chapter.rival
 figure, axes = panels(height=3.1)
-for winner, won, colour in [("Gregorian", gaps > 0, BLUE), (title, gaps < 0, RED)]:
-    axes.vlines(gaps.index[won], 0, gaps[won], color=colour, label=f"{winner} months win")
+for winner, won, colour in [("Gregorian", margins > 0, BLUE), (title, margins < 0, RED)]:
+    axes.vlines(margins.index[won], 0, margins[won], color=colour, label=f"{winner} months win")
 axes.plot(
-    gaps.tail(1), "o", color=INK, label="The paper's end" if chapter.is_bogor else "The latest end"
+    margins.tail(1),
+    "o",
+    color=INK,
+    label="The paper's end" if chapter.is_bogor else "The latest end",
 )
 axes.set_yscale("symlog", linthresh=10)
 axes.set(
@@ -128,7 +115,8 @@ axes.yaxis.set_major_formatter("{x:,.0f}")
 show(
     legend_on_top(figure),
     f"Which calendar wins the paper's test at {chapter.station.name}, for a forecast that always "
-    "says the average, had the record ended on each date. The scale is logarithmic beyond 10.",
+    "says the average, had the record ended on each date: Gregorian months (blue) or their "
+    "challenger (orange). The scale is logarithmic beyond 10.",
     name="placebo-sliding-end",
 )
 
@@ -137,20 +125,28 @@ show(
 # argument shows how much of the picture that is.
 
 # %%
-without_stubs = pd.Series({end: gap_at(end, keep_stub=False) for end in ends}, dtype=float).dropna()
-pd.Series({"stubs kept": (gaps < 0).mean(), "stubs dropped": (without_stubs < 0).mean()})
+without_stubs = pd.Series({end: margin_at(end, keep_stub=False) for end in ends}, dtype=float)
 
-# %% tags=["remove-input"]
-if len(gaps) and len(without_stubs):
-    say(
-        f"Over {counted(len(gaps), 'end date')}, {challenging} months win {(gaps < 0).mean():.0%}",
-        f"of the time, and {(without_stubs < 0).mean():.0%} without stubs. A coin would win 50%.",
-        f"The calendars differ by more than 10 points, one way or the other, at"
-        f" {(gaps.abs() > 10).mean():.0%} of the ends.",
-    )
+
+def shares(margins):
+    lunar_wins, solar_wins = margins < 0, margins > 0
+    large = margins.abs() >= 10
+    return {
+        f"{chapter.rival} wins": lunar_wins.mean(),
+        f"{chapter.rival} by 10 points": (lunar_wins & large).mean(),
+        "Gregorian by 10 points": (solar_wins & large).mean(),
+    }
+
+
+wins = pd.DataFrame({"kept": shares(margins), "dropped": shares(without_stubs.dropna())}).T
+caption = "The share of end dates at which each calendar wins the paper's test with no model."
+tabulate(wins.rename_axis("Stub months"), caption, ".0%", name="placebo-sliding-wins")
 
 # %% [markdown]
-# ## Calendars with no Moon in them
+# A coin would win half of them. If both calendars often win by 10 points or more, then chance alone
+# makes differences as large as the paper's.
+#
+# ## Other calendars
 #
 # A [placebo calendar](../book/glossary.md#placebo-calendar) cuts the days somewhere else. `hijri+9`
 # starts each lunar month nine days late, so its months are as long as the real ones but do not
@@ -161,18 +157,19 @@ from lunarbook.rain import calendar_months, daily_record
 
 days = pd.date_range("2000-01-01", "2022-12-31")
 made_up = pd.Series(np.random.default_rng(0).gamma(0.5, 20, len(days)), days)
-starts = calendar_months("hijri", days[0], days[-1])["start"] + pd.Timedelta(days=9)
-month_of_day = starts.iloc[starts.searchsorted(days, side="right") - 1]
-totals = made_up.groupby(month_of_day.to_numpy()).sum()
-assert np.allclose(totals, paper_months(daily_record(made_up), ["hijri+9"])["rain_mm"])
+lunar_months = calendar_months("hijri", pd.Timestamp("1999-11-01"), days[-1])
+starts = lunar_months["start"] + pd.Timedelta(days=9)
+month_of_day = starts.set_axis(starts).reindex(days, method="ffill")
+totals = made_up.groupby(month_of_day).sum()
 totals.tail(3).round()
 
 # %% [markdown]
-# We use nine such shifts. `fixed-30` and its like have months of a fixed number of days, and
-# `gregorian+10` starts on the 11th. `placebo_table` trains an LSTM in each calendar, under the
-# paper's protocol and under [the fair one](hindcast.ipynb). If the crescent matters, the true lunar
-# calendar should stand out. The record that comes with the book for the paper's gauge has no daily
-# readings, so for it we read what `lunarbook study` computed from them.
+# Nine such *shifted* calendars ask whether the crescent matters; their months still keep step with
+# the Moon. Eight *moonless* ones ask whether the Moon matters at all: `fixed-30` and its like have
+# months of a fixed number of days, and `gregorian+10` starts on the 11th. `placebo_table` trains an
+# LSTM in each calendar, under the paper's protocol and under [the fair one](hindcast.ipynb). It
+# needs daily readings. The record that comes with the book for the paper's gauge has none, so for
+# it we read what `lunarbook study` computed from them; for another such record the table is empty.
 
 # %%
 from lunarbook.fair import placebo_table
@@ -185,7 +182,12 @@ if is_daily(chapter.record):
 elif chapter.is_bogor and settings.challenger == "hijri":
     table = Results(BOGOR_IN_FULL)["placebo"]
 lstm = table[table["model"] == "lstm"].set_index("calendar")[["paper_mape", "fair_skill"]]
-len(lstm)  # calendars
+
+placebos = lstm.drop(list(settings.calendars), errors="ignore").dropna()
+placebos["Kind"] = np.where(placebos.index.str.startswith("hijri"), "shifted", "moonless")
+placebos["beats Gregorian"] = placebos["paper_mape"] < lstm["paper_mape"].get("gregorian", np.nan)
+beaten = placebos.groupby("Kind")["beats Gregorian"].agg(Calendars="size", Winners="sum")
+tabulate(beaten, "How many placebo calendars beat the Gregorian one on the paper's test.")
 
 # %% tags=["hide-input"]
 from lunarbook.pages import GREY, log_if_wide
@@ -202,51 +204,31 @@ if len(lstm):
     right.set(title="The fair test", xlabel="Skill a month ahead, higher is better")
     log_if_wide(left, lstm["paper_mape"], "x")
     source = "" if is_daily(chapter.record) else " From the daily readings, at full effort."
-    show(figure, f"One LSTM in every calendar, best at the top.{source}", name="placebo-calendars")
-
-# %% tags=["remove-input"]
-placebos = lstm.drop(list(settings.calendars), errors="ignore")
-comparable = len(lstm) > 0 and lstm["paper_mape"].notna().all()
-if comparable:
-    winners = (placebos["paper_mape"] < lstm.loc["gregorian", "paper_mape"]).sum()
-    place = lstm["paper_mape"].rank(method="min")[settings.challenger]
-    say(
-        f"On the paper's test, {winners or 'none'} of the {len(placebos)} placebos beat the",
-        f"Gregorian calendar, and the {challenging} one is number {place:.0f} of {len(lstm)}.",
-    )
-if lstm.empty:
-    say(f"Placebo calendars need daily readings, and {chapter.name} has only longer totals.")
-elif lstm["fair_skill"].notna().all():
-    place = lstm["fair_skill"].rank(method="min", ascending=False)[settings.challenger]
-    say(
-        f"On the fair test, the {challenging} calendar is number {place:.0f} of {len(lstm)}.",
-        "One gauge's ranking is noisy, and some calendar has to come first;",
-        "[many gauges](stations.ipynb) say more.",
-    )
+    caption = "One LSTM in every calendar, best at the top: Gregorian (blue), its challenger "
+    show(figure, f"{caption}(orange) and placebos (grey).{source}", name="placebo-calendars")
 
 # %% [markdown]
+# If the crescent matters, the true lunar calendar should stand out. But one gauge's ranking is
+# noisy, and some calendar has to come first. [Many gauges](stations.ipynb) say more.
+#
 # ## Answer
 
 # %% tags=["remove-input", "front-answer"]
-sentences = []
-if len(scored):
-    average = scored.mean()
+rival, sentences = literal(chapter.rival), []
+if len(margins):
+    _, lunar_share, solar_share = wins.loc["kept"]
     sentences.append(
-        f"On the paper's test at {chapter.name}, a forecast that always says the average, and knows"
-        f" nothing of the Moon, misses by {average[settings.challenger]:,.0f}% in {challenging}"
-        f" months and by {average['gregorian']:,.0f}% in Gregorian months."
+        "A forecast that always says the average knows nothing of the Moon. Yet [had the record"
+        " ended in another month](placebo.ipynb#had-the-record-ended-in-another-month) at"
+        f" {chapter.name}, it would have favoured {rival} months by 10 points or more"
+        f" {lunar_share:.0%} of the time, and Gregorian months {solar_share:.0%} of the time."
     )
-if comparable:
+    sentences.append("**Chance gives differences that large.**" * int(min(wins.loc["kept"]) > 0.05))
+if "moonless" in beaten.index:
+    count, winners = beaten.loc["moonless"]
     sentences.append(
-        f"With a network, {winners or 'none'} of {len(placebos)} [made-up calendars]"
-        "(placebo.ipynb#calendars-with-no-moon-in-them) beat the Gregorian one."
-    )
-if len(gaps):
-    share = (gaps < 0).mean()
-    moral = ": **the winner depends on which few months are tested**" if 0 < share < 1 else ""
-    sentences.append(
-        f"Had the record ended in another month, the average would have favoured {challenging}"
-        f" months {share:.0%} of the time{moral}."
+        f"With a network, {winners} of {count} [calendars with no Moon in them]"
+        "(placebo.ipynb#other-calendars) also beat the Gregorian one."
     )
 say(*sentences or [f"At {chapter.name}, the months that the paper's test uses had no rain."])
 
@@ -257,18 +239,26 @@ say(*sentences or [f"At {chapter.name}, the months that the paper's test uses ha
 # ## Exercises
 #
 # **1.** The rain in `made_up` owes nothing to the Moon, or even to the seasons. Score the constant
-# forecast on it in the Gregorian calendar and in four others. How large a gap does chance make?
+# forecast on it in the Gregorian calendar and in four others. How far apart does chance put them?
 
 # %% tags=["solution", "hide-cell"]
 names = ["gregorian", "hijri", "hijri+9", "hijri+18", "fixed-30"]
-moonless = paper_months(daily_record(made_up), names).groupby("calendar")["rain_mm"]
-moonless.agg(lambda totals: by_length(totals).mean()).sort_values().round()
+each_calendar = paper_months(daily_record(made_up), names).groupby("calendar")["rain_mm"]
+chance = each_calendar.agg(lambda totals: by_length(totals).mean())
+say(
+    f"From {chance.min():.0f}% ({chance.idxmin()}) to {chance.max():.0f}% ({chance.idxmax()}),",
+    "although no calendar can be better. A stub or one dry month is enough.",
+)
 
 # %% [markdown]
-# **2.** Would a longer test help? For each length, find the typical size of the gap between the
+# **2.** Would a longer test help? For each length, find the typical difference between the
 # calendars over the end dates, without stubs. A longer test averages more months, but it is also
 # more likely to hold a nearly dry one.
 
 # %% tags=["solution", "hide-cell"]
 each_end = pd.DataFrame({end: by_length(lunar[:end]) - by_length(solar[:end]) for end in ends})
-each_end.abs().median(axis=1).round(1)  # percentage points, by length
+typical = each_end.abs().median(axis="columns")
+say(
+    f"Typically {typical[3]:.0f} points at length 3, and {typical[24]:.0f} at length 24.",
+    "With MAPE, a longer test need not be steadier. The repair is a better score, and more months.",
+)

@@ -10,6 +10,5 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "placebo": ["placebo_table"],
         "planting": ["planted"],
         "verdict": ["MARGIN", "errors_by_year", "skill_gap"],
-        "waves": ["find_wave"],
     },
 )

@@ -8,8 +8,18 @@ from hypothesis import strategies as st
 
 from lunarbook.errors import TooShortError
 from lunarbook.fair import moon
-from lunarbook.fair.moon import US_SINCE, US_THEN, Group, gauge_sums, gauge_waves, moon_tables
-from lunarbook.fair.waves import HALF_LUNATION_DAYS, LUNATION_DAYS, angle, find_wave
+from lunarbook.fair.moon import (
+    HALF_LUNATION_DAYS,
+    LUNATION_DAYS,
+    US_SINCE,
+    US_THEN,
+    Group,
+    angle,
+    find_wave,
+    gauge_sums,
+    gauge_waves,
+    moon_tables,
+)
 from lunarbook.rain.calendars import day_numbers
 
 

@@ -109,7 +109,7 @@ def test_sliding_the_end_agrees_with_cutting_the_days(rain, keep_stub):
         if cuts_a_month and not keep_stub:
             lunar = lunar.iloc[:-1]
         expected = over_lengths(lunar) - over_lengths(solar)
-        assert page.gap_at(pd.Timestamp(end), keep_stub) == pytest.approx(expected)
+        assert page.margin_at(pd.Timestamp(end), keep_stub) == pytest.approx(expected)
 
 
 def test_the_placebo_table_finds_the_calendar_in_which_an_effect_is_planted(made_up_rain):
@@ -137,7 +137,7 @@ def scorecard():
     return run_cells("comparison", ["claims"], **names)
 
 
-@pytest.mark.parametrize(("hijri_mape", "outcome"), [(10, "reproduced"), (90, "not reproduced")])
+@pytest.mark.parametrize(("hijri_mape", "outcome"), [(10, "holds"), (90, "fails")])
 def test_the_scorecard_follows_the_scores(scorecard, hijri_mape, outcome):
     levels = [["gregorian", "hijri"], NETWORKS, LENGTHS, ["one-step", "training"]]
     scores = pd.MultiIndex.from_product(levels, names=["calendar", "model", "length", "mode"])
@@ -146,16 +146,16 @@ def test_the_scorecard_follows_the_scores(scorecard, hijri_mape, outcome):
     scores["mape"] -= scores["length"] == 4
     scores["mbe"] = np.where(scores["model"].str.startswith("stacked"), -4.0, -5.0)
     claims = scorecard.differences(scores, "hijri", papers_gauge=True)
-    card = {claim: (scorecard.tally(one), scorecard.outcome(one)) for claim, one in claims}
+    card = {claim: (scorecard.share_held(one), scorecard.outcome(one)) for claim, one in claims}
 
     assert card["Hijri MAPE is lower at lengths 3, 4, 6, 12 and 24"][1] == outcome
     assert card["Hijri MAPE is higher at lengths 16 and 18"][1] != outcome
-    assert card["Hijri MAPE is lowest at length 4"] == ("8 of 8", "reproduced")
-    assert card["Gregorian MAPE is lowest at length 3 or 6"] == ("0 of 8", "not reproduced")
-    assert card["Stacked networks are less biased"] == ("56 of 56", "reproduced")
-    assert card["Bidirectional networks are less biased"] == ("0 of 56", "not reproduced")
+    assert card["Hijri MAPE is lowest at length 4"] == (1, "holds")
+    assert card["Gregorian MAPE is lowest at length 3 or 6"] == (0, "fails")
+    assert card["Stacked networks are less biased"] == (1, "holds")
+    assert card["Bidirectional networks are less biased"] == (0, "fails")
     # Lower for Hijri is not enough, while the Gregorian 50% is far above the paper's range.
-    assert card["Training MAPE is under 19%, and lower for Hijri"][1] == "not reproduced"
+    assert card["Training MAPE is under 19%, and lower for Hijri"][1] == "fails"
 
 
 def test_the_scorecard_counts_the_papers_own_tables(scorecard):
@@ -163,7 +163,7 @@ def test_the_scorecard_counts_the_papers_own_tables(scorecard):
     table_3 = pd.read_csv(DATA / "paper_table3.csv").query("metric == 'mape'")
     printed = pd.concat([table_2, table_3.assign(mode="training", mape=table_3["value"])])
     claims = dict(scorecard.differences(printed, "hijri", papers_gauge=True))
-    assert scorecard.tally(claims["Stacked networks are less biased"]) == "49 of 56"
-    assert scorecard.tally(claims["Gregorian forecasts run low"]) == "56 of 56"
-    assert scorecard.tally(claims["Training MAPE is under 19%, and lower for Hijri"]) == "8 of 8"
+    assert scorecard.share_held(claims["Stacked networks are less biased"]) == 49 / 56
+    assert scorecard.share_held(claims["Gregorian forecasts run low"]) == 1
+    assert scorecard.share_held(claims["Training MAPE is under 19%, and lower for Hijri"]) == 1
     assert scorecard.outcome(claims["MAPE is highest at length 24"]) == "not testable"
