@@ -36,7 +36,7 @@ def networks(fits):
     from lunarbook.forecasting.own import OwnModel
     from lunarbook.networks.design import Network
 
-    own = {"conv1d-lstm": OwnModel.of(conv1d_lstm, "conv1d-lstm", builds=True)}
+    own = {"conv1d-lstm": OwnModel.of(conv1d_lstm, "conv1d-lstm")}
     for name, units, epochs, seed, *data in fits:
         yield Network(name, units, epochs=epochs, seed=seed, build=own.get(name)), *data
 

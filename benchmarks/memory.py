@@ -9,13 +9,13 @@ import psutil
 from contenders import conv1d_lstm
 
 from lunarbook.forecasting.fold import Fold
+from lunarbook.forecasting.learners import recurrent
 from lunarbook.forecasting.own import OwnModel
-from lunarbook.forecasting.recurrent import recurrent
 from lunarbook.networks.design import NETWORKS, Network
 from lunarbook.running.runner import run
 
 FITS = 2000
-BUILDS = dict.fromkeys(NETWORKS) | {"own": OwnModel.of(conv1d_lstm, "own", builds=True)}
+BUILDS = dict.fromkeys(NETWORKS) | {"own": OwnModel.of(conv1d_lstm, "own")}
 
 
 def fit_and_weigh(number):

@@ -8,10 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from lunarbook.errors import LunarbookError
 from lunarbook.files import write_table
+from lunarbook.networks.design import NETWORKS
 from lunarbook.rain.months import to_months
 from lunarbook.reading import StationLike
-from lunarbook.reading.calendar_file import read_calendar
+from lunarbook.reading.small_tables import read_calendar
 from lunarbook.settings import Settings, check_outputs
 
 Models = str | Callable | Sequence[str | Callable]
@@ -34,25 +36,36 @@ def hindcast(
     models: Models = (),
     indices: str = "none",
     scores: str | Path | None = None,
+    trials: str | Path | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Forecasts from every month of the last 15 years, for leads 1 to 24, beside what fell.
 
     Without a ``calendar``, the Gregorian one and the ``challenger`` are used. A model is one of
     our names, ``FILE.py:NAME`` or a function. Without ``models``, the baselines, the outlook and
-    the networks of the ``effort`` are used. ``scores`` names a file for their scores.
+    the networks of the ``effort`` are used. ``tune`` holds values to try, such as
+    ``{"units": [8, 16]}``. ``scores`` and ``trials`` name files for those tables.
     """
     from lunarbook.fair.hindcasting import Hindcast
+    from lunarbook.forecasting.models import OUTLOOK, contenders, portable, require_used
     from lunarbook.outlook.indices import load_indices
 
-    settings = Settings(models=models, **options)
-    calendars = [read_calendar(calendar)] if calendar else None
     inputs = {"station": station, "calendar": calendar, "indices": indices, "models": models}
-    check_outputs(options | inputs, [scores])
-    found = settings.read(station)
-    past = Hindcast(found.record, settings, calendars, settings.models, load_indices(indices))
+    check_outputs(options | inputs, [scores, trials])
+    given = Settings(models=models, **options)
+    settings = portable(given)
+    run = settings.models or (*contenders(settings), OUTLOOK)
+    require_used(settings, run)
+    _refuse_idle("indices", indices != "none" and OUTLOOK not in run, "the model outlook")
+    _refuse_idle("challenger", calendar and "challenger" in given.changed, "a run of two calendars")
+    _refuse_idle("trials", trials and not settings.grid, "a run that tunes")
+    calendars = [read_calendar(calendar)] if calendar else None
+    found = given.read(station)
+    past = Hindcast(found.record, settings, calendars, run, load_indices(indices))
     if scores:
         write_table(_with_station(found.name, past.scores), Path(scores))
+    if trials:
+        write_table(_with_station(found.name, past.trials), Path(trials))
     for sentence in past.conclusions:
         log.info(sentence)
     return _with_station(found.name, past.forecasts)
@@ -110,18 +123,28 @@ def run_study(
     ``tests`` chooses what is computed, and ``records`` is the folder that the list's paths start
     from, if not its own. Returns the cause of failure for each station that could not be studied.
     """
+    from lunarbook.forecasting.models import contenders, require_used
     from lunarbook.study.run import write_study
 
     base = Path(records) if records else None
     settings = Settings(**options)
+    require_used(settings, contenders(settings))
     return write_study(Path(stations), Path(folder), settings, indices, only, tests, base)
 
 
 def build_book(station: StationLike, folder: str | Path, **parameters: Any) -> Path:
     """Build the whole book for a station, and return the path of its front page."""
+    from lunarbook.forecasting.models import contenders, require_used
     from lunarbook.publishing.station_book import write_book
 
+    settings = Settings(**{k: v for k, v in parameters.items() if k in Settings.model_fields})
+    require_used(settings, contenders(settings), untuned=NETWORKS)
     return write_book({"station": station, **parameters}, Path(folder))
+
+
+def _refuse_idle(option: str, is_idle: object, needed: str) -> None:
+    if is_idle:
+        raise LunarbookError(f"{option} would change nothing here: it is for {needed}.")
 
 
 def _with_station(name: str, table: pd.DataFrame) -> pd.DataFrame:

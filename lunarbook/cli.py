@@ -22,9 +22,10 @@ OUTLOOK = ["station", "name", "issued", "threshold", "effort", "scheduler", *REA
 OUTLOOK += ["predictors", "predictor_delay"]
 CALENDARS = "gregorian, hijri, hijri-indonesia, hijri-tabular, dekad, or a file of month starts"
 INDICES = "climate indices for the outlook: noaa (a download), none, a file or a folder"
-MODEL = "a name such as harmonic or lstm, or your own as FILE.py:NAME; may be repeated"
+MODEL = "a name such as sarima or gru+anomaly, or your own as FILE.py:NAME; may be repeated"
 TESTS = "any of calendars, ranks, paper, placebo, moon and outlook (default: all)"
-TABLES = ("output", "scores")
+TRIALS = "write every trial of --tune, with its validation skill"
+TABLES = ("output", "scores", "trials")
 INTERRUPTED = 130
 log = logging.getLogger("lunarbook")
 
@@ -70,6 +71,7 @@ def _parser() -> argparse.ArgumentParser:
 
     option = _add(choices, hindcast, "FILE.csv", ["station", *SETTINGS])
     option("--calendar", help=f"{CALENDARS} (default: gregorian and the challenger)")
+    option("--trials", type=Path, metavar="FILE.csv", help=TRIALS)
     option("--scores", type=Path, metavar="FILE.csv", help="write the scores too")
     option("--indices", help=f"{INDICES} (default: none)")
 
@@ -117,6 +119,9 @@ def _add(choices: Any, command: Callable, output: str, fields: Iterable[str]) ->
             settings.add_argument(
                 "--model", dest=name, action="append", metavar="MODEL", help=MODEL
             )
+        elif name == "tune":
+            help = f"{field.description} May be repeated."
+            settings.add_argument("--tune", action="append", metavar="NAME=A,B,C", help=help)
         else:
             group = reading if name in READING else settings
             action = "store_true" if field.annotation is bool else "store"

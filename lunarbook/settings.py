@@ -1,6 +1,9 @@
 """The settings of a run, and what each level of effort buys."""
 
+import ast
 import logging
+import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,9 +18,9 @@ from lunarbook.rain.calendars import is_built_in
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
 from lunarbook.reading import ReadOptions, is_named, read_station
-from lunarbook.reading.calendar_file import read_calendar
 from lunarbook.reading.options import FirstDay
 from lunarbook.reading.predictors import read_predictors
+from lunarbook.reading.small_tables import read_calendar
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,18 @@ class Effort:
     seeds: int = 3
     networks: tuple[str, ...] = ("lstm", "gru")
     refit_years: int = 3
-    grid_search: bool = False
+    tune: Mapping[str, list] | None = None
     placebo_seeds: int = 1
     every_nth_placebo: int = 1
 
 
+TEST_YEARS = 15
+MAX_TRIALS = 200
+SIZES = {"units": [8, 16, 32], "lags": [12, 24]}
 EFFORTS = {
     "quick": Effort(steps=40, seeds=1, networks=("lstm",), refit_years=5, every_nth_placebo=6),
     "standard": Effort(),
-    "full": Effort(networks=tuple(NETWORKS), refit_years=1, grid_search=True, placebo_seeds=3),
+    "full": Effort(networks=tuple(NETWORKS), refit_years=1, tune=SIZES, placebo_seeds=3),
 }
 NETWORK_SETTINGS = {
     *("units", "lags", "depth", "merge", "dropout"),
@@ -50,6 +56,46 @@ def listed(given: Any) -> tuple:
     if not all(isinstance(model, str) or callable(model) for model in models):
         raise ValueError("give a name, FILE.py:NAME, or a function such as build(lags, features)")
     return models
+
+
+def _grid(given: Any) -> dict[str, list] | None:
+    """Values to try by name, from a dict or from texts such as `units=8,16 lags=12,24`."""
+    if given is None:
+        return None
+    if not isinstance(given, Mapping):
+        text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+        before, *parts = re.split(r"(\w[\w-]*)\s*=", text)
+        if before.strip():
+            raise ValueError("write it as NAME=A,B,C, such as units=8,16,32")
+        names = [name.replace("-", "_") for name in parts[::2]]
+        if len(set(names)) < len(names):
+            raise ValueError("give each name once, with all its values")
+        given = dict(zip(names, map(_values_in, parts[1::2]), strict=True))
+    grid = {name: _checked_values(name, values) for name, values in given.items()}
+    if (trials := math.prod(map(len, grid.values()))) > MAX_TRIALS:
+        raise ValueError(f"that makes {trials:,} combinations, and the limit is {MAX_TRIALS}")
+    return grid
+
+
+def _values_in(text: str) -> list:
+    """Python's literals, and any other word as text. Commas inside brackets part nothing."""
+    values = []
+    for word in re.findall(r"\(.*?\)|\[.*?\]|[^,;\s]+", text):
+        try:
+            is_constant = word.lower() in ("none", "true", "false")
+            values.append(ast.literal_eval(word.capitalize() if is_constant else word))
+        except (ValueError, SyntaxError):
+            values.append(word)
+    return values
+
+
+def _checked_values(name: str, given: Any) -> list:
+    values: list[Any] = list(given) if isinstance(given, list | tuple | range) else [given]
+    if not values:
+        raise ValueError(f"give {name} some values, with commas between")
+    if name in NETWORK_SETTINGS:
+        values = [getattr(Settings(**{name: value}), name) for value in values]
+    return list({repr(value): value for value in values}.values())
 
 
 def _file(given: Any) -> str | None:
@@ -105,6 +151,10 @@ class Settings(ReadOptions):
     models: Annotated[Any, BeforeValidator(listed)] = Field(
         (), description="More models: one of ours by name, or your own as FILE.py:NAME."
     )
+    tune: Annotated[Any, BeforeValidator(_grid)] = Field(
+        None, description="Values to try for a setting or a function's keyword, as NAME=A,B,C."
+    )
+    test_years: int = Field(TEST_YEARS, ge=1, le=100, description="The most years to test on.")
     predictors: Annotated[Any, BeforeValidator(_file)] = Field(
         None, description="A file of monthly or daily values that the models take as inputs."
     )
@@ -121,6 +171,25 @@ class Settings(ReadOptions):
     @property
     def budget(self) -> Effort:
         return EFFORTS[self.effort]
+
+    @property
+    def given(self) -> set[str]:
+        """The names of the settings that were given a value."""
+        return {name for name in self.model_fields_set if getattr(self, name) is not None}
+
+    @property
+    def changed(self) -> list[str]:
+        """Those whose value is not the default."""
+        fields = type(self).model_fields
+        return sorted(name for name in self.given if getattr(self, name) != fields[name].default)
+
+    @property
+    def grid(self) -> Mapping[str, list]:
+        """The values to try: `tune`, or else the effort's for the settings that were left alone."""
+        if self.tune is not None:
+            return self.tune
+        usual = self.budget.tune or {}
+        return {name: values for name, values in usual.items() if name not in self.changed}
 
     @property
     def calendars(self) -> tuple[str, str]:
@@ -144,12 +213,15 @@ class Settings(ReadOptions):
             return read_predictors(Path(self.predictors).expanduser(), self.predictor_delay)
         return self.predictors
 
-    def portable(self) -> "Settings":
-        """A copy that holds the files it names, for a job on a worker that cannot see them."""
-        from lunarbook.forecasting.model_files import load_model  # a tenth of convert's start-up
+    def for_fits(self, models: Iterable[Any]) -> "Settings":
+        """A copy that holds these models and the predictors, and none of the reader's options."""
+        held = {"models": tuple(models), "predictors": self.read_predictors()}
+        return self.model_copy(update=dict(ReadOptions.model_construct()) | held)
 
-        models = tuple(load_model(model) for model in self.models)
-        return self.model_copy(update={"models": models, "predictors": self.read_predictors()})
+    def portable(self) -> "Settings":
+        from lunarbook.forecasting.models import portable
+
+        return portable(self)
 
     def read(self, station: str | Path) -> Station:
         """The station, read with these options."""

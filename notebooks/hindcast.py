@@ -396,7 +396,7 @@ say(
 )
 
 # %% tags=["hide-input"]
-if settings.budget.grid_search:
+if settings.budget.tune:
     sizes = hindcast.sizes.rename(columns=str.capitalize)
     tabulate(sizes, "The sizes that the grid search chose.", name="hindcast-sizes")
 

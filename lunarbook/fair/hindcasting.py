@@ -1,20 +1,30 @@
 """The fair comparison of two calendars at one station."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
+from typing import Any
 
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.tuning import choose_sizes, contenders, sized
 from lunarbook.fair.verdict import errors_by_year, in_words, skill_gap
-from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
+from lunarbook.forecasting.backtesting import Models, Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
-from lunarbook.forecasting.fold import Forecaster
-from lunarbook.forecasting.model_files import Model
-from lunarbook.forecasting.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members
+from lunarbook.forecasting.models import (
+    ANOMALY,
+    NETWORK_MEAN,
+    OUTLOOK,
+    RIDGE,
+    by_name,
+    contenders,
+    portable,
+    require_tuned,
+)
+from lunarbook.forecasting.own import Model
 from lunarbook.forecasting.scores import TARGET, score_table
+from lunarbook.forecasting.tuning import Tuning
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
 from lunarbook.rain.calendars import DAY, Calendar
@@ -24,6 +34,7 @@ from lunarbook.settings import Settings, listed
 
 # A calendar of such months has a few more of them to train on than the Gregorian one.
 SLIGHTLY_SHORT_DAYS = (27, 30.2)
+LATER = " a day later"
 
 
 class Hindcast:
@@ -41,9 +52,10 @@ class Hindcast:
         models: Model | Sequence[Model] = (),
         indices: pd.DataFrame | None = None,
     ) -> None:
-        self.settings = settings = settings.portable()
+        self.settings = settings = portable(settings)
         self.calendars, self.indices = calendars or settings.calendars, indices
-        self._models = by_name(listed(models) or [*contenders(settings), OUTLOOK], settings)
+        self._models = by_name(listed(models) or [*contenders(settings), OUTLOOK])
+        require_tuned(settings, self._models.values())
         self.models = list(self._models)
         ours = [name for name, model in self._models.items() if isinstance(model, str)]
         self.own = [name for name in self.models if name not in ours]
@@ -52,16 +64,12 @@ class Hindcast:
         is_comparison = len(self.calendars) > 1
         self.record = shared_span(record, self.calendars) if is_comparison else record
         self.months = in_calendars(self.record, self.calendars)
-        self.schedule = Schedule(first_test_day(self.months), settings.budget.refit_years)
+        test_start = first_test_day(self.months, settings.test_years)
+        self.schedule = Schedule(test_start, settings.budget.refit_years)
         if predictors := settings.read_predictors():
             predictors.require_overlap(self.months)
-
-        networks = [name for name in NETWORKS if name in ours or name + SEASON in ours]
-        past = self.months[self.months["end"] < self.schedule.test_start]
-        self._sizes = {
-            calendar: choose_sizes(own, networks, settings)
-            for calendar, own in past.groupby("calendar", sort=False)
-        }
+        self.tuning = Tuning(self.months, self.calendars, self._models, settings, test_start)
+        self.trials = self.tuning.trials
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -92,8 +100,12 @@ class Hindcast:
 
     @property
     def conclusions(self) -> list[str]:
-        """In plain words, the verdicts of the paper's networks, of ridge and of own models."""
-        worded = [NETWORK_MEAN, RIDGE, *self.own]
+        """In plain words, what was tuned, and the verdicts of the models that could learn."""
+        return [*self.tuning.choices, *self._verdicts_in_words]
+
+    @property
+    def _verdicts_in_words(self) -> list[str]:
+        worded = [NETWORK_MEAN, RIDGE, *self.own, *(n for n in self.models if ANOMALY in n)]
         if len(self.calendars) < 2 or not (self.plain_networks or set(worded) & set(self.models)):
             return []
         return [
@@ -104,12 +116,12 @@ class Hindcast:
 
     @property
     def sizes(self) -> pd.DataFrame:
-        """The units and lags of each network in each calendar."""
-        return pd.DataFrame(
-            {"calendar": calendar, "model": name, "units": size.units, "lags": size.lags}
-            for calendar, sizes in self._sizes.items()
-            for name, size in sizes.items()
-        )
+        """The units and lags of each of the paper's networks in each calendar."""
+        rows = []
+        for calendar, name in product(self.calendars, self.plain_networks):
+            network: Any = self.tuning.members(name, calendar)[0].method
+            rows.append((str(calendar), name, network.units, network.lags))
+        return pd.DataFrame(rows, columns=["calendar", "model", "units", "lags"])
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -161,29 +173,22 @@ class Hindcast:
         schedule: Schedule,
         calendars: Sequence[str] = (),
     ) -> pd.DataFrame:
-        run = partial(backtest, calendars=calendars or self.calendars)
-        tables = []
-        for calendar, own in months.groupby("calendar", sort=False):
-            models = {
-                name: self._forecasters(
-                    name, own, self._sizes[calendar.removesuffix(" a day later")]
-                )
+        def models(calendar: str) -> Models:
+            own = months[months["calendar"] == calendar]
+            calendar = calendar.removesuffix(LATER)
+            return {
+                name: outlook.forecasters(self.record, own, self.indices)[OUTLOOK]
+                if name == OUTLOOK
+                else self.tuning.members(name, calendar)
                 for name in names
             }
-            tables.append(run(own, models, schedule, self.settings.scheduler))
-        return pd.concat(tables, ignore_index=True)
 
-    def _forecasters(
-        self, name: str, months: pd.DataFrame, sizes: Mapping[str, Settings]
-    ) -> Sequence[Forecaster]:
-        if name == OUTLOOK:
-            return [outlook.forecasters(self.record, months, self.indices)[OUTLOOK]]
-        as_set = sized(self.settings, months, self.settings.units, self.settings.lags)
-        return members(self._models.get(name, name), sizes.get(name.removesuffix(SEASON), as_set))
+        calendars = calendars or self.calendars
+        return backtest(months, models, schedule, self.settings.scheduler, calendars=calendars)
 
 
 def _a_day_later(months: pd.DataFrame) -> Calendar:
-    """A calendar of the same name, whose months each start a day later."""
+    """The calendar of these months, with each starting a day later."""
     name, last = months["calendar"].iloc[0], months["end"].iloc[-1]
     starts = pd.concat([months["start"], pd.Series([last + DAY])]) + DAY
-    return Calendar(f"{name} a day later", starts.set_axis(starts.astype(str)))
+    return Calendar(name + LATER, starts.set_axis(starts.astype(str)))

@@ -1,4 +1,4 @@
-"""Folds, models by name, the backtest, and every score with its interval."""
+"""Folds, models by name, the backtest, tuning, and every score with its interval."""
 
 import lazy_loader
 
@@ -8,7 +8,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "backtesting": ["Schedule", "backtest"],
         "baselines": ["harmonic"],
         "fold": ["Fold"],
-        "models": ["members"],
-        "scores": ["FALSE_DISCOVERY_RATE", "point_scores", "q_values"],
+        "models": ["by_name", "is_learner", "is_network", "members", "with_ending"],
+        "scores": ["FALSE_DISCOVERY_RATE", "compare", "ljung_box", "point_scores", "q_values"],
     },
 )

@@ -1,7 +1,7 @@
 """The one rolling-origin backtest: from months to the forecasts table."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,12 +13,13 @@ from lunarbook.forecasting.fold import QUANTILE_COLUMNS, Fold, Forecaster
 from lunarbook.forecasting.own import guarded
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, days_in, edges_of
 from lunarbook.running.runner import run
+from lunarbook.settings import TEST_YEARS
 
-TEST_YEARS = 15
 MIN_TEST_YEARS = 3
 MIN_TRAINING_YEARS = 5
 MAX_TRAINING_YEARS = 50
 MAX_LEAD = 24
+ONE_FIT = 1000  # years between refits, so that there is none
 GREGORIAN_MONTHS = 12
 # A model is one forecaster, or the mean of several, such as a network under each seed.
 Models = Mapping[str, Forecaster | Sequence[Forecaster]]
@@ -57,14 +58,14 @@ def first_test_day(months: pd.DataFrame, years: int | None = TEST_YEARS) -> pd.T
         day_after = usable["end"] + DAY
         days.append(day_after[years_so_far >= MIN_TRAINING_YEARS].iloc[0])
         if years is not None:
-            latest = day_after[have - years_so_far >= MIN_TEST_YEARS].iloc[-1]
+            latest = day_after[have - years_so_far >= min(years, MIN_TEST_YEARS)].iloc[-1]
             days.append(min(day_after.iloc[-1] - pd.DateOffset(years=years), latest))
     return max(days)
 
 
 def backtest(
     months: pd.DataFrame,
-    models: Models,
+    models: Models | Callable[[str], Models],
     schedule: Schedule,
     scheduler: str | None = None,
     *,
@@ -72,42 +73,49 @@ def backtest(
 ) -> pd.DataFrame:
     """Forecast with every model, in every calendar of `months`, from each origin in turn.
 
-    `calendars` holds those calendars, which date the months beyond the record.
+    `calendars` holds those calendars, which date the months beyond the record. Where
+    the models differ by calendar, give a function that returns them for a calendar's name.
 
     Origins run from the last month that ends before `schedule.test_start` to the last usable
     month. `actual_mm` is empty where a month has no total, is suspect, or lies in the future.
     """
-    members = {
-        name: [guarded(member, name) for member in ([model] if callable(model) else model)]
-        for name, model in models.items()
-    }
     given = {str(calendar): calendar for calendar in calendars}
-    tables = [
-        _extended(own, given.get(name, name), schedule.leads)
-        for name, own in months.groupby("calendar", sort=False)
-    ]
-    folds = [_folds(table, schedule) for table in tables]
+    plans = []
+    for calendar, own in months.groupby("calendar", sort=False):
+        table = _extended(own, given.get(calendar, calendar), schedule.leads)
+        members = {
+            name: [guarded(member, name) for member in ([model] if callable(model) else model)]
+            for name, model in (models(calendar) if callable(models) else models).items()
+        }
+        plans.append((table, _folds(table, schedule), members))
     named = [
         (name, partial(member, fold))
-        for own_folds in folds
+        for _, folds, members in plans
         for name in members
-        for _, fold in own_folds
+        for _, fold in folds
         for member in members[name]
     ]
     jobs, names = [job for _, job in named], [name for name, _ in named]
     results = iter(list(run(jobs, scheduler, kinds=names)))  # in the order of the loops below
 
     parts = []
-    for table, own_folds in zip(tables, folds, strict=True):
-        rows = _target_rows(table, own_folds)
+    for table, folds, members in plans:
+        rows = _target_rows(table, folds)
         for name in members:
-            fits = [[next(results).clip(min=0) for _ in members[name]] for _ in own_folds]
+            fits = [[next(results).clip(min=0) for _ in members[name]] for _ in folds]
             rates = np.concatenate([np.mean(by_member, axis=0) for by_member in fits])
             if np.isnan(rates).all():
                 raise LunarbookError(f"The model {name} gave no forecast that is a number.")
             parts.append(_with_forecasts(rows.assign(model=name), rates))
     forecasts = pd.concat(parts, ignore_index=True)
     return forecasts[forecasts.pop("in_calendar")].reset_index(drop=True)
+
+
+def last_fold(months: pd.DataFrame, calendar: str, leads: int) -> Fold:
+    """The fold that is fitted on all of one calendar's months, and forecasts those after them."""
+    table = _extended(months, calendar, leads)
+    ((_, fold),) = _folds(table, Schedule(table["start"].iloc[-leads], ONE_FIT, leads))
+    return fold
 
 
 def _extended(months: pd.DataFrame, calendar: str, leads: int) -> pd.DataFrame:

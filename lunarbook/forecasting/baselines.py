@@ -4,21 +4,24 @@ import warnings
 
 import numpy as np
 
+from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.rain.climate import HARMONICS, fit_climate
+from lunarbook.rain.climate import HARMONICS, Rain, fit_climate
 from lunarbook.rain.seasons import waves
 
 DECIMALS = 9  # so that a gauge that never saw rain has a normal of exactly 0
+ORDERS = range(4)
+
+
+def usual_rain(fold: Fold) -> Rain:
+    """The smooth climatology of the training months, in mm a day, for every month of the fold."""
+    season = waves(fold.edges, HARMONICS)
+    return fit_climate(fold.rate[: fold.trained], season[: fold.trained]).rain(season)
 
 
 def normals(fold: Fold) -> np.ndarray:
-    """The smooth climatology of the training months, for every month of the fold.
-
-    It is the mean of the outlook's own climatology, whose waves follow the square root of rain.
-    """
-    season = waves(fold.edges, HARMONICS)
-    climate = fit_climate(fold.rate[: fold.trained], season[: fold.trained])
-    return climate.rain(season).mean().round(DECIMALS)
+    """The mean of that climatology."""
+    return usual_rain(fold).mean().round(DECIMALS)
 
 
 def filled(fold: Fold) -> np.ndarray:
@@ -80,6 +83,31 @@ def arima(fold: Fold) -> np.ndarray:
     next_month = fitted.predict(1, len(anomaly))[fold.origins]
     fading = fitted.arparams ** np.arange(fold.leads)  # past lead 1, only the AR term acts
     return normal[fold.targets] + np.outer(next_month, fading)
+
+
+def sarima(
+    fold: Fold, p: int = 1, d: int = 0, q: int = 0, P: int = 0, D: int = 1, Q: int = 1
+) -> np.ndarray:
+    """SARIMA(p,d,q)(P,D,Q) of the rain itself, whose season is a year of the calendar's months."""
+    from statsmodels.tsa.statespace.sarimax import SARIMAX
+
+    if not all(type(order) is int and order in ORDERS for order in (p, d, q, P, D, Q)):
+        raise LunarbookError(f"Each order of sarima must be a whole number from 0 to {ORDERS[-1]}.")
+    level = np.nanmean(fold.rate[: fold.trained])
+    rain = fold.rate - level
+    if not np.nanstd(rain[: fold.trained]):
+        return mean(fold)
+    orders = {"order": (p, d, q), "seasonal_order": (P, D, Q, round(fold.per_year))}
+    with warnings.catch_warnings(action="ignore"):  # a steady season puts Q's weight on its bound
+        weights = SARIMAX(rain[: fold.trained], **orders).fit(disp=False, return_params=True)
+        filtered = SARIMAX(rain, **orders).filter(weights, return_ssm=True)
+    # From the state a that is expected after each origin, lead h's forecast is Z Tʰ⁻¹ a.
+    design, transition = filtered.design[0, :, 0], filtered.transition[:, :, 0]
+    states, by_lead = filtered.predicted_state[:, fold.origins + 1], []
+    for _ in range(fold.leads):
+        by_lead.append(design @ states)
+        states = transition @ states
+    return level + np.column_stack(by_lead)
 
 
 BASELINES: dict[str, Forecaster] = {

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.rain.calendars import YEAR_DAYS, days_in, midpoints
 from lunarbook.rain.seasons import season_of
@@ -120,6 +121,46 @@ def diebold_mariano(errors: np.ndarray, reference_errors: np.ndarray, lead: int)
     zeros = np.zeros(len(errors))
     test = diebold_mariano_test(zeros, errors, reference_errors, harvey_adj=True, horizon=lead)
     return float(test.pvalue)
+
+
+def compare(forecasts: pd.DataFrame, model: str, other: str) -> pd.DataFrame:
+    """By calendar and lead, a model's `skill` over any other, and Diebold-Mariano's `p_value`."""
+    ours, theirs = (_errors(forecasts, name) for name in (model, other))
+    pairs = pd.concat({"ours": ours, "theirs": theirs}, axis=1, join="inner")
+    rows = []
+    for (calendar, lead), own in pairs.groupby(["calendar", "lead"]):
+        errors, other_errors = own.to_numpy().T
+        row = {"calendar": calendar, "lead": lead, "months": len(own)}
+        row["skill"] = float(skill_score(errors @ errors, other_errors @ other_errors))
+        rows.append(row | {"p_value": diebold_mariano(errors, other_errors, lead)})
+    return pd.DataFrame(rows)
+
+
+def ljung_box(forecasts: pd.DataFrame, model: str, lags: int = 12) -> pd.DataFrame:
+    """By calendar and lag, the `autocorrelation` of a model's errors a month ahead.
+
+    `p_value` is Ljung and Box's, for no autocorrelation at any lag up to that one. A month with
+    no total keeps its place, so that a lag is always so many months.
+    """
+    from statsmodels.tsa.stattools import acf
+
+    tables = []
+    for calendar, own in _errors(forecasts, model).xs(1, level="lead").groupby("calendar"):
+        origins = forecasts.loc[forecasts["calendar"] == calendar, "origin"].unique()
+        errors = own.droplevel("calendar").reindex(np.sort(origins))
+        with np.errstate(invalid="ignore"):  # errors that never vary have no correlation
+            found = acf(errors, nlags=lags, qstat=True, missing="conservative", result_object=True)
+        table = pd.DataFrame({"autocorrelation": found.acf[1:], "p_value": found.pvalues})
+        tables.append(table.assign(calendar=calendar, lag=table.index + 1, months=len(own)))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _errors(forecasts: pd.DataFrame, model: str) -> pd.Series:
+    """A model's scored errors in mm a day, by target."""
+    if model not in (names := list(forecasts["model"].unique())):
+        raise LunarbookError(f"There are no forecasts of {model!r}, only of {', '.join(names)}.")
+    rows = forecasts[forecasts["model"] == model].set_index(TARGET)
+    return ((rows["forecast_mm"] - rows["actual_mm"]) / days_in(rows)).dropna()
 
 
 def q_values(p_values: pd.Series) -> pd.Series:

@@ -11,8 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 class MinMax:
     """The paper's scaling (equation 7) and its inverse (equation 8)."""
 
-    low: float
-    spread: float
+    low: float | np.ndarray
+    spread: float | np.ndarray
 
     @classmethod
     def of(cls, values: np.ndarray) -> "MinMax":
@@ -47,7 +47,8 @@ def recurse(
     paths = inputs[origins[:, None] + np.arange(1 - lags, leads + 1)]
     if held:
         paths[:, lags:, -held:] = paths[:, lags - 1 : lags, -held:]
-    no_rain = scaler.scale(np.zeros(1))
+    no_rain = scaler.scale(np.zeros((len(origins), leads)))
     for lead in range(leads):
-        paths[:, lags + lead, 0] = np.maximum(predict(paths[:, lead : lead + lags]), no_rain)
+        forecast = predict(paths[:, lead : lead + lags])
+        paths[:, lags + lead, 0] = np.maximum(forecast, no_rain[:, lead])
     return scaler.restore(paths[:, lags:, 0])

@@ -4,21 +4,22 @@ It flatters any forecast, so it is never a default. The backtest is the fair alt
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lunarbook.errors import TooShortError
+from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.files import DATA
 from lunarbook.forecasting.fold import Fold
-from lunarbook.forecasting.member import Member
-from lunarbook.forecasting.model_files import Model
-from lunarbook.forecasting.models import OUTLOOK, by_name, members
+from lunarbook.forecasting.learners import Member, fit, in_months, inputs_of, scaling
+from lunarbook.forecasting.models import OUTLOOK, built_by, by_name, members, portable
+from lunarbook.forecasting.own import Model, OwnModel, load_model, name_of
 from lunarbook.forecasting.scores import point_scores
-from lunarbook.networks.design import Network
-from lunarbook.paper.one_split import Runs, fit_split
+from lunarbook.networks.design import NETWORKS, Network
+from lunarbook.networks.series import recurse, windows
 from lunarbook.rain.calendars import COMPARED, edges_of
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import span_years
@@ -29,6 +30,15 @@ LENGTHS = (3, 4, 6, 12, 16, 18, 24)
 PAPER_YEARS = ("2000-01-01", "2022-12-31")
 MIN_YEARS = 5
 FIT = ["calendar", "model", "length", "seed"]
+SCORED_SHARE = 0.1  # of the training months, for a model that has no fitted values
+
+
+class Runs(NamedTuple):
+    """Totals up to the last month: `one_step` from within training, `recursive` from its end."""
+
+    one_step: np.ndarray
+    recursive: np.ndarray
+    losses: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -65,13 +75,15 @@ class Split:
 
 
 def is_papers_gauge(record: pd.DataFrame) -> bool:
-    """Whether a record has the same months as the bundled Bogor record."""
+    """Whether a record has the bundled Bogor record's months in all of the paper's years."""
     bogor = pd.read_csv(DATA / "bogor.csv", parse_dates=["start", "end"])
-    ours, theirs = (
-        to_months(one, "gregorian")[["start", "observed_mm"]].round({"observed_mm": 2})
-        for one in (record, bogor)
-    )
-    return ours.equals(theirs)
+
+    def totals(one: pd.DataFrame) -> list[float]:
+        years = one[one["start"].between(*PAPER_YEARS)]
+        return [] if years.empty else list(to_months(years, "gregorian")["observed_mm"].fillna(0))
+
+    ours, theirs = totals(record), totals(bogor)
+    return len(ours) == len(theirs) and np.allclose(ours, theirs, atol=0.01)
 
 
 def paper_record(record: pd.DataFrame, calendars: Sequence[str] = COMPARED) -> pd.DataFrame:
@@ -104,10 +116,46 @@ def seeded(settings: Settings, models: Iterable[Model], seeds: int | None = None
 
     `reproduce` always adds the `mean`, and the outlook has no place in this protocol.
     """
-    settings = settings.portable()
-    named = by_name(models, settings)
-    fitted = [model for name, model in named.items() if name not in ("mean", OUTLOOK)]
+    settings = portable(settings)
+    written, others = [], []
+    for model in map(load_model, dict.fromkeys(models)):
+        if isinstance(model, OwnModel) and model.builds and _network_name(model) in NETWORKS:
+            written.append(_as_network(model, settings))
+        else:
+            others.append(model)
+    named = by_name(others)
+    if clash := named.keys() & set(map(name_of, written)):
+        raise LunarbookError(f"Another model is already called {min(clash)}. Rename your function.")
+    fitted = [*written, *(model for name, model in named.items() if name not in ("mean", OUTLOOK))]
     return [member for model in fitted for member in members(model, settings, seeds)]
+
+
+def _network_name(own: OwnModel) -> str:
+    return own.name.replace("_", "-")
+
+
+def _as_network(own: OwnModel, settings: Settings) -> str | OwnModel:
+    """A chapter's own definition of one of the paper's networks is ours, until it is edited."""
+    from lunarbook.networks.keras_model import keras_model
+
+    name = _network_name(own)
+    ours = keras_model(settings.network(name))
+    built = built_by(own, settings.model_copy(update={"tune": {}, "predictors": None}))
+    is_plain = type(built) is type(ours) and not built.compiled
+    if is_plain and _unnamed(built.get_config()["layers"]) == _unnamed(ours.get_config()["layers"]):
+        return name
+    return replace(own, name=name)
+
+
+def _unnamed(config: Any) -> Any:
+    """A Keras configuration, less the names and numbers that tell one layer from its copy."""
+    if isinstance(config, list):
+        return [_unnamed(item) for item in config]
+    if not isinstance(config, dict):
+        return config
+    is_layer = "dtype" in config
+    ignored = {"shared_object_id", "name"} if is_layer else {"shared_object_id"}
+    return {key: _unnamed(value) for key, value in config.items() if key not in ignored}
 
 
 def reproduce(
@@ -120,7 +168,7 @@ def reproduce(
     """
     models = [Member(one.name, one) if isinstance(one, Network) else one for one in networks]
     jobs = [
-        partial(fit_split, model, split.fold, split.scale_on_everything)
+        partial(_fit_split, model, split.fold, split.scale_on_everything)
         for split in splits
         for model in models
     ]
@@ -147,6 +195,42 @@ def mape_by_calendar(scores: pd.DataFrame, by: list[str], mode: str = "one-step"
     """Mean MAPE for each group, with a column for each calendar."""
     rows = scores[scores["mode"] == mode]
     return rows.groupby([*by, "calendar"])["mape"].mean().unstack("calendar")
+
+
+def _fit_split(member: Member, fold: Fold, scale_on_everything: bool) -> Runs:
+    """Fit on the fold's training months, and forecast the rest in both ways."""
+    if not isinstance(network := member.method, Network):
+        return _function_of_fold(member, fold)
+    fold, count = member.informed(fold), len(fold.rate)
+    peeks = scale_on_everything and not member.anomaly  # a normal is always the training months'
+    scaler = scaling(replace(fold, trained=count) if peeks else fold, member.anomaly)
+    inputs = inputs_of(network, fold, scaler)
+    fitted = fit(network, fold, inputs, member.anomaly)
+    lags, held = network.lags, network.predictors
+    outputs = fitted.predict(windows(inputs, lags)[:-1])
+    one_step = in_months(scaler, slice(lags, count)).restore(outputs)
+    origin, tested = fold.origins[:1], np.arange(fold.trained, count)
+    ahead = in_months(scaler, tested[None])
+    (recursive,) = recurse(fitted.predict, inputs, ahead, origin, lags, len(tested), held)
+    return Runs(one_step.clip(min=0), recursive.clip(min=0), fitted.losses)
+
+
+def _function_of_fold(member: Member, fold: Fold) -> Runs:
+    """It only forecasts, so its training error is that of the last training months' forecasts."""
+    days = np.diff(fold.edges)
+    rate = fold.rate / days
+    trained, count = fold.trained, len(rate)
+
+    def totals(fitted_on: int, seen: int, leads: int) -> np.ndarray:
+        part = Fold(rate[:seen], fold.edges[: seen + leads + 1], fitted_on, leads)
+        rates = member(part)
+        point = np.median(rates, axis=2) if rates.ndim == 3 else rates
+        return (point.clip(min=0) * days[part.targets]).ravel()
+
+    in_training = totals(trained - round(SCORED_SHARE * trained), seen=trained - 1, leads=1)
+    in_test = totals(trained, seen=count - 1, leads=1)
+    recursive = totals(trained, seen=trained, leads=count - trained)
+    return Runs(np.append(in_training, in_test), recursive, losses=np.empty(0))
 
 
 def _constant(fold: Fold) -> Runs:

@@ -17,7 +17,7 @@ import yaml
 from lunarbook.errors import LunarbookError, TooCoarseError
 from lunarbook.files import RESOURCES, locked, refuse_strangers, write_file, write_files
 from lunarbook.forecasting.backtesting import first_test_day
-from lunarbook.forecasting.model_files import as_text
+from lunarbook.forecasting.own import as_text
 from lunarbook.publishing.chapters import BOOK, run_chapters
 from lunarbook.rain.months import to_months
 from lunarbook.settings import Parameters

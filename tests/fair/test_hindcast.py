@@ -2,19 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lunarbook import settings
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.hindcasting import Hindcast
-from lunarbook.fair.tuning import choose_sizes
 from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.rain.calendars import calendar_months
-from lunarbook.rain.months import to_months
 from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
 TINY = {"units": 2, "epochs": 2}
 # Every network reads its windows and forecasts through the same code, so two stand for all.
-MODELS = [*BASELINES, "ridge", "lstm", "gru+season", "outlook"]
+MODELS = [*BASELINES, "ridge", "lstm", "gru+season+anomaly", "outlook"]
 
 
 @pytest.fixture(scope="module")
@@ -40,21 +37,6 @@ def test_changing_the_future_changes_no_earlier_forecast(gappy, last_seen):
     assert (before["forecast_mm"] >= 0).all()
 
 
-def test_the_grid_search_sees_nothing_of_the_test(made_up_rain, monkeypatch):
-    monkeypatch.setitem(
-        settings.EFFORTS, "full", settings.Effort(30, 1, ("gru",), 9, grid_search=True)
-    )
-    monkeypatch.setattr("lunarbook.fair.tuning.GRID", [(2, 3), (4, 6)])
-    rain = made_up_rain(25)
-    noise = np.random.default_rng(0).gamma(1, 40, len(rain))
-    sizes = [
-        Hindcast(daily_record(one), Settings(effort="full", units=3)).sizes
-        for one in (rain, rain.where(rain.index < "2000", noise))
-    ]
-    pd.testing.assert_frame_equal(*sizes)
-    assert sizes[0]["units"].isin([2, 4]).all()
-
-
 def test_a_trained_network_learns_the_season(made_up_record):
     models = ["harmonic", "mean", "gru+season"]
     scores = Hindcast(made_up_record, Settings(effort="quick", epochs=60), ["hijri"], models).scores
@@ -72,17 +54,6 @@ def test_each_variant_changes_only_what_it_names(gappy):
 def test_an_unknown_model_is_named(made_up_record):
     with pytest.raises(LunarbookError, match="Unknown model 'lsmt'"):
         Hindcast(made_up_record, Settings(), models=["lsmt"])
-
-
-def test_the_grid_search_chooses_the_only_window_that_holds_the_signal(made_up_record, monkeypatch):
-    """Rain repeats after 19 months, which 12 lags of noisy values can hardly foretell."""
-    monkeypatch.setitem(settings.EFFORTS, "full", settings.Effort(400, 1, (), 9, grid_search=True))
-    monkeypatch.setattr("lunarbook.fair.tuning.GRID", [(8, 12), (8, 24), (8, 3)])
-    months = to_months(made_up_record, "gregorian")
-    rate = np.where(np.arange(len(months)) % 19 == 0, 9.0, 1.0)
-    months["rain_mm"] = rate * months["days"]
-    chosen = choose_sizes(months, ["bigru"], Settings(effort="full", learning_rate=0.02))
-    assert (chosen["bigru"].units, chosen["bigru"].lags) == (8, 24)
 
 
 def test_the_network_mean_is_scored_as_the_mean_of_the_plain_networks(made_up_record):

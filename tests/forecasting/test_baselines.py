@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from sklearn.linear_model import BayesianRidge, Ridge
+from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 from lunarbook import convert
 from lunarbook.forecasting import baselines
@@ -57,6 +59,22 @@ def test_arima_finds_planted_persistence():
     assert np.corrcoef((baselines.arima(noisy) - normal)[:, 0], anomaly[fold.origins])[0, 1] > 0.9
 
 
+@pytest.mark.parametrize("orders", [{}, {"p": 0, "d": 1, "q": 1, "P": 1, "D": 0, "Q": 0}])
+def test_sarima_forecasts_from_each_origin_as_statsmodels_does(orders):
+    fold, _ = seasonal("gregorian", trained=90, leads=14)
+    rate = fold.rate + np.random.default_rng(0).normal(0, 0.5, len(fold.rate))
+    rate[[40, 95]] = np.nan
+    ours = baselines.sarima(replace(fold, rate=rate), **orders)
+    level = np.nanmean(rate[:90])
+    p, d, q, *season = ({"p": 1, "d": 0, "q": 0, "P": 0, "D": 1, "Q": 1} | orders).values()
+    model = SARIMAX(rate[:90] - level, order=(p, d, q), seasonal_order=(*season, 12))
+    with warnings.catch_warnings(action="ignore"):
+        fitted = model.fit(disp=False)
+    for row in (0, 6, 20):
+        theirs = fitted.apply(rate[: 90 + row] - level).forecast(14)
+        np.testing.assert_allclose(ours[row], level + theirs, atol=1e-5)
+
+
 def test_ets_follows_a_lasting_shift():
     fold, normal = seasonal("gregorian")
     shift = 2.0 * (np.arange(len(fold.rate)) > 300)
@@ -64,7 +82,7 @@ def test_ets_follows_a_lasting_shift():
     np.testing.assert_allclose(forecasts, normal + 2, atol=0.1)
 
 
-@pytest.mark.parametrize("model", [*baselines.BASELINES.values(), ridge])
+@pytest.mark.parametrize("model", [*baselines.BASELINES.values(), baselines.sarima, ridge])
 def test_a_desert_with_gaps_is_forecast_dry(model):
     fold, _ = seasonal("hijri")
     rate = np.where(np.arange(len(fold.rate)) % 7 == 0, np.nan, 0)

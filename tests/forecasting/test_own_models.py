@@ -1,4 +1,7 @@
+import sys
+from contextlib import nullcontext
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -9,13 +12,11 @@ from sklearn.linear_model import LinearRegression
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.hindcasting import Hindcast
 from lunarbook.forecasting import baselines
-from lunarbook.forecasting.backtesting import Schedule, backtest
-from lunarbook.forecasting.model_files import as_text, load_model
-from lunarbook.forecasting.models import by_name, members
+from lunarbook.forecasting.backtesting import Schedule, backtest, last_fold
+from lunarbook.forecasting.models import by_name, members, require_used
+from lunarbook.forecasting.own import as_text, load_model
 from lunarbook.paper.protocol import Split, paper_months, reproduce, seeded
 from lunarbook.rain.months import to_months
-from lunarbook.running import cache
-from lunarbook.running.parcel import Parcel
 from lunarbook.settings import Settings
 
 QUICK = Settings(effort="quick", units=2, epochs=2)
@@ -119,31 +120,71 @@ def test_no_model_can_see_past_its_origin(months, model):
     assert unchanged.equals(before["origin"] < "2009")
 
 
-def test_an_edit_refits_the_model_and_nothing_else(months, saved, monkeypatch):
-    def fits_after(source):
-        stored = []
-        monkeypatch.setattr(cache, "store", lambda *entry: stored.append(store(*entry)) or True)
-        models = {name: members(name, QUICK) for name in ("harmonic", saved(source))}
-        backtest(months, models, SCHEDULE)
-        return len(stored)
+@pytest.mark.parametrize(
+    ("top", "inside", "is_package"),
+    [
+        ("import helpers.config; config = helpers.config", "", False),
+    ],
+)
+def test_no_edit_to_what_a_file_imports_or_opens_is_stale(
+    months, saved, tmp_path, top, inside, is_package
+):
+    (tmp_path / "helpers").mkdir()
+    if is_package:
+        (tmp_path / "helpers" / "__init__.py").touch()
+    model = saved(
+        f"import pathlib\n{top}\ndef constant(fold):\n    {inside}\n"
+        f"    read = int(pathlib.Path({str(tmp_path / 'level')!r}).read_text())\n"
+        "    return fold.targets * 0 + config.V * read"
+    )
+    for imported, opened in [(1, 2), (3, 2), (3, 4)]:
+        (tmp_path / "helpers" / "config.py").write_text(f"V = {imported}")
+        (tmp_path / "level").write_text(str(opened))
+        np.testing.assert_allclose(rates(months, model), imported * opened)
 
-    store = cache.store
-    fits_after(CONSTANT)
-    assert fits_after(f"# A comment\n{CONSTANT}") == 0
-    assert fits_after(f"{CONSTANT}\nOTHER = 1") == 1
-    assert fits_after(CONSTANT.replace("= 2", "= 3")) == 1
-    np.testing.assert_allclose(rates(months, saved(CONSTANT.replace("= 2", "= 3"))), 3)
+
+def test_a_helper_that_the_notebook_imported_earlier_is_read_anew(
+    months, saved, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, "neighbour", earlier := ModuleType("neighbour"))
+    earlier.__file__, earlier.LEVEL = str(tmp_path / "neighbour.py"), 1
+    (tmp_path / "neighbour.py").write_text("LEVEL = 5")
+    model = saved(CONSTANT.replace("LEVEL = 2", "from neighbour import LEVEL"))
+    np.testing.assert_allclose(rates(months, model), 5)
+    assert sys.modules["neighbour"] is earlier
 
 
-def test_a_file_is_followed_into_its_neighbours_and_the_data_it_loads(months, saved, tmp_path):
-    source = CONSTANT.replace("LEVEL = 2", "import neighbour").replace("LEVEL", "neighbour.level()")
-    for factor, data in [(1, 2), (3, 2), (3, 4)]:
-        (tmp_path / "neighbour.txt").write_text(str(data))
-        (tmp_path / "neighbour.py").write_text(
-            "from pathlib import Path\nDATA = int(Path(__file__).with_suffix('.txt').read_text())"
-            f"\ndef level(): return {factor} * DATA"
-        )
-        np.testing.assert_allclose(rates(months, saved(source)), factor * data)
+def sized(fold, units=3, *, dropout, level=1):
+    return np.full(fold.targets.shape, level * units + dropout)
+
+
+@pytest.mark.parametrize(
+    ("given", "rate"), [({}, 3), ({"units": 16}, 16), ({"units": 5, "dropout": 0.5}, 5.5)]
+)
+def test_a_function_gets_the_settings_that_it_names(months, given, rate):
+    (member,) = members(sized, Settings(**given))
+    assert set(member(last_fold(months, "gregorian", 2)).ravel()) == {rate}
+
+
+@pytest.mark.parametrize(
+    ("given", "models", "refused"),
+    [
+        ({"units": 8}, [sized], None),
+        ({"units": 8, "lags": 6}, [linear, "gru"], None),
+        ({"tune": "level=1,2 p=0,1"}, [sized, "sarima"], None),
+        ({"units": 8}, [linear, "ridge"], r"units reaches no model .*linear, ridge.* takes lags\."),
+        ({"epochs": 8}, [linear], "epochs reaches no"),
+        ({"depth": 3}, ["bigru"], "depth reaches no"),
+        ({"merge": "add"}, ["stacked-gru"], "merge reaches no"),
+        ({"predictors": "ocean.csv"}, ["sarima"], "predictors reaches no"),
+        ({"predictor_delay": 3}, ["ridge"], "needs a file of predictors"),
+        ({"tune": "levle=1,2"}, [sized], "levle reaches no .* takes dropout, level, units"),
+        ({"tune": "units=1,2", "units": 4}, ["gru"], "both set and tuned"),
+    ],
+)
+def test_an_option_that_reaches_nothing_is_refused(given, models, refused):
+    with pytest.raises(LunarbookError, match=refused) if refused else nullcontext():
+        require_used(Settings(**given), models)
 
 
 def test_a_model_reaches_a_cluster_that_cannot_see_its_file(months, saved, cluster, tmp_path):
@@ -154,7 +195,7 @@ def test_a_model_reaches_a_cluster_that_cannot_see_its_file(months, saved, clust
 
 def test_a_function_can_be_handed_to_another_process_as_text(tmp_path):
     first, second = as_text([linear, "ridge"], tmp_path)
-    assert (load_model(first), second) == (load_model(linear), "ridge")
+    assert (load_model(first).parcel, second) == (load_model(linear).parcel, "ridge")
 
 
 REGRESSOR = """class Model:
@@ -195,18 +236,21 @@ def test_a_fault_names_the_model_and_its_line(months, saved, source, message):
         (["mine.py"], "Say which function"),
         (["mine.ipynb:m"], "ends in .py"),
         (["nowhere.py:m"], "Cannot read the model file"),
+        (["ridge+anomaly"], "only a network or a regressor"),
+        (["gru+anomoly"], "Its ending may be"),
         ([LinearRegression()], "Give a function"),
         ([lambda fold: 1, lambda fold: 2], "already called lambda"),
     ],
 )
 def test_what_is_no_model_is_refused(models, message):
     with pytest.raises(LunarbookError, match=message):
-        by_name(models, QUICK)
+        by_name(models)
 
 
-def test_the_reference_cannot_be_replaced(saved):
-    with pytest.raises(LunarbookError, match="already called harmonic"):
-        by_name([saved("def harmonic(fold): pass", "harmonic")], QUICK)
+@pytest.mark.parametrize("name", ["harmonic", "ridge", "sarima", "lstm", "outlook"])
+def test_no_name_of_ours_can_be_taken(saved, name):
+    with pytest.raises(LunarbookError, match=f"already called {name}"):
+        by_name([saved(f"def {name}(fold): pass", name)])
 
 
 def test_each_kind_joins_the_papers_protocol(made_up_record):
@@ -243,7 +287,7 @@ def test_a_function_that_builds_our_network_shares_its_fits(saved, old, new, is_
     (written,) = seeded(QUICK, [saved(STACKED.replace(old, new), "stacked_bigru")])
     assert written.name == "stacked-bigru"
     (ours,) = seeded(QUICK, ["stacked-bigru"])
-    assert (Parcel.of(written).key == Parcel.of(ours).key) == is_ours
+    assert (written == ours) == is_ours
 
 
 def test_a_keras_model_with_the_wrong_output_is_named(months, saved):

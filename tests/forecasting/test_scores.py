@@ -2,12 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from dieboldmariano import dm_test
+from scipy.stats import chi2
 from sklearn.metrics import r2_score
 
 from lunarbook.forecasting.backtesting import Schedule, backtest
 from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.forecasting.scores import (
+    compare,
     diebold_mariano,
+    ljung_box,
     point_scores,
     q_values,
     score_table,
@@ -35,6 +38,40 @@ def test_diebold_mariano_agrees_with_another_library(lead):
 def test_diebold_mariano_has_about_its_nominal_size_at_lead_one():
     pairs = np.random.default_rng(0).normal(size=(600, 2, 180))
     assert 0.03 < np.mean([diebold_mariano(*pair, lead=1) < 0.05 for pair in pairs]) < 0.08
+
+
+def with_errors(**errors):
+    """Forecasts a day ahead that err by these amounts."""
+    tables = []
+    for model, error in errors.items():
+        days = pd.date_range("2000", periods=len(error))
+        dates = {"origin": days, "start": days, "end": days, "calendar": "daily", "lead": 1}
+        tables.append(pd.DataFrame(dates | {"model": model, "forecast_mm": error, "actual_mm": 0}))
+    return pd.concat(tables)
+
+
+def test_any_two_models_are_compared_on_the_months_that_both_forecast():
+    ours, theirs = np.random.default_rng(0).normal(size=(2, 200)) * [[1], [2]]
+    forecasts = with_errors(a=np.append(ours[:-1], np.nan), b=theirs)
+    (row,) = compare(forecasts, "a", "b").itertuples()
+    assert row.skill == pytest.approx(1 - np.sum(ours[:-1] ** 2) / np.sum(theirs[:-1] ** 2))
+    assert row.p_value < 1e-6
+    assert row.months == 199
+
+
+def test_ljung_box_follows_its_formula_and_finds_an_echo_across_gaps():
+    noise = np.random.default_rng(0).normal(size=240)
+    centred = noise - noise.mean()
+    r = np.array([centred[lag:] @ centred[:-lag] for lag in range(1, 13)]) / (centred @ centred)
+    q = 240 * 242 * np.sum(r**2 / (240 - np.arange(1, 13)))
+    found = ljung_box(with_errors(m=noise), "m")
+    np.testing.assert_allclose(found["autocorrelation"], r)
+    assert found["p_value"].iloc[-1] == pytest.approx(chi2.sf(q, 12))
+
+    echo = np.where(np.arange(240) % 7, noise + np.roll(noise, 12), np.nan)
+    found = ljung_box(with_errors(m=echo), "m").set_index("lag")
+    assert found["autocorrelation"].idxmax() == 12
+    assert found.loc[12, "p_value"] < 0.001
 
 
 def test_q_values_pass_over_missing_tests():

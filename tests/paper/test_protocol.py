@@ -30,6 +30,9 @@ def test_bogor_gives_the_papers_own_figures(bogor):
 
 def test_the_papers_gauge_is_known_by_its_rain(made_up_record):
     assert is_papers_gauge(read_station("bogor").record)
+    assert is_papers_gauge(read_station("bogor", start="2000", end="2022-12-31").record)
+    assert not is_papers_gauge(read_station("bogor", end="2021-12-31").record)
+    assert not is_papers_gauge(read_station("bogor", end="1999-12-31").record)
     assert not is_papers_gauge(read_station("jakarta").record)
     assert paper_record(made_up_record).equals(made_up_record)
 

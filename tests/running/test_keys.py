@@ -9,7 +9,7 @@ import pytest
 from lunarbook.errors import LunarbookError
 from lunarbook.files import PACKAGE
 from lunarbook.forecasting.baselines import harmonic
-from lunarbook.forecasting.recurrent import recurrent
+from lunarbook.forecasting.learners import recurrent
 from lunarbook.running import sources
 from lunarbook.running.parcel import Parcel
 from lunarbook.running.runner import run

@@ -14,7 +14,7 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.fold import Fold
-from lunarbook.forecasting.recurrent import recurrent
+from lunarbook.forecasting.learners import recurrent
 from lunarbook.networks.design import Network
 from lunarbook.running import cache, workers
 from lunarbook.running.parcel import Parcel
