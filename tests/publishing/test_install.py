@@ -102,9 +102,7 @@ def lend(requirements, folder):
             extras = ({"extra": extra} for extra in ["", *wanted.extras])
             if not needed.marker or any(map(needed.marker.evaluate, extras)):
                 waiting.append(needed)
-        for top in {
-            line.split("/")[0].split(",")[0] for line in library.read_text("RECORD").split()
-        }:
+        for top in {file.parts[0] for file in library.files}:
             if not os.path.lexists(folder / top):
                 (folder / top).symlink_to(library.locate_file(top))
         for entry in library.entry_points.select(group="console_scripts"):

@@ -123,12 +123,9 @@ def test_links_within_the_book_lead_somewhere(name):
 
 
 def test_equations_are_typeset(visit):
-    page = visit(
-        next(f"{name}.html" for name in PAGES if soup(f"{name}.html").select(".equation mfrac"))
-    )
-    top, bottom = (
-        part.bounding_box() for part in page.locator(".equation mfrac").first.locator("> *").all()
-    )
+    fraction = ".equation mfrac"
+    page = visit(next(f"{name}.html" for name in PAGES if soup(f"{name}.html").select(fraction)))
+    top, bottom = (one.bounding_box() for one in page.locator(fraction).first.locator("> *").all())
     assert top["y"] + top["height"] <= bottom["y"]
     assert "\\" not in page.locator(".equation").first.inner_text()
 
