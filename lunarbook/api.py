@@ -14,7 +14,7 @@ from lunarbook.networks.design import NETWORKS
 from lunarbook.rain.months import to_months
 from lunarbook.reading import StationLike
 from lunarbook.reading.small_tables import read_calendar
-from lunarbook.settings import Settings, check_outputs
+from lunarbook.settings import Parameters, Settings, check_outputs
 
 Models = str | Callable | Sequence[str | Callable]
 log = logging.getLogger("lunarbook")
@@ -84,12 +84,12 @@ def rain_outlook(
     Each has quantiles, chances, and the past skill behind them. ``indices`` is ``noaa`` (a
     download), ``none``, a file or a folder. ``threshold`` is in mm.
     """
-    from lunarbook.outlook.indices import load_indices
-    from lunarbook.outlook.products import as_of, make_outlook
+    from lunarbook.outlook.products import as_of, day_of_issue, issue_outlook
 
-    calendar = read_calendar(calendar)
-    found = as_of(Settings(**options), issued).read(station)
-    return make_outlook(found, calendar, load_indices(indices), threshold, issued)
+    day = None if issued is None else day_of_issue(issued).date()
+    own = {"calendar": calendar, "indices": str(indices), "threshold": threshold, "issued": day}
+    settings = Parameters(station="", **own, **options)
+    return issue_outlook(as_of(settings, issued).read(station), settings)
 
 
 def write_bulletin(

@@ -109,7 +109,7 @@ from lunarbook.outlook import past_outlooks
 from lunarbook.rain import to_months
 
 months = to_months(chapter.record, calendar_name)
-past = past_outlooks(chapter.record, months, oceans)
+past = past_outlooks(chapter.record, calendar_name, oceans)
 rows = past.table()
 
 checked = rows.dropna().groupby("issue").size()

@@ -29,6 +29,7 @@ from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
 from lunarbook.rain.calendars import DAY, Calendar
 from lunarbook.rain.months import in_calendars, shared_span, to_months
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import is_daily
 from lunarbook.settings import Settings, listed
 
@@ -50,7 +51,7 @@ class Hindcast:
         settings: Settings,
         calendars: Sequence[str] | None = None,
         models: Model | Sequence[Model] = (),
-        indices: pd.DataFrame | None = None,
+        indices: Predictors | None = None,
     ) -> None:
         self.settings = settings = portable(settings)
         self.calendars, self.indices = calendars or settings.calendars, indices

@@ -7,9 +7,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submodules=["text"],
     submod_attrs={
         "indices": ["load_indices", "warn_if_late"],
-        "products": ["as_of", "day_of_issue", "make_outlook"],
-        "scoring": ["share"],
+        "products": ["as_of", "day_in_book", "day_of_issue", "given_predictors", "make_outlook"],
         "text": ["outlook_text"],
-        "verification": ["past_outlooks", "verify"],
+        "verification": ["past_outlooks", "share", "verify"],
     },
 )

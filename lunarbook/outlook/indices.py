@@ -1,4 +1,4 @@
-"""Niño 3.4 and the Dipole Mode Index, each value dated by the day of its publication."""
+"""Niño 3.4 and the Dipole Mode Index as predictors, from NOAA's files or a user's."""
 
 import logging
 import re
@@ -10,21 +10,22 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, cause_of
-from lunarbook.rain.calendars import DAY, day_numbers
+from lunarbook.outlook.evidence import CURRENT_DAYS
+from lunarbook.rain.calendars import DAY
+from lunarbook.rain.predictors import COLUMNS, Predictors
 from lunarbook.reading.fetching import fetch
-from lunarbook.reading.named_columns import rows_by_name
+from lunarbook.reading.small_tables import read_table
 
 NAMES = {"nino34": "Niño 3.4", "dmi": "the Dipole Mode Index"}
-# Days from the middle of a week, or from the end of a month, until its value is out.
-WEEKLY_DELAY = 6
-MONTHLY_DELAYS = {"nino34": 10, "dmi": 25}
+# Days from the end of a week or a month until its value is out.
+WEEKLY_DELAY = 3
+MONTHLY_DELAYS = {"nino34": 10, "dmi": 60}
 PSL_DELAY = 85
-CURRENT_DAYS = 31  # after these, a newer value is overdue
+HALF_WEEK = 3 * DAY
 FRESH_SECONDS = 24 * 3600
 MAX_ANOMALY = 10
 MISSING_UP_TO = -99  # NOAA writes -99.99 or -9999 for a month not yet published
 CPC, PSL = "https://www.cpc.ncep.noaa.gov", "https://psl.noaa.gov/data/timeseries/month/data"
-OWN_FILE = "indices.csv"
 log = logging.getLogger("lunarbook")
 
 
@@ -32,9 +33,11 @@ def _read_cpc_weeks(path: Path) -> pd.DataFrame:
     """Weeks by their Wednesday, then the temperature and anomaly of Niño 1+2, 3, 3.4 and 4."""
     number = r" *-?\d+\.\d"  # a minus sign may be all that parts two numbers
     line = rf"^ *(\d\d[A-Z]{{3}}\d{{4}})(?:{number}){{5}}({number})"
-    rows = pd.DataFrame(re.findall(line, path.read_text("latin-1"), re.M), columns=["week", "sst"])
-    published = pd.to_datetime(rows["week"], format="%d%b%Y") + WEEKLY_DELAY * DAY
-    return _checked(pd.DataFrame({"nino34": rows["sst"]}).set_index(published))
+    found = re.findall(line, path.read_text("latin-1"), re.M)
+    rows = pd.DataFrame(found, columns=["week", "value"])
+    middle = pd.to_datetime(rows["week"], format="%d%b%Y")
+    rows = rows.assign(name="nino34", start=middle - HALF_WEEK, end=middle + HALF_WEEK)
+    return _checked(rows.assign(known_on=rows["end"] + WEEKLY_DELAY * DAY))
 
 
 def _read_cpc_dipole(path: Path) -> pd.DataFrame:
@@ -51,7 +54,7 @@ def _read_psl(name: str, path: Path) -> pd.DataFrame:
 
 def _read_own(path: Path) -> pd.DataFrame:
     columns = ("month", *NAMES)
-    cells = pd.DataFrame(rows_by_name(path, columns), columns=columns)
+    cells = read_table(path, columns)[list(columns)]
     return _monthly(cells.replace(",", ".", regex=True), MONTHLY_DELAYS)
 
 
@@ -59,7 +62,7 @@ def _read_own(path: Path) -> pd.DataFrame:
 READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "wksst9120.for": _read_cpc_weeks,
     "mnth.ersstv6.clim19912020.dmi_current.txt": _read_cpc_dipole,
-    OWN_FILE: _read_own,
+    "indices.csv": _read_own,
     "nino34.long.anom.csv": partial(_read_psl, "nino34"),
     "dmi.had.long.csv": partial(_read_psl, "dmi"),
 }
@@ -72,8 +75,8 @@ ADDRESSES = (
 )
 
 
-def load_indices(source: str | Path) -> pd.DataFrame | None:
-    """The indices by the day of publication, from `noaa`, `none`, a file or a folder of files."""
+def load_indices(source: str | Path) -> Predictors | None:
+    """The indices from `noaa`, `none`, a file or a folder of files."""
     if source == "none":
         return None
     try:
@@ -83,26 +86,35 @@ def load_indices(source: str | Path) -> pd.DataFrame | None:
             f"Cannot get the climate indices from {source}: {_reason(error)}. Use --indices none "
             "to forecast without them, or --indices FILE with the columns month, nino34 and dmi."
         ) from error
-    return pd.concat({name: _spliced(tables, name) for name in NAMES}, axis=1, sort=True)
+    spliced = tables[0]
+    for rows in tables[1:]:
+        reach = spliced.groupby("name")["known_on"].agg(["min", "max"])
+        beside = rows.join(reach, on="name")
+        reached = beside["known_on"].between(beside["min"], beside["max"])
+        spliced = pd.concat([spliced, rows[~reached]])
+    return Predictors(spliced.sort_values(["name", "known_on"], ignore_index=True))
 
 
-def known_on(days: np.ndarray, index: pd.Series) -> np.ndarray:
-    """The latest value published by each day number; empty where a newer one is overdue."""
-    published = index.dropna()
-    by_day = published.set_axis(day_numbers(published.index))
-    return by_day.reindex(days, method="ffill", tolerance=CURRENT_DAYS).to_numpy(float)
+def indices_used(indices: Predictors, issued: pd.Timestamp) -> pd.DataFrame:
+    """By name, each index's `title`, its last row by a day, and whether a newer is `overdue`."""
+    published = indices.rows[indices.rows["known_on"] <= issued]
+    last = published.groupby("name").last().reindex(list(NAMES))
+    overdue = issued - last["known_on"] > CURRENT_DAYS * DAY
+    return last.assign(title=list(NAMES.values()), overdue=overdue)
 
 
-def warn_if_late(indices: pd.DataFrame, issued: pd.Timestamp) -> None:
+def warn_if_late(indices: Predictors, issued: pd.Timestamp) -> None:
     """Point out each index that is overdue on the day of issue."""
-    for name, title in NAMES.items():
-        published = indices[name][:issued].last_valid_index()
-        if published is None:
-            log.warning(f"No value of {title} was out by {issued:%Y-%m-%d}, so it is left out.")
-        elif issued - published > CURRENT_DAYS * DAY:
+    for index in indices_used(indices, issued).itertuples():
+        if np.isnan(index.value):
             log.warning(
-                f"The last value of {title} came out around {published:%Y-%m-%d}. It gets only "
-                "the weight that so late a value has earned, and none once half a year overdue."
+                f"No value of {index.title} was out by {issued:%Y-%m-%d}, so it is left out."
+            )
+        elif index.overdue:
+            log.warning(
+                f"The last value of {index.title} came out around {index.known_on:%Y-%m-%d}. It "
+                "gets only the weight that so late a value has earned, and none once half a year "
+                "overdue."
             )
 
 
@@ -130,32 +142,26 @@ def _saved(path: Path) -> list[pd.DataFrame]:
     return tables
 
 
-def _spliced(tables: list[pd.DataFrame], name: str) -> pd.Series:
-    spliced = pd.Series([], pd.DatetimeIndex([]), float)
-    for values in (table[name].dropna() for table in tables if name in table):
-        reached = (values.index >= spliced.index.min()) & (values.index <= spliced.index.max())
-        spliced = pd.concat([spliced, values[~reached]])
-    return spliced
-
-
 def _monthly(table: pd.DataFrame, delays: dict[str, int]) -> pd.DataFrame:
-    months = pd.to_datetime(table["month"].astype(str), format="ISO8601", errors="coerce")
-    if (bad := months.isna() | months.dt.to_period("M").duplicated()).any():
+    """The rows of a table that has a column `month` and one for each index."""
+    days = pd.to_datetime(table["month"].astype(str), format="ISO8601", errors="coerce")
+    months = days.dt.to_period("M")
+    if (bad := days.isna() | months.duplicated()).any():
         raise ValueError(
             f"{table['month'][bad].iloc[0]!r} is repeated, or not a month like 2020-01"
         )
-    ends = months.dt.normalize() + pd.offsets.MonthEnd(0)
-    names = table.columns.drop("month")
-    columns = [table[name].set_axis(ends + delays[name] * DAY) for name in names]
-    return _checked(pd.concat(columns, axis=1, sort=True))
+    dated = table.assign(start=months.dt.start_time, end=months.dt.end_time.dt.normalize())
+    rows = dated.drop(columns="month").melt(["start", "end"], var_name="name")
+    delay = pd.to_timedelta(rows["name"].map(delays), "D")
+    return _checked(rows.assign(known_on=rows["end"] + delay))
 
 
-def _checked(cells: pd.DataFrame) -> pd.DataFrame:
-    values = cells.replace(["NA", "N/A", "null"], np.nan).astype(float)
-    values = values.mask(values <= MISSING_UP_TO)
-    if values.isna().all(axis=None) or (values.abs() > MAX_ANOMALY).any(axis=None):
+def _checked(rows: pd.DataFrame) -> pd.DataFrame:
+    values = rows["value"].replace(["NA", "N/A", "null"], np.nan).astype(float)
+    rows = rows.assign(value=values)[values > MISSING_UP_TO]
+    if rows.empty or (rows["value"].abs() > MAX_ANOMALY).any():
         raise ValueError(f"it must hold anomalies in °C, between -{MAX_ANOMALY} and {MAX_ANOMALY}")
-    return values[~values.index.duplicated(keep="last")]
+    return rows[COLUMNS].drop_duplicates(["name", "known_on"], keep="last")
 
 
 def _reason(error: Exception) -> str:

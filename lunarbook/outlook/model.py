@@ -4,7 +4,6 @@ Every coefficient is fitted to the station's own past. The constants were chosen
 before the scored ones; book/manual/outlook-model.md says how.
 """
 
-from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -13,27 +12,23 @@ import pandas as pd
 
 from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.outlook.evidence import Evidence, gather, with_future
-from lunarbook.outlook.predictors import (
-    MONTH_DAYS,
-    PREDICTORS,
-    Predictor,
-    months_late,
-    recent_rain,
-    standardised,
-)
-from lunarbook.outlook.regression import posterior_effects
+from lunarbook.outlook.evidence import MAX_SCORE, MONTH_DAYS, RECENT, Evidence, gather
+from lunarbook.outlook.regression import WAVES, posterior_effects, views_of
 from lunarbook.rain.calendars import DAY, YEAR_DAYS
-from lunarbook.rain.climate import ORDER, Rain, fit_climate
+from lunarbook.rain.climate import Rain, fit_climate
 from lunarbook.rain.months import MIN_COVERAGE
+from lunarbook.rain.predictors import Predictors
 
 MIN_MONTHS = 12
 MIN_YEARS_SEEN = 2  # a time of year that the gauge has seen less often gets no forecast
-# An effect may change with the season, through three harmonics with ever narrower priors.
-PRIOR_BY_WAVE = np.array([1, 1, 0.7, 0.4])[ORDER[ORDER <= 3]]
 # A fit is too sure of itself, so: spread × (1 + WIDENING_YEARS / the years fitted).
 WIDENING_YEARS = 2 / 3
 MIN_UNEXPLAINED = 0.3
+HALF_LIFE_DAYS = 2 * MONTH_DAYS  # of a month's weight among the recent ones
+MEMORY_DAYS = 24 * MONTH_DAYS
+MIN_VALUES = 24
+# How many annual waves, from the constant on, are taken out of a series. An index has no season.
+SEASON_WAVES, ANOMALIES = 9, ("nino34", "dmi")
 
 
 class Outlooks(NamedTuple):
@@ -44,39 +39,30 @@ class Outlooks(NamedTuple):
     usual: Rain  # climatology alone
 
 
-def issue(
-    evidence: Evidence,
-    months: np.ndarray,
-    leads: int,
-    like: int | None = None,
-    predictors: Mapping[str, Predictor] = PREDICTORS,
-) -> Outlooks:
+def issue(evidence: Evidence, months: np.ndarray, like: int | None = None) -> Outlooks:
     """Outlooks by month of issue and lead, from a fit that is renewed once a year.
 
-    Months are given by their position. With `like`, no predictor is fresher than it is in that
+    Months are given by their position. With `like`, no series is fresher than it is in that
     month, which gets a fit of its own.
     """
-    predictors = {name: each for name, each in predictors.items() if name in evidence.present}
-    limits = {name: each.max_late_days / evidence.month_days for name, each in predictors.items()}
-    all_late = np.column_stack([months_late(evidence.present[n], limits[n]) for n in predictors])
-    late = all_late[months]
-    year = np.arange(len(months)) // round(YEAR_DAYS / evidence.month_days)
+    late = evidence.late[months]
+    year = (months - months[0]) // round(YEAR_DAYS / evidence.month_days)
     if like is not None:
-        late = np.maximum(late, all_late[like])
+        late = np.maximum(late, evidence.late[like])
         year[months == like] = -1
 
-    # By kind of forecast; centre, spread and rain measured; month of issue; and lead.
-    found = np.full((len(Outlooks._fields), 3, len(months), leads), np.nan)
+    found = Outlooks(*(Rain.unknown((len(months), evidence.leads)) for _ in Outlooks._fields))
     for each_year in np.unique(year):
-        training = _training_months(evidence, before=months[year == each_year][0])
+        first = months[year == each_year][0]
+        training = _training_months(evidence, before=first)
         if len(training) < MIN_MONTHS:
             continue
-        fit = Fit(evidence, training, predictors)
+        fit = Fit(evidence, training, fitted_on=evidence["issue_day"][first])
         for lateness in np.unique(late[year == each_year], axis=0):
             alike = (year == each_year) & (late == lateness).all(axis=1)
-            forecasts = fit.forecast(months[alike], leads, lateness)
-            found[:, :, alike] = [(rain.centre, rain.spread, rain.measured) for rain in forecasts]
-    return Outlooks(*(Rain(*parts) for parts in found))
+            for whole, part in zip(found, fit.forecast(months[alike], lateness), strict=True):
+                whole[alike] = part
+    return found
 
 
 def _training_months(evidence: Evidence, before: int) -> np.ndarray:
@@ -90,11 +76,8 @@ def _training_months(evidence: Evidence, before: int) -> np.ndarray:
 class Fit:
     """The climatology of the training months, and every month's rain and predictors beside it."""
 
-    def __init__(
-        self, evidence: Evidence, training: np.ndarray, predictors: Mapping[str, Predictor]
-    ) -> None:
+    def __init__(self, evidence: Evidence, training: np.ndarray, fitted_on: int) -> None:
         self.evidence, self.training = evidence, training
-        self.priors = list(predictors.values())
         climate = fit_climate(evidence["rate"][training], evidence.season[training])
         days = evidence.days
         known_share, early_share = evidence["known_days"] / days, evidence["early_days"] / days
@@ -112,30 +95,28 @@ class Fit:
         self.rest_anomaly = np.where(rest_share > 0, rest.part(rest_share).anomalies(rest_mm), 0)
 
         # Some of a month's days tell of its anomaly in proportion to the root of their share.
-        recent = recent_rain(
-            whole_anomaly * np.sqrt(known_share),
-            early_anomaly * np.sqrt(early_share),
+        recent = _recent_rain(
+            whole_anomaly.clip(-MAX_SCORE, MAX_SCORE) * np.sqrt(known_share),
+            early_anomaly.clip(-MAX_SCORE, MAX_SCORE) * np.sqrt(early_share),
             (evidence["cut"] - evidence["start"]) / days,
             evidence.month_days,
         )
-        self.predictors = np.column_stack(
-            [
-                recent
-                if name == "recent"
-                else standardised(evidence[name], evidence.season[:, : each.waves], training)
-                for name, each in predictors.items()
-            ]
-        )
+        self.observed = {RECENT: recent}  # standard scores, by month of issue
+        for name, values in evidence.observed.items():
+            season = evidence.season[:, : 1 if name in ANOMALIES else SEASON_WAVES]
+            self.observed[name] = _standardised(values, season, training)
+        # Standard scores too, by lead and by the month that is forecast.
+        self.outside = {name: each.scores(fitted_on) for name, each in evidence.forecasts.items()}
         self.familiar = _familiar_months(evidence, training)
 
-    def forecast(self, months: np.ndarray, leads: int, late: np.ndarray) -> Outlooks:
-        """Outlooks from some months, in which each predictor is so many months late."""
-        targets = months[:, None] + np.arange(leads)
-        running = np.arange(leads) == 0
+    def forecast(self, months: np.ndarray, late: np.ndarray) -> Outlooks:
+        """Outlooks by month of issue and lead, when each series is so many months late."""
+        ahead = np.arange(self.evidence.leads)
+        targets = months[:, None] + ahead
         usual, unmeasured = self.usual[targets], self.unmeasured[targets]
-        centre = np.where(running, unmeasured.centre, usual.centre)
-        spread = np.where(running, unmeasured.spread, usual.spread)
-        measured = np.where(running, self.evidence["early_mm"][targets], 0)
+        centre = np.where(ahead == 0, unmeasured.centre, usual.centre)
+        spread = np.where(ahead == 0, unmeasured.spread, usual.spread)
+        measured = np.where(ahead == 0, self.evidence["early_mm"][targets], 0)
 
         years = len(self.training) * self.evidence.month_days / YEAR_DAYS
         widening = np.where(self.familiar[targets], 1 + WIDENING_YEARS / years, np.nan)
@@ -147,48 +128,86 @@ class Fit:
         )
 
     def _regress(self, targets: np.ndarray, late: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The anomaly expected in each target, and the share of variance left at each lead.
+        """By month of issue and lead: the anomaly expected, and the share of variance left.
 
-        anomaly = Σ predictor × (its prior mean + Σ wave × effect) + noise
+        anomaly = Σ predictor × wave × effect + noise, with other effects at each lead
 
-        A late predictor is fitted as that late, and a missing one is left out of the fit, so
+        A late series is fitted as that late, and a missing one is left out of the fit, so
         neither borrows the weight of a fresh one.
         """
-        used = np.flatnonzero(np.isfinite(late))
-        ahead = np.arange(targets.shape[1])
-        if len(used) == 0:
-            return np.zeros(targets.shape), np.ones(len(ahead))
-        priors = [self.priors[column] for column in used]
-        age = ahead[:, None] + late[used].astype(int)  # in months, by lead and predictor
-        prior_mean = self._prior_means(priors, age)
-        sizes = np.kron(np.array([each.sizes for each in priors]).T, PRIOR_BY_WAVE)
+        ahead = np.arange(self.evidence.leads)
+        lateness = zip(self.observed, late, strict=True)
+        ages = {name: ahead + int(months) for name, months in lateness if np.isfinite(months)}
+        if not ages and not self.outside:
+            return np.zeros(targets.shape), np.ones(targets.shape)
 
-        def terms(months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            """For months by lead: what the prior means expect, and each predictor × each wave."""
-            source = months[..., None] - age[:, None]
-            values = np.where(source >= 0, self.predictors[source.clip(min=0), used], 0)
-            season = self.evidence.season[months, : len(PRIOR_BY_WAVE)]
-            products = values[..., None] * season[..., None, :]
-            return np.vecdot(values, prior_mean[:, None]), products.reshape(*months.shape, -1)
-
-        def by_lead(first: np.ndarray, later: np.ndarray) -> np.ndarray:
-            return np.where(ahead[:, None] == 0, first[self.training], later[self.training])
+        def by_lead(running: np.ndarray, later: np.ndarray) -> np.ndarray:
+            return np.where(ahead[:, None] == 0, running[self.training], later[self.training])
 
         anomaly = by_lead(self.rest_anomaly, self.whole_anomaly)
         weight = by_lead(self.unmeasured.information(), self.usual.information())
-        expected, design = terms(np.tile(self.training, (len(ahead), 1)))
-        effects = posterior_effects(design, anomaly - weight * expected, weight, sizes)[:, None]
+        past_terms, past_guided = self._terms(np.tile(self.training, (len(ahead), 1)), ages)
+        effects = posterior_effects(past_terms, anomaly, weight, *self._priors(ages))
 
-        fitted = expected + np.vecdot(design, effects)
-        explained = np.vecdot(fitted**2, weight) / (weight.sum(axis=1) + 1)
-        expected, design = terms(targets.T)
-        shift = expected + np.vecdot(design, effects)
+        terms, guided = self._terms(targets.T, ages)
+        shift = np.vecdot(terms, effects[:, None])  # by lead and month of issue
+        # A month that an outside forecast covers is as sure as the past ones that one covered.
+        fitted = np.vecdot(past_terms, effects[:, None])
+        explained_with, explained_without = (
+            np.vecdot(fitted**2, weight * alike) / (np.vecdot(weight, alike) + 1)
+            for alike in (past_guided, ~past_guided)
+        )
+        explained = np.where(guided.T, explained_with, explained_without)
         return shift.T, (1 - explained).clip(min=MIN_UNEXPLAINED)
 
-    def _prior_means(self, priors: list[Predictor], age: np.ndarray) -> np.ndarray:
-        means = np.array([each.mean for each in priors])
-        fading = np.array([each.fading for each in priors])
-        return means * fading ** (age * self.evidence.month_days / MONTH_DAYS)
+    def _terms(
+        self, targets: np.ndarray, ages: dict[str, np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each predictor × each wave, by lead, month and term; and if a forecast covers the month.
+
+        `targets` is by lead and month. `ages` has each series' age at each lead, in months.
+        """
+        values = []  # for each predictor, by lead and month
+        for name, age in ages.items():
+            source = targets - age[:, None]
+            values.append(np.where(source >= 0, self.observed[name][source.clip(min=0)], 0))
+        guided = np.zeros(targets.shape, bool)
+        for scores in self.outside.values():
+            values.append(np.take_along_axis(scores, targets, axis=1))
+            guided |= values[-1] != 0
+        season = self.evidence.season[targets, :WAVES]  # by lead, month and wave
+        return np.concatenate([each[..., None] * season for each in values], axis=2), guided
+
+    def _priors(self, ages: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The effects' prior means by view, lead and term, and their sizes by view and term."""
+        never_old = [np.zeros(self.evidence.leads)] * len(self.outside)
+        months_old = np.array([*ages.values(), *never_old]) * self.evidence.month_days / MONTH_DAYS
+        means, sizes = [], []
+        for view in views_of(list(ages), list(self.outside)):
+            priors = zip(view, months_old, strict=True)
+            means.append(np.hstack([prior.means(age) for prior, age in priors]))
+            sizes.append(np.hstack([prior.sizes() for prior in view]))
+        return np.array(means), np.array(sizes)
+
+
+def _recent_rain(
+    whole: np.ndarray, early: np.ndarray, early_share: np.ndarray, month_days: float
+) -> np.ndarray:
+    """A fading sum of the anomalies before each month's cut, scaled to a variance of about 1."""
+    decay = 0.5 ** (month_days / HALF_LIFE_DAYS)
+    weights = decay ** np.arange(round(MEMORY_DAYS / month_days))
+    earlier_months = np.append(0, np.convolve(whole, weights))[: len(whole)]
+    return (earlier_months * decay**early_share + early) / np.linalg.norm(weights)
+
+
+def _standardised(values: np.ndarray, terms: np.ndarray, training: np.ndarray) -> np.ndarray:
+    """Standard scores of what the terms leave unexplained in training; 0 where unknown."""
+    known = training[np.isfinite(values[training])]
+    if len(known) < MIN_VALUES or np.ptp(values[known]) == 0:
+        return np.zeros(len(values))
+    rest = values - terms @ np.linalg.lstsq(terms[known], values[known])[0]
+    scores = rest / (rest[known].std() + 1e-6 * values[known].std())
+    return np.nan_to_num(scores).clip(-MAX_SCORE, MAX_SCORE)
 
 
 def _familiar_months(evidence: Evidence, training: np.ndarray) -> np.ndarray:
@@ -201,18 +220,21 @@ def _familiar_months(evidence: Evidence, training: np.ndarray) -> np.ndarray:
 
 
 def forecasters(
-    record: pd.DataFrame, months: pd.DataFrame, indices: pd.DataFrame | None
+    record: pd.DataFrame, months: pd.DataFrame, indices: Predictors | None
 ) -> dict[str, Forecaster]:
     """The outlook as one more model of the backtest, issued on the eve of each month."""
-    table = gather(record, with_future(months, months["end"].iloc[-1] + DAY, 1), indices)
-    return {"outlook": partial(_forecast_fold, table=table.set_index("start"))}
+    # The last origin needs the eve of one month more. Its fold knows how long that month is.
+    next_day = months["end"].iloc[-1] + DAY
+    one_more = pd.DataFrame({"start": [next_day], "end": [next_day], "days_known": 0})
+    table = gather(record, pd.concat([months, one_more], ignore_index=True)).set_index("start")
+    return {"outlook": partial(_forecast_fold, table=table, indices=indices)}
 
 
-def _forecast_fold(fold: Fold, table: pd.DataFrame) -> np.ndarray:
+def _forecast_fold(fold: Fold, table: pd.DataFrame, indices: Predictors | None) -> np.ndarray:
     """Quantiles in mm a day, by origin and lead."""
     start, after = fold.edges[:-1], fold.edges[1:]
-    table = table.reindex(start).assign(start=start, cut=start, after=after)
+    table = table.reindex(start).assign(start=start, cut=start, after=after, issue_day=start - 1)
     table["rate"] = np.append(fold.rate, np.full(fold.leads, np.nan))
     table = table.fillna(dict.fromkeys(["known_mm", "known_days", "early_mm", "early_days"], 0))
-    outlook = issue(Evidence(table), fold.origins + 1, fold.leads).outlook
+    outlook = issue(Evidence(table, indices, fold.leads), fold.origins + 1).outlook
     return outlook.quantiles() / (after - start)[fold.targets][..., None]

@@ -10,6 +10,7 @@ from lunarbook.rain.months import DECIMALS, MIN_COVERAGE
 NORMAL_YEARS = range(1991, 2021)
 NORMAL_PERIOD = f"{NORMAL_YEARS[0]}-{NORMAL_YEARS[-1]}"
 MIN_NORMAL_YEARS = 24  # 80% of them
+MIN_OWN_YEARS, MAX_OWN_YEARS = 8, 50
 MIN_SPI_YEARS = 8
 MIN_WET_YEARS = 4
 MAX_SPI = 3.09  # one in a thousand, which no record here can tell from rarer
@@ -41,6 +42,26 @@ def standard_normals(record: pd.DataFrame, periods: pd.DataFrame) -> np.ndarray:
     """Each period's mean over 1991-2020; empty where the record has under 24 of those years."""
     totals = pd.DataFrame(same_dates(record, periods, NORMAL_YEARS))
     return totals.mean(axis=1).where(totals.count(axis=1) >= MIN_NORMAL_YEARS).to_numpy()
+
+
+def normals(record: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
+    """Each period's `normal_mm`, with the `normal_period` and the `normal_years` behind it.
+
+    It is the mean for 1991-2020 where the record has 24 of those years, or else that of the 50
+    years before the period. With under 8 years it is empty.
+    """
+    own_year = periods["start"].dt.year.to_numpy()[:, None]
+    years = range(own_year.min() - MAX_OWN_YEARS, own_year.max())
+    totals = pd.DataFrame(same_dates(record, periods, years), periods.index, years)
+    totals = totals.where((own_year - MAX_OWN_YEARS <= years) & (years < own_year))
+    is_standard = totals.reindex(columns=NORMAL_YEARS).count(axis=1) >= MIN_NORMAL_YEARS
+    totals.loc[is_standard, ~totals.columns.isin(NORMAL_YEARS)] = np.nan
+    read = totals.notna()
+    first, last = read.idxmax(axis=1), read.iloc[:, ::-1].idxmax(axis=1)
+    period = (first.astype(str) + "-" + last.astype(str)).mask(is_standard, NORMAL_PERIOD)
+    found = {"normal_mm": totals.mean(axis=1), "normal_period": period}
+    table = pd.DataFrame(found).assign(normal_years=read.sum(axis=1))
+    return table[table["normal_years"] >= MIN_OWN_YEARS].reindex(periods.index)
 
 
 def spi(totals: np.ndarray) -> float:

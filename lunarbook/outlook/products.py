@@ -1,6 +1,7 @@
 """The outlook as users get it: amounts and chances, beside the usual ones and the past skill."""
 
 from datetime import date
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -8,26 +9,30 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook.indices import warn_if_late
-from lunarbook.outlook.normals import NORMAL_PERIOD, standard_normals
-from lunarbook.outlook.scoring import skill
-from lunarbook.outlook.verification import TERCILE_COLUMNS, PastOutlooks, past_outlooks
-from lunarbook.rain.calendars import DAY
-from lunarbook.rain.climate import Rain
-from lunarbook.rain.months import to_months
+from lunarbook.outlook.indices import indices_used, load_indices, warn_if_late
+from lunarbook.outlook.verification import (
+    TERCILE_COLUMNS,
+    TOTAL_MONTHS,
+    PastOutlooks,
+    past_outlooks,
+    skill,
+)
+from lunarbook.rain.calendars import DAY, days_in
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
-from lunarbook.reading import ReadOptions
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.predictors import SHORTEST_MONTH, read_predictors
+from lunarbook.settings import Parameters
 
-TOTAL_MONTHS = 3
 TOTAL = "three_month_"
-FITTED = "fitted"  # the `normal_period` of the smooth climatology's mean
+LONG_PAST = 92 * DAY
 MAX_DAYS_AHEAD = 366
 AMOUNT_BOUNDS = np.array([100, 300, 500])  # BMKG's classes of a month's rain, in mm
 SHARE_BOUNDS = np.array([0.85, 1.15])  # BMKG's classes of its share of normal
 MIN_NORMAL_MM = 0.1
 AMOUNT_COLUMNS = [
     *("lead", "start", "end", "actual_mm", "forecast_mm", *QUANTILE_COLUMNS),
-    *("label", "season", "normal_mm", *TERCILE_COLUMNS),
+    *("label", "season", "normal_mm", *TERCILE_COLUMNS, "mean_mm", "measured_mm"),
 ]
 # Each set of classes, from dry to wet. The CSV has `chance_CLASS` and `SET_skill`.
 CLASSES = {
@@ -53,6 +58,12 @@ def day_of_issue(issued: str | date | None) -> pd.Timestamp:
     return day
 
 
+def day_in_book(record: pd.DataFrame, issued: str | date | None) -> pd.Timestamp:
+    """The same for a chapter; but if the record ended long ago, the day after its end."""
+    day, last = day_of_issue(issued), record["end"].iloc[-1]
+    return last + DAY if issued is None and day - last > LONG_PAST else day
+
+
 def as_of(options: Options, issued: str | date | None) -> Options:
     """The reader's options, made to stop on the day of issue so that nothing later judges it."""
     if issued is None:
@@ -73,105 +84,117 @@ def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
     return seen.assign(suspect=seen["suspect"] & shown_by_then)
 
 
+def given_predictors(settings: Parameters, path: Path | None = None) -> Predictors | None:
+    """The predictors of the settings, or of another file, as they stood on the day of issue."""
+    given = path or settings.predictors
+    if not isinstance(given, str | Path):
+        return given
+    until = day_of_issue(settings.issued)
+    return read_predictors(Path(given).expanduser(), settings.predictor_delay, until)
+
+
+def issue_outlook(station: Station, settings: Parameters) -> pd.DataFrame:
+    """`make_outlook`, with the indices and the predictors that the settings name."""
+    predictors, indices = given_predictors(settings), load_indices(settings.indices)
+    return make_outlook(
+        station, settings.calendar, indices, settings.threshold, settings.issued, predictors
+    )
+
+
 def make_outlook(
     station: Station,
     calendar: str,
-    indices: pd.DataFrame | None,
+    indices: Predictors | None,
     threshold: float | None = None,
     issued: str | date | None = None,
+    predictors: Predictors | None = None,
 ) -> pd.DataFrame:
     """The month that holds the day of issue and the eleven after, a row for each.
 
-    The first three months together are in the `three_month_` columns of the row for lead 3.
+    The next three months together are in the `three_month_` columns of the row for lead 3.
     """
     day = day_of_issue(issued)
     record = record_until(station.record, day)
-    months = to_months(record, calendar, hindsight=True)
-    past = past_outlooks(record, months, indices, day)
-    table = outlook_table(record, months, past, day, threshold)
+    past = past_outlooks(record, calendar, indices, day, predictors=predictors)
+    table = outlook_table(past, threshold)
     if indices is not None:
         warn_if_late(indices, day)
+        for name, index in indices_used(indices, day).iterrows():
+            table[name], table[f"{name}_end"] = index["value"], index["end"]
     return table.assign(station=station.name)[["station", *table]]
 
 
-def outlook_table(
-    record: pd.DataFrame,
-    months: pd.DataFrame,
-    past: PastOutlooks,
-    issued: pd.Timestamp,
-    threshold: float | None,
-) -> pd.DataFrame:
+def outlook_table(past: PastOutlooks, threshold: float | None = None) -> pd.DataFrame:
     """The last of the past outlooks, described."""
     if threshold is not None and not 0 <= threshold < np.inf:
         raise LunarbookError(f"Bad threshold {threshold!r}. Give a total of 0 mm or more.")
-    fitted = past.usual.mean()[past.latest]
-    if np.isnan(fitted).all():
+    rows = past.rows[past.latest].reset_index(drop=True)
+    if rows["normal_mm"].isna().all():
         raise TooShortError(
             "The record has too few readings at the times of year that the outlook covers."
         )
-    standard = np.where(np.isnan(fitted), np.nan, standard_normals(record, past.rows[past.latest]))
-    normal = np.where(np.isnan(standard), fitted, standard)
-    table = _described(past, normal, threshold)
+    table = _described(past, threshold)
+    if len(rows) > TOTAL_MONTHS and days_in(rows).max() >= SHORTEST_MONTH:
+        total = _described(past.next_three(), threshold).set_index("lead")
+        monthly_only = total.columns.str.endswith(("actual_mm", *MONTHLY_ONLY))
+        table = table.join(total.loc[:, ~monthly_only].add_prefix(TOTAL), on="lead")
 
-    total = _described(past.together(TOTAL_MONTHS), normal[:TOTAL_MONTHS].sum(), threshold)
-    monthly_only = total.columns.str.endswith(("actual_mm", *MONTHLY_ONLY))
-    total = total.loc[:, ~monthly_only].set_index("lead")
-    table = table.join(total.add_prefix(TOTAL), on="lead")
-
-    last_reading = record.loc[~record["suspect"], "end"].max()
-    days_known = months.set_index("start")["days_known"]
-    heading = {"calendar": months["calendar"].iloc[0], "model": "outlook", "origin": last_reading}
-    table = table.assign(
-        **heading,
-        issued=issued,
-        days_measured=days_known.reindex(table["start"], fill_value=0).to_numpy(),
-        normal_period=np.where(np.isnan(standard), FITTED, NORMAL_PERIOD),
-    )
-    table["normal_period"] = table["normal_period"].where(table["normal_mm"].notna())
-    return table[[*heading, *table.columns.drop(list(heading))]]
+    last_reading = past.record.loc[~past.record["suspect"], "end"].max()
+    heading = {"calendar": past.months["calendar"][0], "model": "outlook", "origin": last_reading}
+    table = table.assign(issued=past.issued).join(rows[["days_measured", "normal_period"]])
+    return table.assign(**heading)[[*heading, *table]]
 
 
-def _described(past: PastOutlooks, normal: np.ndarray, threshold: float | None) -> pd.DataFrame:
-    """The last outlook's amounts and chances, and the past skill at each lead and season."""
-    latest = past.latest
-    outlook = past.outlook[latest]
-    rows = past.table()[latest].reset_index(drop=True)
-    rows = rows.assign(actual_mm=np.nan, forecast_mm=rows["q50"], normal_mm=np.round(normal, 3))
-    table = rows.filter(AMOUNT_COLUMNS)
+def chances(past: PastOutlooks, threshold: float | None = None) -> pd.DataFrame:
+    """Every row of the past outlooks, with its amounts, its chances and the usual ones."""
+    columns = {"mean_mm": past.outlook.mean(), "measured_mm": past.outlook.measured}
+    for prefix, rain in {"chance": past.outlook, "usual_chance": past.usual}.items():
+        for kind, bounds in _bounds(past, threshold).items():
+            between = np.abs(np.diff(rain.chance_over(bounds), prepend=1, append=0)).round(6)
+            names = [f"{prefix}_{name}" for name in CLASSES[kind]]
+            columns |= dict(zip(names, between.T, strict=True))
+    return past.table().join(pd.DataFrame(columns))
 
-    normals = past.usual.mean()
-    normals[latest] = normal
+
+def _bounds(past: PastOutlooks, threshold: float | None) -> dict[str, np.ndarray]:
+    """The amounts that part each set of `CLASSES`."""
+    normal = past.rows["normal_mm"].to_numpy()
     bounds = {
         "tercile": past.terciles(),
         "any_rain": np.zeros(1),
         "amount": AMOUNT_BOUNDS,
-        "percent": np.outer(np.where(normals >= MIN_NORMAL_MM, normals, np.nan), SHARE_BOUNDS),
+        "percent": np.outer(np.where(normal >= MIN_NORMAL_MM, normal, np.nan), SHARE_BOUNDS),
     }
+    return bounds if threshold is None else bounds | {"threshold": np.array([threshold])}
+
+
+def _described(past: PastOutlooks, threshold: float | None) -> pd.DataFrame:
+    """The last outlook's amounts and chances, and the past skill at each lead and season."""
+    rows = chances(past, threshold)[past.latest].reset_index(drop=True)
+    rows = rows.assign(actual_mm=np.nan, forecast_mm=rows["q50"]).round({"normal_mm": 3})
+    table = rows.filter(AMOUNT_COLUMNS)
     if threshold is not None:
-        bounds["threshold"], table["threshold_mm"] = np.array([threshold]), threshold
-
-    def chances(prefix: str, rain: Rain) -> pd.DataFrame:
-        columns: dict[str, np.ndarray] = {}
-        for name, limits in bounds.items():
-            over = rain.chance_over(limits)[latest]
-            between = np.abs(np.diff(over, prepend=1, append=0)).round(6)
-            columns |= dict(zip(CLASSES[name], between.T, strict=True))
-        return pd.DataFrame(columns).add_prefix(prefix)
-
-    amounts = pd.DataFrame({"mean_mm": outlook.mean(), "measured_mm": outlook.measured})
-    parts = [chances("chance_", past.outlook), _track_record(past, bounds), amounts]
-    return table.join([*parts, chances("usual_chance_", past.usual)])
+        table["threshold_mm"] = threshold
+    if past.without is not None:
+        table["predictors_used"] = rows["informed"]
+    return table.join([rows.filter(like="chance_"), _track_record(past, threshold)])
 
 
-def _track_record(past: PastOutlooks, bounds: dict[str, np.ndarray]) -> pd.DataFrame:
+def _track_record(past: PastOutlooks, threshold: float | None) -> pd.DataFrame:
     errors, smooth = past.crps()
-    class_scores = {f"{name}_skill": past.rps(limits) for name, limits in bounds.items()}
+    bounds = _bounds(past, threshold)
+    class_scores = {f"{kind}_skill": past.rps(limits) for kind, limits in bounds.items()}
+    with_intervals = {"skill": smooth}
+    if past.without is not None:
+        informed = past.rows["informed"]
+        with_intervals["predictors_skill"] = np.where(informed, past.crps_without(), np.nan)
     leads, seasons, years = (past.rows[name].to_numpy() for name in ("lead", "season", "year"))
     table = []
     for lead, season in zip(leads[past.latest], seasons[past.latest], strict=True):
         alike = (leads == lead) & (seasons == season)
         row = {"months_scored": np.isfinite(errors[alike]).sum()}
-        row |= skill("skill", errors[alike], smooth[alike], years[alike])
+        for name, reference in with_intervals.items():
+            row |= skill(name, errors[alike], reference[alike], years[alike])
         for name, (score, reference) in class_scores.items():
             row[name] = skill(name, score[alike], reference[alike], years[alike])[name]
         table.append(row)

@@ -1,25 +1,97 @@
-"""A Bayesian ridge regression that weighs several priors by their evidence."""
+"""What is expected of each predictor, and the regression that weighs those views by evidence."""
+
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
+from lunarbook.outlook.evidence import LAST_DAYS, RECENT
+
+# An effect may change with the season: a constant, then three harmonics, ever less likely.
+WAVE_SIZES = np.array([1, 1, 0.7, 0.7, 0.4, 0.4])
+WAVES = 1 + len(WAVE_SIZES)
+DRIEST_ANGLE = 2 * np.pi * 8.5 / 12  # mid-September, when El Niño dries Indonesia most
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A predictor's effect, in standard deviations of rain for one of its own.
+
+    It is expected to be (mean + swing × cos(time of year - mid-September)) × fading ** months
+    ahead, give or take `size`. Its change with the season is `seasonal` times as uncertain.
+    """
+
+    size: float
+    mean: float = 0
+    swing: float = 0
+    fading: float = 0
+    seasonal: float = 1
+
+    def sizes(self) -> np.ndarray:
+        """The standard deviation of each wave's weight."""
+        return self.size * np.append(1, self.seasonal * WAVE_SIZES)
+
+    def means(self, months_ahead: np.ndarray) -> np.ndarray:
+        """The mean of each wave's weight, by lead and wave."""
+        weights = np.zeros(WAVES)
+        weights[:3] = (
+            self.mean,
+            self.swing * np.cos(DRIEST_ANGLE),
+            self.swing * np.sin(DRIEST_ANGLE),
+        )
+        return np.outer(self.fading**months_ahead, weights)
+
+
+# A view holds a prior for each predictor. The first three say that the oceans matter little,
+# somewhat or much, either way. The last is Indonesia's climate: El Niño and a positive dipole
+# bring drought, and wet and dry spells last. A short record can tell so sharp a view from the rest.
+GAUGE = {RECENT: Prior(0.03, mean=0.04, fading=0.8), LAST_DAYS: Prior(0.03, mean=0.06)}
+OWN_VIEWS = [
+    GAUGE | {"nino34": Prior(0.01), "dmi": Prior(0.005)},
+    GAUGE | {"nino34": Prior(0.05), "dmi": Prior(0.025)},
+    GAUGE | {"nino34": Prior(0.15), "dmi": Prior(0.075)},
+    {
+        RECENT: Prior(0.03, mean=0.16, fading=0.8),
+        LAST_DAYS: Prior(0.03, mean=0.1),
+        "nino34": Prior(0.05, mean=-0.25, swing=-0.25, fading=0.95),
+        "dmi": Prior(0.025, mean=-0.1, swing=-0.1, fading=0.8),
+    },
+]
+# A user's series, or forecasts, are worthless, useful or very useful.
+SERIES_PRIORS = [Prior(0.005), Prior(0.07), Prior(0.4, seasonal=0.3)]
+FORECAST_PRIORS = [Prior(0.005), Prior(0.2, seasonal=0.5), Prior(0.5, seasonal=0.1)]
+
+
+def views_of(observed: list[str], forecasts: list[str]) -> list[list[Prior]]:
+    """By view and predictor, the priors of every combination of views."""
+    given = [name for name in observed if name not in OWN_VIEWS[0]]
+    families = [OWN_VIEWS]
+    for names, priors in ((given, SERIES_PRIORS), (forecasts, FORECAST_PRIORS)):
+        families.append([dict.fromkeys(names, prior) for prior in priors] if names else [{}])
+    views = [own | series | outside for own, series, outside in product(*families)]
+    return [[view[name] for name in observed + forecasts] for view in views]
+
 
 def posterior_effects(
-    design: np.ndarray, target: np.ndarray, weight: np.ndarray, sizes: np.ndarray
+    design: np.ndarray, target: np.ndarray, weight: np.ndarray, means: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
     """The mean of β in target = design β + standard noise, by lead and term.
 
-    `design` is by lead, month and term, and `weight` is each month's information. `target` is
-    already weighted. Each row of `sizes` is one prior, β ~ Normal(0, S²) with S = diag(row).
+    design: by lead, month and term. target (already weighted) and weight: by lead and month.
+    Under each view β ~ Normal(m, S²), with m in `means` by view, lead and term, and the diagonal
+    of S in `sizes` by view and term.
     """
-    gram = (design.mT * weight[:, None]) @ design  # X'WX
-    pull = (target[:, None] @ design)[:, 0]  # X'y
-    sizes = sizes[:, None]  # from here on, the first axis is the prior
+    gram = (design.mT * weight[:, None]) @ design  # G = X'WX, by lead, term and term
+    pull = (target[:, None] @ design)[:, 0]  # X'y, by lead and term
+    sizes = sizes[:, None]  # from here on, the axes are view, lead and term
 
-    # A = S X'WX S + I, and β = S A⁻¹ S X'y
+    # A = S G S + I, and β = m + δ, where δ = S A⁻¹ S r for the pull that is left, r = X'y - G m
+    left = pull - np.vecdot(gram, means[..., None, :])
     precision = sizes[..., :, None] * gram * sizes[..., None, :] + np.eye(sizes.shape[-1])
-    effects = sizes * np.linalg.solve(precision, (sizes * pull)[..., None])[..., 0]
+    change = sizes * np.linalg.solve(precision, (sizes * left)[..., None])[..., 0]
 
-    # log p(y | prior) = (β'X'y - log det A) / 2, plus a constant
-    log_evidence = (np.vecdot(effects, pull) - np.linalg.slogdet(precision)[1]) / 2
+    # log p(y | view) = (m'(X'y + r) + δ'r - log det A) / 2, plus a constant
+    fit = np.vecdot(means, pull + left) + np.vecdot(change, left)
+    log_evidence = (fit - np.linalg.slogdet(precision)[1]) / 2
     belief = np.exp(log_evidence - np.logaddexp.reduce(log_evidence))
-    return (belief[..., None] * effects).sum(axis=0)
+    return (belief[..., None] * (means + change)).sum(axis=0)

@@ -1,63 +1,93 @@
-"""A user's file of predictors: a column of dates or months, and a column for each series."""
+"""A user's file of predictors: each row's period, perhaps its `issued`, and columns of numbers."""
 
 import logging
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from lunarbook.errors import LunarbookError, errors_in
-from lunarbook.rain.calendars import day_numbers
-from lunarbook.rain.predictors import Predictors
+from lunarbook.rain.calendars import DAY, day_numbers
+from lunarbook.rain.predictors import COLUMNS, Predictors
 from lunarbook.reading.dates import read_days
-from lunarbook.reading.named_columns import rows_by_name
+from lunarbook.reading.small_tables import SURPLUS, read_table
 
-DATE_COLUMNS = [("date",), ("year", "month", "day"), ("year", "month"), ("month",)]
+HEADERS = [("start", "end"), ("date",), ("year", "month", "day"), ("year", "month"), ("month",)]
+NOT_SERIES = ["start", "end", "date", "year", "month", "day", "issued", SURPLUS]
+NAMES_A_DAY = r"\w+\W+\w+\W+\w|\d{8}|\d{5}(?:\.\d+)?$|\d\d[A-Za-z]{3}\d"
 NO_VALUE = ["na", "n/a", "nan", "null", "#n/a", "-"]
-MISSING_CODES = [-99, -99.9, -99.99, -999, -999.9, -9999, -9999.9, 8888, 9999]
-MONTH_DAYS = range(28, 32)
-LONGEST_DEKAD = 11
+# Sizes that mean "missing" where they lie outside a series' other values, or far outside them.
+CODES = [99.9, 99.99, 999, 999.9, 999.99, 8888, 9999, 9999.9, 99999, 32767, 32768, 65535]
+FAR_CODES, HUGE = [9, 9.9, 9.99, 9.999, 99, 888], 1e15
+FAR = 8  # times the range of the ordinary values
 MAX_SERIES = 50
+SHORTEST_MONTH, LONGEST_MONTH, LONGEST_YEAR = 28, 31, 366
+MIN_DATES = 4  # a column with fewer values shows no step of its own
+TELLING_RUNS = 8  # so many equally long runs of one value, in a row, are no accident
+SAY_PERIODS = "Give it one row for each value, with the columns start and end."
 
 
-def read_predictors(path: Path, delay: int | None = None) -> Predictors:
-    """The file's series. A row is known `delay` days after the day, week or month it covers.
+def read_predictors(
+    path: Path, delay: int | None = None, until: pd.Timestamp | None = None
+) -> Predictors:
+    """The file's series. Rows dated after `until` are not even read.
 
-    Without a delay, it is known one more such period later. That also keeps a centred
-    three-month mean, such as the Oceanic Niño Index, from showing a month that is yet to come.
+    A row is known on the day in `issued`, or else `delay` days after its period. Without either,
+    it is known one more such period later, up to a month. That also keeps a centred three-month
+    mean, such as the Oceanic Niño Index, from showing a month that is yet to come.
     """
-    cells, dates = _dated_cells(path)
+    cells = read_table(path, *HEADERS, keep_long=True)
     with errors_in(path.name):
-        days = read_days(dates.tolist())
-        if days.has_duplicates:
-            twice = dates[days.duplicated()].iloc[0]
-            raise LunarbookError(f"{twice} is listed twice. Give one row to each day or month.")
-        series = {name: _numbers(column.set_axis(dates)) for name, column in cells.items()}
-        table = pd.DataFrame(series, dates).set_axis(days).sort_index().dropna(axis=1, how="all")
-        if not 1 <= table.shape[1] <= MAX_SERIES or len(table) < 2:
-            raise LunarbookError(f"Predictors need dated rows of 1 to {MAX_SERIES} numbers.")
-        known_on = _known_on(table.index, delay)
-    logging.getLogger("lunarbook").info(f"Predictors from {path.name}: {', '.join(table)}.")
-    return Predictors(tuple(table), known_on, table.to_numpy(float))
+        dates = _dates(cells)
+        if until is not None:
+            dated = dates["issued"].fillna(dates["end"]).fillna(dates["start"])
+            cells, dates = cells[dated <= until], dates[dated <= until]
+        if (too_long := cells[SURPLUS].notna()).any():
+            row = dates["text"][too_long].iloc[0]
+            raise LunarbookError(f"The row for {row} has too many cells. Quote its commas.")
+        columns = cells.drop(columns=NOT_SERIES, errors="ignore").set_axis(dates["text"])
+        numbers = {name: _without_codes(_numbers(column)) for name, column in columns.items()}
+        numbers = {name: values for name, values in numbers.items() if values.notna().any()}
+        if not 1 <= len(numbers) <= MAX_SERIES:
+            by_then = "" if until is None else f" by {until:%Y-%m-%d}"
+            raise LunarbookError(
+                f"Predictors need dated rows of 1 to {MAX_SERIES} numbers{by_then}."
+            )
+        is_stated = {"start", "end"} <= set(cells) or dates["issued"].notna().any()
+        series = [_periods(dates, values, is_stated) for values in numbers.values()]
+    predictors = Predictors(pd.concat([_known(rows, delay) for rows in series], ignore_index=True))
+    logging.getLogger("lunarbook").info(
+        f"Predictors from {path.name}: {', '.join(predictors.names)}."
+    )
+    return predictors
 
 
-def _dated_cells(path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """The cells of the series, and each row's date as text."""
-    for names in DATE_COLUMNS:
-        try:
-            rows = rows_by_name(path, names)
-        except LunarbookError as error:
-            if "needs a header" in str(error):
-                continue
-            raise
-        fullest = max(rows, key=len, default={})  # rows lack their empty cells, and so their order
-        cells = pd.DataFrame([fullest, *rows], dtype="str").iloc[1:]
-        parts = cells.reindex(columns=names).astype("str")
-        if parts.empty or parts.isna().any(axis=None):
-            raise LunarbookError(f"{path.name}: Every row needs its {' and '.join(names)}.")
-        series = cells.drop(columns=["date", "year", "month", "day"], errors="ignore")
-        return series, parts.agg("-".join, axis=1)
-    raise LunarbookError(f"{path.name} needs a header with a column date, or month.")
+def _dates(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `start` and its `text`; then its `end` and `issued`, where the file gives them."""
+    names = next(list(header) for header in HEADERS if set(header) <= set(cells))
+    if cells.empty or cells[names].isna().any(axis=None):
+        raise LunarbookError(f"Every row needs its {' and '.join(names)}.")
+
+    def days(texts: pd.Series) -> pd.Series:
+        found = read_days(texts.tolist()) if len(texts) else pd.DatetimeIndex([])
+        return pd.Series(found, texts.index).reindex(cells.index)
+
+    first = cells["start"] if "end" in names else cells[names].agg("-".join, axis=1)
+    last = cells["end"] if "end" in names else first
+    is_month = ~last.str.match(NAMES_A_DAY)
+    end = days(last).mask(is_month, days(last) + pd.offsets.MonthEnd(0))
+    issued = cells.get("issued", first[:0]).dropna()
+    if len(vague := issued[~issued.str.match(NAMES_A_DAY)]):
+        raise LunarbookError(
+            f"{vague.iloc[0]!r}, under issued, is no day. Write it like 2022-09-08."
+        )
+    dates = pd.DataFrame({"text": first, "start": days(first), "issued": days(issued)})
+    dates["end"] = end.where(is_month | ("end" in names))
+    length = (dates["end"] - dates["start"]).dt.days + 1
+    if len(bad := first[(length < 1) | (length > LONGEST_YEAR)]):
+        raise LunarbookError(f"The period from {bad.iloc[0]} must last from a day to a year.")
+    return dates
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
@@ -76,17 +106,102 @@ def _numbers(cells: pd.Series) -> pd.Series:
             f"{unread.iloc[0]!r}, for {unread.index[0]} in the column {cells.name}, is not a "
             "number. Leave a missing value empty."
         )
-    return numbers.mask(numbers.isin(MISSING_CODES))
+    return numbers.where(np.isfinite(numbers))
 
 
-def _known_on(dates: pd.DatetimeIndex, delay: int | None) -> np.ndarray:
-    """The day number on which each row is known. A row covers the usual step from its date."""
-    days = day_numbers(dates)
-    step = int(np.median(np.diff(days)))
-    if step > max(MONTH_DAYS):
-        raise LunarbookError(f"The rows are {step} days apart. Give monthly or daily values.")
-    if step in MONTH_DAYS:
-        months = dates.to_period("M") + (1 if delay is None else 0)
-        return day_numbers(months.end_time) + (delay or 0)
-    last_covered = days + (LONGEST_DEKAD if step == 10 else step) - 1
-    return last_covered + (step if delay is None else delay)
+def _without_codes(numbers: pd.Series) -> pd.Series:
+    """The column less its codes for a missing value. Any other stray far from the rest is asked."""
+    size = numbers.abs().round(3)
+    is_code, is_far_code = (
+        size.isin(CODES) | (size >= HUGE) | (numbers == -99),
+        size.isin(FAR_CODES),
+    )
+    others = numbers[~is_code & ~is_far_code].dropna()
+    low, high = others.drop_duplicates().quantile([0.05, 0.95])
+    reach = FAR * (high - low) if high > low else np.inf
+    is_far = (numbers < low - reach) | (numbers > high + reach)
+    outside = ~numbers.between(others.min(), others.max())
+    numbers = numbers.mask(is_code & outside | is_far_code & is_far)
+    strays = numbers[is_far].dropna()
+    if 0 < len(strays) < numbers.count() / 10:  # more than that are a change of level
+        raise LunarbookError(
+            f"{strays.iloc[0]:g}, for {strays.index[0]} in the column {numbers.name}, lies far "
+            f"from its other values ({low:g} to {high:g}). If it means missing, leave it empty. "
+            "If it is real, give the column's square root or logarithm."
+        )
+    return numbers
+
+
+def _periods(dates: pd.DataFrame, values: pd.Series, is_stated: bool) -> pd.DataFrame:
+    """One column's values, with their periods. Unless the file states them, its own step does."""
+    rows = dates.assign(name=values.name, value=values.to_numpy()).dropna(subset="value")
+    if len(twice := rows["text"][rows.duplicated(["start", "end", "issued"])]):
+        raise LunarbookError(f"{twice.iloc[0]} is listed twice. Give one row to each period.")
+    rows = rows.sort_values("start")
+    if is_stated and rows["end"].notna().all():
+        return rows
+    if not is_stated:
+        rows = _not_filled_down(rows)
+    starts = (rows if len(rows) >= MIN_DATES else dates)["start"].drop_duplicates().sort_values()
+    gaps = np.diff(day_numbers(starts))
+    step = int(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else 0
+    ordinary = gaps[np.abs(gaps - step) <= step / 4]
+    if step > LONGEST_MONTH or len(ordinary) < max(len(gaps) / 2, 1):
+        spacing = f"{step} days apart" if step > LONGEST_MONTH else "too few or too uneven"
+        raise LunarbookError(
+            f"The dates of {values.name} are {spacing}, so its periods are unclear. {SAY_PERIODS}"
+        )
+    if not is_stated:
+        _refuse_longer_periods(rows, step)
+    # A month goes by its first, its middle or its last day. Any other date starts its period.
+    day = starts.dt
+    if step >= SHORTEST_MONTH and (day.day.isin([1, 14, 15, 16]) | day.is_month_end).all():
+        months = rows["start"].dt.to_period("M").dt
+        return rows.assign(start=months.start_time, end=months.end_time.dt.normalize())
+    return rows.assign(end=rows["start"] + (ordinary.max() - 1) * DAY)
+
+
+def _not_filled_down(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each month, dekad or week, if its value is merely repeated through it."""
+    days = rows["start"]
+    first_change = days[(rows["value"] != rows["value"].iloc[0]).idxmax()]
+    into_month = days.dt.day - 1
+    into_dekad = into_month - 10 * (into_month // 10).clip(upper=2)
+    for days_in in (into_month, into_dekad, (days - first_change).dt.days % 7):
+        periods = rows.assign(start=days - days_in * DAY)
+        once = periods.drop_duplicates(["start", "value"])
+        if once["start"].is_unique and len(once) <= len(rows) / 2:
+            return once
+    return rows
+
+
+def _refuse_longer_periods(rows: pd.DataFrame, step: int) -> None:
+    """Ask about values that seem to cover more than their step, for they would be seen early."""
+    slopes = rows["value"].diff().to_numpy()
+    runs = np.diff(day_numbers(rows["start"])[slopes != 0])  # the days that each value lasts
+    if len(runs) < TELLING_RUNS:
+        return
+    windows = sliding_window_view(runs, TELLING_RUNS)
+    shortest, longest = windows.min(axis=1), windows.max(axis=1)
+    regular = (shortest >= max(1.8 * step, 4)) & (shortest >= 0.9 * longest)
+    lingers = np.mean(runs < 1.5 * step) < 0.05
+    bends = np.abs(np.diff(slopes[1:])) / np.abs(slopes[1:]).mean()
+    straight = np.mean((bends < 0.05) & (slopes[2:] != 0)) > 0.7 and (bends > 0.5).sum() >= 3
+    if regular.any() or lingers or straight:
+        sign = "runs in straight lines" if straight else "at times changes less often than its rows"
+        raise LunarbookError(
+            f"The column {rows['name'].iloc[0]} {sign}, as if filled in from longer periods, and "
+            f"could then be seen before they end. {SAY_PERIODS}"
+        )
+
+
+def _known(rows: pd.DataFrame, delay: int | None) -> pd.DataFrame:
+    """With `known_on`. Forecasts among observed values become a predictor of their own."""
+    after = rows["end"] + DAY
+    length = after - rows["start"]
+    next_month = after + pd.DateOffset(months=1)
+    one_more = (after + length).where(length < SHORTEST_MONTH * DAY, next_month) - DAY
+    known_on = rows["issued"].fillna(one_more if delay is None else rows["end"] + delay * DAY)
+    is_forecast = known_on < rows["end"]
+    name = rows["name"].mask(is_forecast & (not is_forecast.all()), rows["name"] + "_forecast")
+    return rows.assign(name=name, known_on=known_on)[COLUMNS]

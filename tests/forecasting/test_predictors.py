@@ -29,9 +29,9 @@ def latest(fold):
 
 @pytest.fixture
 def read(tmp_path):
-    def from_text(text, delay=None):
+    def from_text(text, delay=None, until=None):
         (tmp_path / "ocean.csv").write_text(text, "utf-8")
-        return read_predictors(tmp_path / "ocean.csv", delay)
+        return read_predictors(tmp_path / "ocean.csv", delay, until and pd.Timestamp(until))
 
     return from_text
 
@@ -68,15 +68,18 @@ def test_the_columns_keep_the_files_order(read):
 
 @given(st.lists(st.integers(0, 400), min_size=1, unique=True), st.integers(1, 12))
 def test_a_value_reaches_no_month_that_ends_before_it_is_known(days, months):
-    known_on, edges = np.sort(days), np.arange(14) * 30
-    later = (known_on >= edges[months])[:, None]
-    assert not np.nansum(Predictors(("a",), known_on, later * 1.0).by_month(edges)[:months])
+    known_on, edges = pd.to_datetime(days, unit="D"), np.arange(14) * 30
+    later = np.array(days) >= edges[months]
+    for shift in pd.to_timedelta([0, 20], "D"):  # observed, and forecast
+        period = {"start": known_on + shift, "end": known_on + 2 * shift}
+        rows = pd.DataFrame({"name": "a", **period, "known_on": known_on, "value": later * 1.0})
+        assert not np.nansum(Predictors(rows).by_month(edges)[:months])
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("when,a\n2020-01,1\n", "a column date, or month"),
+        ("when,a\n2020-01,1\n", "or date; or"),
         ("month,a\n2020-01,1\n2020-01,2\n", "2020-01 is listed twice"),
         ("month,a\n2020-01,1\n2020-02,warm\n", "'warm', for 2020-02 in the column a"),
         ("month;a\n2020-01;1,234\n2020-02;987\n", "could be read two ways"),
@@ -84,11 +87,102 @@ def test_a_value_reaches_no_month_that_ends_before_it_is_known(days, months):
         ("month,a\n2020-01,1\n,2\n", "Every row needs its month"),
         ("month\n2020-01\n2020-02\n", "1 to 50 numbers"),
         ("month,a\n2020-01,1\n2021-01,2\n", "366 days apart"),
+        ("month,a,A\n2020-01,1,2\n2020-02,2,3\n", "two columns called 'a'"),
+        ("month,a\n2020-01,1,5\n2020-02,2\n", "2020-01 has too many cells"),
+        ("month,issued,a\n2020-02,2020-01,1\n", "'2020-01', under issued, is no day"),
+        ("start,end,a\n2020-02-01,2020-01-31,1\n", "from a day to a year"),
     ],
 )
 def test_a_doubtful_file_is_refused(read, text, message):
     with pytest.raises(LunarbookError, match=message):
         read(text)
+
+
+DAYS = pd.date_range("2000", "2009-12-31", name="date")
+NOISE = pd.Series(np.random.default_rng(1).normal(size=len(DAYS)).round(3), DAYS, name="noise")
+
+
+def rows_of(predictors, name):
+    return predictors.rows[predictors.rows["name"] == name].reset_index(drop=True)
+
+
+@pytest.mark.parametrize("dates", ["MS", "ME", "W-WED", "dekad"])
+@pytest.mark.parametrize("between", ["", "-999", "filled"])
+def test_a_column_merged_into_a_daily_file_keeps_its_own_step(read, dates, between):
+    days = DAYS[DAYS.day.isin([1, 11, 21])] if dates == "dekad" else DAYS.to_series().asfreq(dates)
+    own = NOISE[NOISE.index.isin(days)].round(1).rename("a")
+    daily = own.reindex(DAYS)
+    if between == "filled":
+        daily = daily.bfill() if dates == "ME" else daily.ffill()
+    merged = read(pd.concat([NOISE, daily], axis=1).to_csv(na_rep=between.strip("filed")))
+    pd.testing.assert_frame_equal(rows_of(merged, "a"), read(own.to_csv()).rows)
+    assert len(rows_of(merged, "noise")) == len(DAYS)
+
+
+MONTHLY = NOISE.where(DAYS.day == 1)
+UNCLEAR = {
+    "monthly, then daily": MONTHLY.where(DAYS.year < 2003, NOISE),
+    "filled down, then daily": MONTHLY.ffill().where(DAYS.year < 2003, NOISE),
+    "filled from mid-month": NOISE.where(DAYS.day == 15).ffill(),
+    "interpolated": MONTHLY.interpolate().round(3),
+    "quarters filled down": MONTHLY.where(DAYS.month % 3 == 1).ffill().asfreq("MS"),
+    "seasons filled down": MONTHLY.where(DAYS.month.isin([4, 11])).ffill(),
+    "quarters": MONTHLY.where(DAYS.month % 3 == 1).asfreq("MS"),
+}
+
+
+@pytest.mark.parametrize("kind", UNCLEAR)
+def test_a_column_whose_step_is_unclear_is_asked_about(read, kind):
+    with pytest.raises(LunarbookError, match="noise.*start and end"):
+        read(UNCLEAR[kind].to_csv())
+
+
+def test_real_daily_series_are_not_asked_about(read, real_data):
+    mjo = pd.read_csv(real_data / "indices/romi.cpcolr.1x.txt", sep=r"\s+", header=None)
+    table = mjo[[0, 1, 2, 4]].set_axis(["year", "month", "day", "romi"], axis=1)
+    table["phase"] = np.arctan2(mjo[5], mjo[4]) // (np.pi / 4)
+    assert len(read(table.to_csv(index=False)).rows) == 2 * len(table)
+    rain = (real_data / "stations/tel_aviv.csv").read_text()
+    assert (read(rain).rows.eval("start == end")).all()
+
+
+@pytest.mark.parametrize("code", ["999", "99.99", "1.E36", "-9.99e33", "-99", "99", "-32768"])
+def test_a_code_is_a_missing_value(read, code):
+    cells = INDEX.round(2).astype(str)
+    coded, blank = (read(cells.mask(MONTHS.month == 5, each).to_csv()) for each in (code, ""))
+    pd.testing.assert_frame_equal(coded.rows, blank.rows)
+
+
+def test_a_value_like_a_code_stays_among_its_like_and_a_stray_is_asked_about(read):
+    assert 999 in read((1000 + 5 * INDEX).round().to_csv()).rows["value"].tolist()
+    with pytest.raises(LunarbookError, match="-777, for 1990-05 in the column index"):
+        read(INDEX.mask(MONTHS == "1990-05", -777).to_csv())
+
+
+@pytest.mark.parametrize("later", ["1o.5", "1,5", "777", "1\n2000-02,2", "1\n2000-02-02,2"])
+def test_rows_after_the_day_of_issue_change_nothing(read, later):
+    cut = INDEX[:"1999-12"].to_csv()
+    whole = read(f"{cut}2000-02,{later}\n", until="2000-01-20")
+    pd.testing.assert_frame_equal(whole.rows, read(cut).rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "month,issued,a\n2020-03,2020-01-10,1\n2020-03,2020-02-10,2\n2020-04,2020-02-10,3\n",
+        "date,issued,a\n2020-03-01,2020-01-10,1\n2020-03-01,2020-02-10,2\n2020-04-01,2020-02-10,3",
+        "issued,start,end,a\n2020-02-10,2020-03,2020-03,2\n2020-02-10,2020-03,2020-04,3\n",
+    ],
+)
+def test_a_model_gets_the_latest_forecast_for_the_month_to_come(read, text):
+    np.testing.assert_array_equal(read(text).by_month(EDGES)[[0, 1, 4], 0], [np.nan, 2, np.nan])
+
+
+def test_forecasts_among_observed_values_are_a_predictor_of_their_own(read):
+    text = "month,issued,a\n2020-01,,1\n2020-02,2020-03-05,2\n2020-04,2020-03-05,3\n"
+    rows = read(text).rows
+    assert rows["name"].tolist() == ["a", "a", "a_forecast"]
+    assert rows["known_on"].dt.strftime("%m-%d").tolist() == ["02-29", "03-05", "03-05"]
 
 
 def with_index(index, folder, **options):

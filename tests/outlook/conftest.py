@@ -4,6 +4,7 @@ import pytest
 from scipy.signal import lfilter
 
 from lunarbook.outlook import load_indices
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import daily_record
 
 
@@ -29,6 +30,12 @@ def as_published(tmp_path_factory):
 @pytest.fixture(scope="session")
 def made_up_indices(ocean_months, as_published):
     return as_published(ocean_months)
+
+
+@pytest.fixture(scope="session")
+def indices_until(made_up_indices):
+    """Gives those that were published by a day."""
+    return lambda day: Predictors(made_up_indices.rows[made_up_indices.rows["known_on"] <= day])
 
 
 @pytest.fixture(scope="session")

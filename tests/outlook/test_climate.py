@@ -4,10 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lunarbook.forecasting.fold import QUANTILES
-from lunarbook.outlook import distribution
 from lunarbook.outlook.regression import posterior_effects
-from lunarbook.rain.climate import HARMONICS, Rain, fit_climate
+from lunarbook.rain import climate
+from lunarbook.rain.climate import HARMONICS, QUANTILES, Rain, fit_climate
 from lunarbook.rain.seasons import waves
 
 
@@ -33,8 +32,8 @@ def test_moments_give_the_distribution_back(wetness, spread):
 
 
 def test_totals_and_parts_agree_with_sums_of_independent_draws(monkeypatch):
-    monkeypatch.setattr(distribution, "MONTHS_CORRELATION", 0)
-    monkeypatch.setattr(distribution, "SPELL_EXPONENT", 1)
+    monkeypatch.setattr(climate, "MONTHS_CORRELATION", 0)
+    monkeypatch.setattr(climate, "SPELL_EXPONENT", 1)
     months, random = (
         Rain(np.array([[3.0, 8, 14]]), np.array([[4.0, 3, 3]])),
         np.random.default_rng(0),
@@ -66,11 +65,12 @@ def test_the_regression_is_ridges_weighed_by_their_likelihood():
     random = np.random.default_rng(0)
     design = random.normal(size=(60, 3))
     target = design @ [0.3, 0, -0.1] + random.normal(size=60)
-    sizes = np.array([0.05, 0.4])
-    ridges = [Ridge(size**-2, fit_intercept=False).fit(design, target).coef_ for size in sizes]
-    covariances = (size**2 * design @ design.T + np.eye(60) for size in sizes)
-    evidence = [stats.multivariate_normal(cov=each).pdf(target) for each in covariances]
-    found = posterior_effects(
-        design[None], target[None], np.ones((1, 60)), np.outer(sizes, [1] * 3)
-    )
+    sizes, means = np.array([[0.05] * 3, [0.4] * 3]), np.array([[0.2, 0.1, 0], [0, 0, 0]])
+    ridges, evidence = [], []
+    for size, mean in zip(sizes[:, 0], means, strict=True):
+        ridge = Ridge(size**-2, fit_intercept=False).fit(design, target - design @ mean)
+        ridges.append(mean + ridge.coef_)
+        covariance = size**2 * design @ design.T + np.eye(60)
+        evidence.append(stats.multivariate_normal(design @ mean, covariance).pdf(target))
+    found = posterior_effects(design[None], target[None], np.ones((1, 60)), means[:, None], sizes)
     assert found[0] == pytest.approx(np.average(ridges, axis=0, weights=evidence))

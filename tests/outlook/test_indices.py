@@ -3,13 +3,11 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.outlook import indices, load_indices
-from lunarbook.rain.calendars import day_numbers
 from lunarbook.reading import fetching
 
 WEEKS = """ Weekly SST data starts week centered on 2Sept1981
@@ -31,7 +29,11 @@ WEEKLY_FILE, DIPOLE_FILE, *PSL_FILES = (url.rpartition("/")[2] for url in indice
 
 
 def known(table, name, *days):
-    return indices.known_on(day_numbers(pd.to_datetime(days)), table[name]).tolist()
+    return [indices.indices_used(table, pd.Timestamp(day)).loc[name, "value"] for day in days]
+
+
+def values(table, name):
+    return table.rows[table.rows["name"] == name].set_index("known_on")["value"]
 
 
 @pytest.fixture
@@ -57,15 +59,15 @@ def noaa(monkeypatch, tmp_path):
 def test_each_value_is_known_only_from_its_publication(noaa):
     table = load_indices("noaa")
     assert known(table, "nino34", "2001-01-09", "2001-01-15", "2001-01-16") == [-0.7, -0.7, 0.6]
-    assert known(table, "dmi", "2001-01-24", "2001-01-25") == [0.1, -0.3]
-    assert np.isnan(known(table, "dmi", "2001-02-26"))  # overdue
+    assert known(table, "dmi", "2001-02-28", "2001-03-01") == [0.1, -0.3]
+    assert indices.indices_used(table, pd.Timestamp("2001-03-01"))["overdue"].tolist() == [1, 0]
 
 
 def test_slower_files_fill_only_the_times_that_prompter_ones_do_not_reach(noaa):
     table = load_indices("noaa")
-    assert table["dmi"].dropna().tolist() == [1.5, 0.1, -0.3]
+    assert values(table, "dmi").tolist() == [1.5, 2.5, 0.1, -0.3]
     assert known(table, "nino34", "2000-04-25") == [1.5]
-    pd.testing.assert_frame_equal(load_indices(noaa), table)  # the same files, saved in a folder
+    pd.testing.assert_frame_equal(load_indices(noaa).rows, table.rows)  # saved in a folder
 
 
 def test_a_download_is_kept_for_a_day(noaa, tmp_path):
@@ -80,10 +82,10 @@ def test_a_download_is_kept_for_a_day(noaa, tmp_path):
 def test_one_failed_download_is_named_and_not_kept(noaa, reply, caplog):
     file = noaa / DIPOLE_FILE
     file.unlink() if reply is None else file.write_text(reply)
-    assert load_indices("noaa")["dmi"].dropna().tolist() == [1.5, 2.5]
+    assert values(load_indices("noaa"), "dmi").tolist() == [1.5, 2.5]
     assert f"does without {DIPOLE_FILE}" in caplog.text
     file.write_text(DIPOLE, "utf-8")
-    assert load_indices("noaa")["dmi"].dropna().iloc[-1] == -0.3
+    assert values(load_indices("noaa"), "dmi").iloc[-1] == -0.3
 
 
 def test_when_all_downloads_fail_the_way_out_is_named(noaa):
@@ -94,7 +96,7 @@ def test_when_all_downloads_fail_the_way_out_is_named(noaa):
 
 
 def test_cpcs_own_weeks_follow_the_monthly_index(real_data):
-    weekly = load_indices(real_data / "indices" / WEEKLY_FILE)["nino34"]
+    weekly = values(load_indices(real_data / "indices" / WEEKLY_FILE), "nino34")
     lines = (real_data / "indices" / WEEKLY_FILE).read_text().splitlines()
     assert weekly.tolist() == [float(line[45:49]) for line in lines[4:]]
     by_month = weekly.groupby((weekly.index - pd.Timedelta(days=6)).strftime("%Y-%m")).mean()
@@ -130,5 +132,5 @@ def test_a_file_saved_by_a_spreadsheet_reads_the_same(tmp_path):
     text = "Indices\n\nMonth;NINO34;DMI\n2001-02;NA;-0,2\n;;\n2001-01;1,5;\n"
     (tmp_path / "a.csv").write_text(text)
     table = load_indices(str(tmp_path / "a.csv"))
-    assert table["nino34"].dropna().to_dict() == {pd.Timestamp("2001-02-10"): 1.5}
-    assert table["dmi"].dropna().to_dict() == {pd.Timestamp("2001-03-25"): -0.2}
+    assert values(table, "nino34").to_dict() == {pd.Timestamp("2001-02-10"): 1.5}
+    assert values(table, "dmi").to_dict() == {pd.Timestamp("2001-04-29"): -0.2}

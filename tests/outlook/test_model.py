@@ -10,6 +10,7 @@ from lunarbook.outlook.model import forecasters
 from lunarbook.outlook.verification import past_outlooks
 from lunarbook.rain.calendars import DAY
 from lunarbook.rain.months import to_months, to_spans
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import daily_record
 
 SCHEDULE = Schedule(pd.Timestamp("2007-01-01"), refit_years=5, leads=12)
@@ -23,7 +24,7 @@ def outlook_forecasts(record, calendar, indices):
 
 
 def past(record, indices, issued=None, leads=1):
-    return past_outlooks(record, to_months(record, "gregorian"), indices, issued, leads)
+    return past_outlooks(record, "gregorian", indices, issued, leads)
 
 
 @pytest.mark.parametrize("calendar", ["gregorian", "hijri"])
@@ -33,11 +34,11 @@ def test_nothing_after_an_origin_reaches_its_forecast(
 ):
     before = outlook_forecasts(enso_record, calendar, made_up_indices)
     origin = before["origin"].unique()[17]
-    record, indices = enso_record.copy(), made_up_indices.copy()
+    record, indices = enso_record.copy(), Predictors(made_up_indices.rows.copy())
     if changed == "rain":
         record.loc[record["start"] > origin, "rain_mm"] += 9
     else:
-        indices[indices.index > origin] += 2
+        indices.rows.loc[indices.rows["known_on"] > origin, "value"] += 2
     after = outlook_forecasts(record, calendar, indices)
     same = (before[QUANTILE_COLUMNS] == after[QUANTILE_COLUMNS]).all(axis=1)
     assert same[before["origin"] <= origin].all()
@@ -84,21 +85,26 @@ def test_a_wet_end_of_month_raises_the_next_where_it_did_before(made_up_rain):
     assert skill.iloc[0] > 0.08 > 0.02 > abs(skill.iloc[1])
 
 
-def test_a_missing_index_is_the_same_as_none_and_a_late_one_no_worse(enso_record, made_up_indices):
+def test_a_missing_index_is_the_same_as_none_and_a_late_one_no_worse(
+    enso_record, made_up_indices, indices_until
+):
     def error(indices):
         return np.nanmean(past(enso_record, indices).crps()[0])
 
-    late = made_up_indices.set_axis(made_up_indices.index + 122 * DAY)
+    rows = made_up_indices.rows
+    late = Predictors(rows.assign(known_on=rows["known_on"] + 122 * DAY))
     assert error(made_up_indices) < error(late) < error(None)
-    assert error(made_up_indices[:"1993"]) == pytest.approx(error(None))
+    assert error(indices_until("1993-12-31")) == pytest.approx(error(None))
 
 
-def test_an_overdue_index_is_fitted_and_scored_as_that_late(enso_record, made_up_indices):
+def test_an_overdue_index_is_fitted_and_scored_as_that_late(
+    enso_record, made_up_indices, indices_until
+):
     issued = pd.Timestamp("2009-09-01")
     record = enso_record[enso_record["end"] < issued]
     prompt, overdue, none = (
         past(record, indices, issued).scores()["skill"][0]
-        for indices in (made_up_indices, made_up_indices[:"2009-04"], None)
+        for indices in (made_up_indices, indices_until("2009-04-30"), None)
     )
     assert prompt - 0.02 > overdue > none
 
@@ -119,8 +125,8 @@ def test_any_record_gives_ordered_quantiles_of_a_sane_size(
     rain = size * random.gamma(shape, 1 / shape, len(days)) * (random.random(len(days)) < wet_share)
     rain = pd.Series(rain, days).mask(monsoon & (days.month > 7), 0)
     rain = rain.mask(random.random(len(days)) < gap_share)
-    outlooks = past(daily_record(rain), None, issued, leads=3)
-    for each in (outlooks, outlooks.together(3)):
+    outlooks = past(daily_record(rain), None, issued, leads=4)
+    for each in (outlooks, outlooks.next_three()):
         quantiles = each.outlook[each.latest].quantiles()
         assert (np.diff(quantiles, prepend=0) >= 0).all()
         assert quantiles.max() <= 30 * rain.resample("MS").sum().max() + 1e-6

@@ -1,11 +1,16 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from lunarbook import rain_outlook
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.forecasting.fold import QUANTILE_COLUMNS, QUANTILES
-from lunarbook.outlook import make_outlook, outlook_text, verify
+from lunarbook.forecasting.fold import QUANTILE_COLUMNS
+from lunarbook.outlook import day_in_book, make_outlook, outlook_text, verify
+from lunarbook.outlook.text import has_skill, leaning, percent
+from lunarbook.rain.climate import QUANTILES
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station, daily_record
 
 CONTRACT = "station,calendar,model,origin,lead,start,end,actual_mm,forecast_mm"
@@ -75,13 +80,15 @@ def test_the_skill_is_that_of_the_lead_and_season(made_up_record):
 
 
 @pytest.mark.parametrize("calendar", ["gregorian", "hijri", "dekad"])
-def test_nothing_after_the_day_of_issue_is_seen(enso_record, made_up_indices, calendar):
+def test_nothing_after_the_day_of_issue_is_seen(
+    enso_record, made_up_indices, indices_until, calendar
+):
     day = "1989-09-17"
     whole, cut = (
         make_outlook(Station("Hill", record), calendar, indices, None, day)
         for record, indices in [
             (enso_record, made_up_indices),
-            (enso_record[enso_record["end"] <= day], made_up_indices[:day]),
+            (enso_record[enso_record["end"] <= day], indices_until(day)),
         ]
     )
     pd.testing.assert_frame_equal(whole, cut)
@@ -125,9 +132,69 @@ def test_the_normal_is_the_mean_of_1991_to_2020_where_the_record_covers_it(made_
     totals = rain["1991":"2020"].resample("MS").sum()
     means = totals.groupby(totals.index.month).mean().drop(3)
     assert outlook["normal_mm"].drop(2).tolist() == pytest.approx(means.tolist(), abs=0.001)
-    assert outlook["normal_period"][1:3].tolist() == ["1991-2020", "fitted"]
-    assert "mean for 1991-2020. For March 2022, where" in words(outlook)
-    assert "covers too little of 1991-2020" in words(issue(rain, "2005-01-01"))
+    assert outlook["normal_period"][1:3].tolist() == ["1991-2020", "1981-2021"]
+    marches = rain[:"2021"].resample("MS").sum(min_count=1)[2::12]
+    assert outlook["normal_mm"][2] == pytest.approx(marches.mean(), abs=0.001)
+    assert "the years that it has in 1981-2021" in words(outlook)
+
+
+def test_a_month_with_under_eight_years_gets_the_fitted_normal(made_up_rain):
+    rain = made_up_rain(years=10)
+    outlook = issue(rain.mask((rain.index.month == 3) & (rain.index.year < 1993)), "2000-01-01")
+    assert outlook["normal_period"][1:3].tolist() == ["1990-1999", "fitted"]
+    assert "For March 2000, which have too few years" in words(outlook)
+
+
+@pytest.mark.parametrize(
+    ("day", "start", "end"),
+    [("01", "01-02", "03-31"), ("02", "02-01", "04-30"), ("31", "02-01", "04-30")],
+)
+def test_the_next_three_months_hold_no_rain_that_has_fallen(made_up_rain, day, start, end):
+    rain = made_up_rain(years=12)
+    rain["2001-01-01":"2001-01-31"] = 0
+    rain["2001-01-01"] = 0 if day == "31" else 300
+    outlook = issue(rain, f"2001-01-{day}")
+    total = outlook.iloc[2].filter(like="three_month_").rename(lambda name: name[12:])
+    assert f"{total['start']:%m-%d} {total['end']:%m-%d}" == f"{start} {end}"
+    assert total["measured_mm"] == 0
+    assert total["mean_mm"] == pytest.approx(total["normal_mm"], rel=0.15)
+    assert not re.search("lean (drier|wetter) than usual for January", words(outlook))
+
+
+@pytest.mark.parametrize(
+    ("last_reading", "day"), [("08-31", "09-01"), ("09-04", "09-04"), ("09-23", "09-23")]
+)
+def test_dekads_add_up_to_their_months(enso_record, made_up_indices, last_reading, day):
+    record = enso_record[enso_record["end"] <= f"1987-{last_reading}"]
+    dekads, months = (
+        make_outlook(Station("Hill", record), calendar, made_up_indices, None, f"1987-{day}")
+        for calendar in ("dekad", "gregorian")
+    )
+    sums = dekads.groupby(dekads["start"].dt.month, sort=False)["mean_mm"].sum()
+    fallen = record.loc[
+        record["start"].between("1987-09-01", dekads["start"][0], "left"), "rain_mm"
+    ]
+    sums.iloc[0] += fallen.sum()
+    assert sums.tolist()[:4] == pytest.approx(months["mean_mm"].tolist()[:4])
+
+
+def test_the_same_printed_numbers_get_the_same_verdict():
+    random = np.random.default_rng(0)
+    chance, usual = random.uniform(0.4, 0.47, 2000), random.uniform(0.3, 0.36, 2000)
+    rows = pd.DataFrame({"chance_below_normal": chance, "usual_chance_below_normal": usual})
+    for name in ("above_normal", "no_rain", "any_rain"):
+        rows[[f"chance_{name}", f"usual_chance_{name}"]] = 0.3
+    printed = [rows[name].map(percent) for name in rows.columns[:2]]
+    assert set(leaning(rows).isna().groupby(printed).mean()) == {0, 1}
+    skills = pd.DataFrame({"skill": [0.0149, 0.0151, 0.0249], "skill_low": 0.001})
+    assert has_skill(skills).tolist() == [False, True, True]
+
+
+def test_a_book_issues_from_the_end_of_an_old_record(made_up_record):
+    today = pd.Timestamp.today().normalize()
+    assert day_in_book(made_up_record, None) == pd.Timestamp("2010-01-01")
+    assert day_in_book(made_up_record, "2015-03-01") == pd.Timestamp("2015-03-01")
+    assert day_in_book(made_up_record.assign(end=today - pd.Timedelta(days=40)), None) == today
 
 
 def test_months_never_observed_get_no_normal_and_no_chances(made_up_rain):
@@ -160,11 +227,11 @@ def test_the_shortest_record_gets_an_outlook_that_claims_no_skill(made_up_rain, 
 
 
 def test_late_indices_are_pointed_out_and_current_ones_are_not(
-    made_up_rain, made_up_indices, caplog
+    made_up_rain, made_up_indices, indices_until, caplog
 ):
     issue(made_up_rain(years=9), "1998-12-31", indices=made_up_indices)
     assert not caplog.messages
-    late = made_up_indices[:"1998-09"].assign(dmi=np.nan)
+    late = Predictors(indices_until("1998-09-30").rows.query("name == 'nino34'"))
     issue(made_up_rain(years=9), "1998-12-31", indices=late)
     nino, dmi = caplog.messages
     assert "Niño 3.4 came out around 1998-09-10" in nino

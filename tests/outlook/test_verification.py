@@ -4,8 +4,15 @@ import pytest
 from scipy import stats
 
 from lunarbook.outlook import verify
-from lunarbook.outlook.scoring import covered, crps, rps, skill, thirty_years
-from lunarbook.outlook.verification import PastOutlooks, past_outlooks
+from lunarbook.outlook.verification import (
+    PastOutlooks,
+    covered,
+    crps,
+    past_outlooks,
+    rps,
+    skill,
+    thirty_years,
+)
 from lunarbook.rain.climate import Rain
 from lunarbook.rain.months import to_months
 from lunarbook.reading import read_station
@@ -38,7 +45,7 @@ def test_suspect_months_are_not_scored(made_up_record):
 
 
 def test_three_months_together_are_the_sum_of_three_months(made_up_record):
-    total = past_outlooks(made_up_record, to_months(made_up_record, "hijri"), None).together(3)
+    total = past_outlooks(made_up_record, "hijri", leads=3).next_three()
     rows, rain = total.rows.dropna()[:-1], made_up_record.set_index("start")["rain_mm"]
     sums = [rain[start:end].sum() for start, end in zip(rows["start"], rows["end"], strict=True)]
     assert rows["actual_mm"].to_numpy() == pytest.approx(sums)
@@ -49,13 +56,11 @@ def test_three_months_together_are_the_sum_of_three_months(made_up_record):
 def test_ranges_from_mid_month_narrow_and_still_cover(made_up_record, day):
     def first_row(issued):
         record = made_up_record[made_up_record["end"] <= issued]
-        return (
-            past_outlooks(record, to_months(record, "gregorian"), None, issued, 1).scores().loc[0]
-        )
+        return past_outlooks(record, "gregorian", None, issued, 1).scores().loc[0]
 
     early, late = (first_row(pd.Timestamp(2009, 12, each)) for each in (1, day))
     assert late["crps_mm"] / early["crps_mm"] == pytest.approx(np.sqrt((31 - day) / 30), abs=0.1)
-    assert 0.72 < late["coverage"] < 0.88
+    assert 0.7 < late["coverage"] < 0.9  # three standard errors of 180 months
 
 
 def test_crps_is_near_the_integral_that_defines_it():
@@ -84,7 +89,7 @@ def test_a_true_forecast_covers_80_percent_however_dry(centre):
 def test_events_have_their_chance_and_whether_they_came():
     actual = np.tile([1.0, 100, 100, 400, 400], 20)  # a fifth below normal, and two fifths above
     rows = pd.DataFrame({"actual_mm": actual, "start": range(100), "year": np.arange(100) // 12})
-    cases = PastOutlooks(rows, alike(12, 2, 100), *[alike(10, 2, 100)] * 2).events()
+    cases = PastOutlooks(rows, alike(12, 2, 100), *[alike(10, 2, 100)] * 2, None, None).events()
     above, below = cases.groupby("event")[["chance", "came"]].mean().itertuples()
     lower, upper = stats.norm(10, 2).ppf([1 / 3, 2 / 3])
     assert (below.chance, below.came) == pytest.approx((stats.norm(12, 2).cdf(lower), 0.2))
@@ -107,7 +112,7 @@ def test_the_interval_resamples_whole_years():
 def test_the_thirty_year_reference_matches_the_published_anchor(real_data):
     record = read_station(real_data / "stations/san_juan.csv", keep_suspects=True).record
     months = to_months(record, "gregorian")
-    rows = past_outlooks(record, months, None, leads=1).rows.dropna()
+    rows = past_outlooks(record, "gregorian", leads=1).rows.dropna()
     anchors = pd.read_csv(real_data / "stations/skill_anchors.csv", index_col=["station", "lead"])
     found = crps(thirty_years(rows, months), rows["actual_mm"].to_numpy()).mean()
     assert found == pytest.approx(anchors.loc[("san_juan", 3), "climatology_crps"], abs=0.005)

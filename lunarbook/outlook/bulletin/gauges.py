@@ -16,7 +16,6 @@ from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
 from lunarbook.outlook.normals import NORMAL_PERIOD, same_dates, spi, standard_normals
 from lunarbook.outlook.products import (
-    FITTED,
     MIN_NORMAL_MM,
     MONTHLY_ONLY,
     SHARE_BOUNDS,
@@ -26,10 +25,10 @@ from lunarbook.outlook.products import (
     outlook_table,
     record_until,
 )
-from lunarbook.outlook.scoring import covered
-from lunarbook.outlook.verification import PastOutlooks, past_outlooks
+from lunarbook.outlook.verification import FITTED, PastOutlooks, covered, past_outlooks
 from lunarbook.rain.calendars import DAY, calendar_months
 from lunarbook.rain.months import to_months
+from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station, is_daily
 from lunarbook.reading import is_named
 from lunarbook.reading.named_columns import rows_by_name
@@ -55,7 +54,7 @@ class Gauge:
     notes: list[str] = field(default_factory=list)
 
 
-def study_gauges(settings: Parameters, indices: pd.DataFrame | None) -> list[Gauge]:
+def study_gauges(settings: Parameters, indices: Predictors | None) -> list[Gauge]:
     """Each gauge of a list, or the one gauge. A gauge that fails does not stop the others."""
     if settings.calendar.startswith("dekad"):
         raise LunarbookError("A bulletin always has the dekads. Give a calendar of months.")
@@ -108,22 +107,24 @@ def _is_list(path: Path) -> bool:
 
 
 def _study(
-    gauge: Gauge, station: Station, settings: Parameters, indices: pd.DataFrame | None
+    gauge: Gauge, station: Station, settings: Parameters, indices: Predictors | None
 ) -> Gauge:
     issued = day_of_issue(settings.issued)
     record = record_until(station.record, issued)
 
     def add(kind: str, calendar: str, threshold: float | None) -> tuple[pd.DataFrame, PastOutlooks]:
         months = to_months(record, calendar, hindsight=True)
-        past = past_outlooks(record, months, indices, issued, PERIODS)
-        gauge.outlooks[kind] = outlook_table(record, months, past, issued, threshold)
+        past = past_outlooks(record, calendar, indices, issued, PERIODS + (kind == "months"))
+        gauge.outlooks[kind] = outlook_table(past, threshold).head(PERIODS)
         outlook, smooth = past.crps()
         scores = {
             "outlook": outlook,
             "smooth": smooth,
             "inside": covered(past.outlook, past.actual),
         }
-        gauge.errors[kind] = past.rows[["lead", "year"]].assign(**scores).dropna()
+        gauge.errors[kind] = (
+            past.rows[["lead", "year"]].assign(**scores).dropna().query("lead <= 3")
+        )
         return months, past
 
     gauge.station = station

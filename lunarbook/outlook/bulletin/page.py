@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 from lunarbook.outlook.bulletin import tables
 from lunarbook.outlook.bulletin.gauges import WET_DEKAD_MM, Gauge
 from lunarbook.outlook.bulletin.words import Words
-from lunarbook.outlook.products import AMOUNT_BOUNDS, FITTED, day_of_issue
+from lunarbook.outlook.products import AMOUNT_BOUNDS, day_of_issue
 from lunarbook.outlook.text import CLEAR_LEAN, STALE_DAYS, TOGETHER, periods
+from lunarbook.outlook.verification import FITTED
+from lunarbook.rain.predictors import Predictors
 from lunarbook.settings import Parameters
 
 AMOUNT_CLASSES = ("low", "medium", "high", "very_high")
@@ -26,14 +28,19 @@ MAP_DPI = 200
 def bulletin_page(
     gauges: list[Gauge],
     maps: dict[str, Figure],
-    indices: pd.DataFrame | None,
+    indices: Predictors | None,
     notes: list[str],
     settings: Parameters,
 ) -> str:
     """The page. `maps` are the figures of `class` and `lean`, and `notes` concern every gauge."""
     issued, facts = day_of_issue(settings.issued), tables.overview(gauges)
     latest = (
-        {} if indices is None else {name: own[:issued].dropna() for name, own in indices.items()}
+        {}
+        if indices is None
+        else {
+            name: own.set_index("known_on")["value"][:issued]
+            for name, own in indices.rows.groupby("name")
+        }
     )
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),

@@ -5,8 +5,8 @@ import pandas as pd
 
 from lunarbook.outlook.bulletin.gauges import Gauge
 from lunarbook.outlook.bulletin.words import Words
-from lunarbook.outlook.scoring import skill
 from lunarbook.outlook.text import TOGETHER, USEFUL_SKILL, leaning, periods
+from lunarbook.outlook.verification import skill
 
 LAST_MONTH = [
     *("label", "mm", "prorated", "normal_mm", "normal_period"),
