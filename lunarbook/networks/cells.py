@@ -1,4 +1,4 @@
-"""The LSTM and the GRU over a whole sequence, forwards and backwards, written for XLA to compile.
+"""Keras's LSTM and GRU layers, forwards and backwards, in a form that XLA compiles to faster code.
 
 `p = x W + b` is the inputs' part of every gate, with the shape (steps, windows, gates), and `U`
 is the recurrent kernel. `d_a` is the gradient of the loss with respect to `a`. A forward pass
@@ -6,22 +6,68 @@ returns the last state, and the notes that its backward pass needs. The first no
 the state before each step.
 """
 
+from __future__ import annotations  # the manual imports this with a stand-in for TensorFlow
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from lunarbook.networks.backend import tf
+from lunarbook.networks.backend import keras, tf
 
 Tensors = Sequence[tf.Tensor]
 Pass = tuple[Tensors, Tensors]  # a state, and notes
 
 
-class Cell(NamedTuple):
-    """`forward(p, *weights)`, and `backward(d_outputs, notes, *weights)` for their gradients."""
+def use_our_cells(layer: keras.Layer) -> None:
+    """Make a stock LSTM, or an original GRU, run on the code below if it has the usual settings."""
+    is_original_gru = type(layer) is keras.layers.GRU and not layer.reset_after
+    if (
+        (type(layer) is keras.layers.LSTM or is_original_gru)
+        and layer.activation is keras.activations.tanh
+        and layer.recurrent_activation is keras.activations.sigmoid
+        and layer.use_bias
+        and layer.compute_dtype == "float32"
+        and not (layer.dropout or layer.recurrent_dropout or layer.return_state)
+    ):
+        layer.call = partial(_call, layer)
 
-    forward: Callable[..., Pass]
-    backward: Callable[..., Tensors]
+
+def _call(
+    layer: keras.layers.RNN,
+    sequences: tf.Tensor,
+    initial_state: Any = None,
+    mask: tf.Tensor | None = None,
+    training: bool = False,
+) -> tf.Tensor:
+    """What the layer's own `call` returns."""
+    if mask is not None or initial_state is not None or sequences.shape[1] is None:
+        return type(layer).call(layer, sequences, initial_state, mask, training)
+    is_lstm = isinstance(layer, keras.layers.LSTM)
+    forward, backward = (lstm_forward, lstm_backward) if is_lstm else (gru_forward, gru_backward)
+
+    @tf.custom_gradient
+    def over_steps(*arguments: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        x, kernel, recurrent, bias = map(tf.stop_gradient, arguments)
+        (last, *_), notes = forward(tf.einsum("wsx,xp->swp", x, kernel) + bias, recurrent)
+
+        def gradients(d_outputs: tf.Tensor) -> Tensors:
+            if not layer.return_sequences:
+                earlier_steps = x.shape[1] - 1
+                d_outputs = tf.pad(d_outputs[:, None], [[0, 0], [earlier_steps, 0], [0, 0]])
+            d_p, d_recurrent = backward(_swapped(d_outputs), notes, recurrent)
+            d_x = tf.einsum("swp,xp->wsx", d_p, kernel)
+            return d_x, _d_kernel(_swapped(x), d_p), d_recurrent, tf.reduce_sum(d_p, axis=[0, 1])
+
+        if not layer.return_sequences:
+            return last, gradients
+        h_before = notes[0]
+        return _swapped(tf.concat([h_before[1:], last[None]], axis=0)), gradients
+
+    if layer.go_backwards:
+        sequences = tf.reverse(sequences, [1])
+    return over_steps(sequences, *map(tf.convert_to_tensor, layer.cell.weights))
 
 
 def lstm_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Pass:
@@ -64,7 +110,7 @@ def lstm_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) ->
 
     zeros = _zero_state(h, recurrent)
     _, (d_p,) = _scan(step, (zeros, zeros), [d_outputs, *notes], notes=1, reverse=True)
-    return d_p, d_kernel(h, d_p)
+    return d_p, _d_kernel(h, d_p)
 
 
 def gru_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Pass:
@@ -105,61 +151,13 @@ def gru_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) -> 
     zeros = _zero_state(h, recurrent)
     _, (d_p_ur, d_p_c) = _scan(step, [zeros], [d_outputs, *notes], notes=2, reverse=True)
     _, r = tf.split(gates, 2, axis=2)
-    d_recurrent = tf.concat([d_kernel(h, d_p_ur), d_kernel(r * h, d_p_c)], axis=1)
+    d_recurrent = tf.concat([_d_kernel(h, d_p_ur), _d_kernel(r * h, d_p_c)], axis=1)
     return tf.concat([d_p_ur, d_p_c], axis=2), d_recurrent
 
 
-def reset_after_forward(p: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> Pass:
-    """Keras's default GRU, which resets after the product.
-
-    q    = h U + b_q
-    u, r = sigmoid(p_ur + q_ur)
-    c    = tanh(p_c + r q_c)
-    h'   = c + u (h - c)
-    """
-
-    def step(h: tf.Tensor, p: tf.Tensor) -> Pass:
-        p_ur, p_c = _gates_and_candidate(p)
-        q_ur, q_c = _gates_and_candidate(h @ recurrent + bias)
-        gates = _sigmoid(p_ur + q_ur)
-        u, r = tf.split(gates, 2, axis=1)
-        c = tf.tanh(p_c + r * q_c)
-        new_h = c + u * (h - c)
-        return [new_h], (h, gates, c, q_c)
-
-    return _scan(step, [_zero_state(p, recurrent)], [p], notes=4)
-
-
-def reset_after_backward(
-    d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor, bias: tf.Tensor
-) -> Tensors:
-    h, *_ = notes
-    transposed = tf.transpose(recurrent)
-
-    def step(d_h: tf.Tensor, *noted: tf.Tensor) -> Pass:
-        d_output, h, gates, c, q_c = noted
-        u, r = tf.split(gates, 2, axis=1)
-        d_h += d_output
-        d_p_c = d_h * (1 - u) * _tanh_slope(c)
-        d_p_u = d_h * (h - c) * _sigmoid_slope(u)
-        d_p_r = d_p_c * q_c * _sigmoid_slope(r)
-        d_p = tf.concat([d_p_u, d_p_r, d_p_c], axis=1)
-        d_q = tf.concat([d_p_u, d_p_r, d_p_c * r], axis=1)
-        return [d_h * u + d_q @ transposed], (d_p, d_q)
-
-    zeros = _zero_state(h, recurrent)
-    _, (d_p, d_q) = _scan(step, [zeros], [d_outputs, *notes], notes=2, reverse=True)
-    return d_p, d_kernel(h, d_q), tf.reduce_sum(d_q, axis=[0, 1])
-
-
-LSTM = Cell(lstm_forward, lstm_backward)
-GRU = Cell(gru_forward, gru_backward)
-GRU_RESET_AFTER = Cell(reset_after_forward, reset_after_backward)
-
-
-def d_kernel(a: tf.Tensor, d_products: tf.Tensor) -> tf.Tensor:
+def _d_kernel(a: tf.Tensor, d_products: tf.Tensor) -> tf.Tensor:
     """For products = a W at every step and window, d_W = aᵀ d_products."""
-    return tf.tensordot(a, d_products, axes=[[0, 1], [0, 1]])
+    return tf.einsum("swa,swp->ap", a, d_products)
 
 
 def _scan(
@@ -179,6 +177,11 @@ def _scan(
         lambda count, *_: count < length, body, (0, list(state), stacks)
     )
     return state, [stack.stack() for stack in stacks]
+
+
+def _swapped(sequences: tf.Tensor) -> tf.Tensor:
+    """Keras puts the windows first, and the cells put the steps first."""
+    return tf.transpose(sequences, [1, 0, 2])
 
 
 def _zero_state(sequence: tf.Tensor, recurrent: tf.Tensor) -> tf.Tensor:

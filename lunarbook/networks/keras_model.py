@@ -1,10 +1,7 @@
 """A network as an ordinary Keras model. This is its only definition."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from random import Random
-from unittest.mock import patch
+from collections.abc import Callable
 
 import numpy as np
 
@@ -78,38 +75,15 @@ def seeded_draws(model: keras.Model, seed: int) -> list[np.ndarray]:
 def _users_model(network: Network, build: Callable) -> keras.Model:
     precision = keras.config.dtype_policy()
     try:
-        with _own_random_numbers():
-            keras.utils.set_random_seed(int(network.seed))
-            model = build(network.lags, network.features)
-            if not isinstance(model, keras.Model):
-                raise LunarbookError(f"{network.name} must return a Keras model, not {model!r}.")
-            # A model with no `Input` makes its weights at this first call.
-            outputs = model(np.zeros((2, network.lags, network.features), np.float32))
+        keras.utils.set_random_seed(int(network.seed))
+        model = build(network.lags, network.features)
+        if not isinstance(model, keras.Model):
+            raise LunarbookError(f"{network.name} must return a Keras model, not {model!r}.")
+        if not hasattr(model, "inputs"):  # without an `Input`, its first call makes its weights
+            model(np.zeros((2, network.lags, network.features), np.float32))
     finally:
         keras.config.set_dtype_policy(precision)  # a change must not reach later models
-    shapes = [tuple(output.shape) for output in keras.tree.flatten(outputs)]
-    if shapes not in ([(2,)], [(2, 1)]):
-        found = " and ".join(str(shape[1:]) for shape in shapes)
-        raise LunarbookError(
-            f"{network.name} must give one number for each window, but gives the shape {found}. "
-            "End it with Dense(1), after a layer that returns no sequence."
-        )
-    if not model.trainable_weights:
-        raise LunarbookError(f"{network.name} has no weights to train.")
-    if model.compiled and model.loss is None and type(model).__module__.startswith("keras."):
-        raise LunarbookError(f'{network.name} is compiled without a loss. Add loss="mse".')
     return model
-
-
-@contextmanager
-def _own_random_numbers() -> Iterator[None]:
-    """Keras seeds its layers from Python's shared generator, on which Dask's threads also draw."""
-    private = Random()
-    with (
-        patch("keras.src.utils.rng_utils.random", private),
-        patch("keras.src.random.seed_generator.python_random", private),
-    ):
-        yield
 
 
 def _optimizer(network: Network) -> keras.Optimizer:

@@ -3,7 +3,7 @@
 import math
 import threading
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from lunarbook.networks.design import VALIDATION_SHARE, Network
 from lunarbook.networks.keras_model import keras_model, seeded_draws
 from lunarbook.networks.loop import Loop
 
+WIDTH_STEP = 64  # a batch larger than all the windows is padded only to a multiple of this
+MAX_BUILDS = 10
 _one_at_a_time = threading.Lock()  # the fits of an architecture share one model's variables
 
 
@@ -27,33 +29,50 @@ class Trained:
     losses: np.ndarray
     validation_losses: np.ndarray
     _values: list[np.ndarray]  # the weights, and the states of any random generators
+    _shared: Network  # what names its loop
 
     def predict(self, windows: np.ndarray) -> np.ndarray:
         """One output for each window of shape (lags, features)."""
         with _one_at_a_time:
-            return _loop_for(self.network).predict(self._values, _checked(self.network, windows))
+            loop = _loop_for(self._shared)
+            loop.hold(self._values)
+            return loop.predict(_checked(self.network, windows)).numpy()
 
 
 def train(network: Network, windows: np.ndarray, targets: np.ndarray) -> Trained:
-    """Fit the network from its seeded first weights, on shuffled batches of the windows."""
+    """Fit the network from its seeded first weights, on shuffled batches of the windows.
+
+    A window or target with a gap is refused, and so is a fit that diverges.
+    """
     windows, targets = _checked(network, windows), np.asarray(targets, np.float32).ravel()
     if not 0 < len(windows) == len(targets):
         raise LunarbookError(f"There are {len(windows)} windows and {len(targets)} targets.")
+    is_whole = np.isfinite(windows).all(axis=(1, 2)) & np.isfinite(targets)
+    if not is_whole.all():
+        raise LunarbookError(
+            f"{np.sum(~is_whole)} of the {len(windows)} windows or their targets hold NaN or "
+            "infinity. Fill the gaps in the series, or leave those windows out."
+        )
+    architecture = _architecture(network, len(windows))
     with _one_at_a_time:
-        loop = _loop_for(network)
+        loop = _loop_for(architecture)
         model = loop.model
         if network.build is None:
             loop.restart(seeded_draws(model, network.seed))
         else:
-            loop.restart(_users_first_values(replace(_architecture(network), seed=network.seed)))
+            loop.restart(_users_first_values(replace(architecture, seed=network.seed)))
         if network.patience is None:
             losses = loop.run(windows, targets, network.shuffles(len(windows)))
             validation_losses = np.empty(0)
             model.optimizer.finalize_variable_values(model.trainable_weights)  # if it averages them
         else:
             losses, validation_losses = _stop_early(loop, network, windows, targets)
-        values = [variable.numpy() for variable in model.variables]
-        return Trained(network, model.get_weights(), losses, validation_losses, values)
+        weights, values = model.get_weights(), [variable.numpy() for variable in model.variables]
+    if any(np.isnan(weight).any() for weight in weights):
+        raise LunarbookError(
+            f"{network.name} diverged: its weights are NaN. Lower its learning rate."
+        )
+    return Trained(network, weights, losses, validation_losses, values, architecture)
 
 
 def _stop_early(
@@ -86,21 +105,33 @@ def _checked(network: Network, windows: np.ndarray) -> np.ndarray:
     return windows
 
 
-def _architecture(network: Network) -> Network:
-    """The network without the settings that need no trace of their own."""
-    return replace(network, seed=0, epochs=None, steps=1)
-
-
-def _loop_for(network: Network) -> Loop:
-    return _traced(_architecture(network))
+def _architecture(network: Network, windows: int) -> Network:
+    """The network without the settings that need no loop of their own."""
+    build = network.build
+    if build is not None and not str(build.__module__).startswith("lunarbook."):
+        build = partial(build)  # equal to no other, for what the function reads may have changed
+    width = min(network.batch_size, math.ceil(windows / WIDTH_STEP) * WIDTH_STEP)
+    stops = 1 if network.patience else None
+    return replace(
+        network, seed=0, epochs=None, steps=1, batch_size=width, patience=stops, build=build
+    )
 
 
 @lru_cache(maxsize=64)
-def _traced(architecture: Network) -> Loop:
+def _loop_for(architecture: Network) -> Loop:
     return Loop(architecture)
 
 
 @lru_cache(maxsize=64)
 def _users_first_values(network: Network) -> list[np.ndarray]:
-    """A user's initialisers can be anything, so the model is built again for each seed."""
-    return [variable.numpy() for variable in keras_model(network).variables]
+    """A user's initialisers can be anything, so the model is built again for each seed.
+
+    Keras seeds its layers from Python's shared generator, on which a Dask worker's other threads
+    may draw meanwhile. So the values count only once two builds in a row agree.
+    """
+    values: list[np.ndarray] = []
+    for _ in range(MAX_BUILDS):
+        before, values = values, [variable.numpy() for variable in keras_model(network).variables]
+        if before and all(map(np.array_equal, before, values)):
+            break
+    return values

@@ -11,14 +11,19 @@ from hypothesis import strategies as st
 
 from lunarbook.errors import LunarbookError
 from lunarbook.networks.backend import keras, tf
+from lunarbook.networks.cells import use_our_cells
 from lunarbook.networks.design import Network, require_tensorflow
-from lunarbook.networks.fused import fuse
 from lunarbook.networks.keras_model import keras_model
 from lunarbook.networks.training import train
-from lunarbook.running.runner import run
 
 layers = keras.layers
 SMALL = {"units": 5, "lags": 4, "epochs": 6}
+
+
+class Kept(partial):
+    """A function whose loop is kept between fits, as that of a loaded model is."""
+
+    __module__ = "lunarbook.test"
 
 
 def examples(network, count=75):
@@ -27,7 +32,7 @@ def examples(network, count=75):
     return windows, windows[:, 1, 0] - windows[:, -1, 0]
 
 
-def keras_fit(network, windows, targets, **options):
+def keras_fit(network, windows, targets, xla=False, **options):
     """Keras's own `fit`, on the batches of the network's shuffles."""
     shuffles = network.shuffles(len(windows))
     starts = range(0, len(windows), network.batch_size)
@@ -35,13 +40,16 @@ def keras_fit(network, windows, targets, **options):
     data = ((windows[rows], targets[rows]) for rows in batches)
     options |= {"epochs": len(shuffles), "steps_per_epoch": len(starts), "shuffle": False}
     model = keras_model(network)
+    model.jit_compile = xla  # XLA draws other dropout masks from the same seed
     return model, model.fit(data, verbose=0, **options).history
 
 
-def assert_ends_where_keras_ends(network):
+def assert_ends_where_keras_ends(network, xla=False):
     windows, targets = examples(network)
-    model, history = keras_fit(network, windows, targets)
-    train(replace(network, seed=9), windows[:40], -targets[:40])  # must leave no trace
+    model, history = keras_fit(network, windows, targets, xla)
+    if network.build is not None:
+        network = replace(network, build=Kept(network.build))
+    train(replace(network, seed=9), windows[:70], -targets[:70])  # must leave no trace
 
     trained = train(network, windows, targets)
 
@@ -62,15 +70,15 @@ def slow(*values):
     "network",
     [
         Network("lstm", **SMALL),
-        Network("gru", batch_size=70, optimizer="nadam", **SMALL),
-        Network("gru", dropout=0.3, batch_size=20, optimizer="rmsprop", predictors=1, **SMALL),
+        Network("gru", batch_size=10**6, optimizer="nadam", **SMALL),
+        slow(Network("gru", dropout=0.3, batch_size=20, optimizer="rmsprop", **SMALL)),
         slow(Network("stacked-bilstm", merge="add", season=True, learning_rate=0.01, **SMALL)),
         slow(Network("stacked-bigru", **SMALL)),
     ],
     ids=lambda network: network.name,
 )
 def test_the_papers_networks_end_where_keras_ends(network):
-    assert_ends_where_keras_ends(network)
+    assert_ends_where_keras_ends(network, xla=network.dropout > 0)
 
 
 def stack(*hidden, lags, features, kind=keras.Sequential):
@@ -78,15 +86,36 @@ def stack(*hidden, lags, features, kind=keras.Sequential):
 
 
 def convolution(lags, features):
+    hidden = layers.Conv1D(4, 2), layers.LSTM(4), layers.Dropout(0.2)
+    return stack(*hidden, lags=lags, features=features)
+
+
+def normalised(lags, features):
+    """Padding would change its result."""
     return stack(
-        layers.Conv1D(4, 2, use_bias=False, kernel_regularizer="l2", activity_regularizer="l1"),
+        layers.Conv1D(4, 2, use_bias=False, kernel_regularizer="l2"),
         layers.BatchNormalization(),
-        layers.Bidirectional(layers.GRU(3, return_sequences=True, dropout=0.2)),
-        layers.LSTM(4, dropout=0.2, go_backwards=True, kernel_constraint="unit_norm"),
-        layers.Dropout(0.2),
+        layers.LSTM(4, go_backwards=True, kernel_constraint="unit_norm"),
         lags=lags,
         features=features,
     )
+
+
+def flat(*hidden, **options):
+    return lambda lags, features: stack(
+        layers.Flatten(), *(layer() for layer in hidden), lags=lags, features=features, **options
+    )
+
+
+def summed(lags, features):
+    model = flat()(lags, features)
+    model.compile(keras.optimizers.SGD(0.001), keras.losses.MeanSquaredError(reduction="sum"))
+    return model
+
+
+def in_numpy(x):
+    """XLA cannot compile a call to Python."""
+    return tf.ensure_shape(tf.numpy_function(np.sin, [x], tf.float32), x.shape)
 
 
 def attention(lags, features):
@@ -94,7 +123,7 @@ def attention(lags, features):
     inner = keras.Sequential([layers.LSTM(4, return_sequences=True), layers.Dense(4)])
     inner.layers[1].trainable = False
     steps = inner(inputs)
-    steps = layers.MultiHeadAttention(2, 2, dropout=0.1, use_bias=False)(steps, steps)
+    steps = layers.MultiHeadAttention(2, 2, use_bias=False)(steps, steps)
     model = keras.Model(inputs, layers.Dense(1)(layers.GlobalAveragePooling1D()(steps)))
     rate = keras.optimizers.schedules.ExponentialDecay(0.01, 5, 0.5)
     adamw = keras.optimizers.AdamW(rate, 0.1, clipnorm=0.05, use_ema=True, ema_momentum=0.5)
@@ -107,7 +136,7 @@ def unusual_cells(lags, features):
     steps = layers.GRU(3, return_sequences=True)(layers.Masking()(inputs))
     _, *state = layers.LSTM(3, activation="relu", return_state=True)(steps)
     last = layers.LSTM(3)(inputs, initial_state=state)
-    other = layers.GRU(3, recurrent_dropout=0.3)(inputs)
+    other = layers.Bidirectional(layers.GRU(3))(inputs)[:, :3]
     return keras.Model(inputs, layers.Dense(1)(last + other))
 
 
@@ -134,40 +163,55 @@ class OwnStep(keras.Model):
 
 @pytest.mark.filterwarnings("ignore:.*does not support masking")
 @pytest.mark.parametrize(
-    "build", [convolution, *map(slow, [attention, unusual_cells, folded, OwnStep])]
+    "build",
+    [
+        convolution,
+        normalised,
+        summed,
+        flat(lambda: layers.ActivityRegularization(l2=1e-4)),
+        flat(lambda: layers.Lambda(in_numpy, output_shape=lambda shape: shape)),
+        *map(slow, [attention, unusual_cells, folded, OwnStep]),
+    ],
 )
 def test_a_users_model_ends_where_keras_ends(build):
-    assert_ends_where_keras_ends(Network("mine", build=build, predictors=1, seed=2, **SMALL))
+    network = Network("mine", build=build, predictors=1, seed=2, **SMALL)
+    assert_ends_where_keras_ends(network, xla=build is convolution)
 
 
-@settings(max_examples=18, derandomize=True, deadline=None)
+def test_a_function_is_built_anew_when_what_it_reads_has_changed():
+    activation = ["linear"]
+    build = flat(lambda: layers.Activation(activation[0]))
+    network = Network("mine", build=build, **SMALL)
+    before = train(network, *examples(network)).losses
+    activation[0] = "exponential"
+    assert not np.allclose(train(network, *examples(network)).losses, before)
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
 @given(
-    cell=st.sampled_from([layers.LSTM, layers.GRU, partial(layers.GRU, reset_after=False)]),
+    cell=st.sampled_from([layers.LSTM, partial(layers.GRU, reset_after=False)]),
     shape=st.tuples(st.integers(1, 5), st.integers(1, 4), st.integers(1, 3)),
     units=st.integers(1, 4),
     backwards=st.booleans(),
     sequences=st.booleans(),
-    training=st.booleans(),
-    pad_to=st.sampled_from([None, 3]),
 )
 def test_a_kernel_has_the_outputs_and_gradients_of_the_stock_layer(
-    cell, shape, units, backwards, sequences, training, pad_to
+    cell, shape, units, backwards, sequences
 ):
     layer = cell(units, go_backwards=backwards, return_sequences=sequences, unroll=True)
     model = keras.Sequential([keras.Input(shape[1:]), layer])
-    model.compile("sgd")
     random = np.random.default_rng(0)
     model.set_weights([random.normal(size=weight.shape) for weight in model.weights])
     windows = tf.Variable(random.normal(size=shape), dtype="float32")
 
     def results():
         with tf.GradientTape() as tape:
-            outputs = layer(tf.identity(windows), training=training)
+            outputs = layer(tf.identity(windows))
             loss = tf.sin(outputs)
         return outputs, *tape.gradient(loss, [windows, *model.weights])
 
     stock = results()
-    fuse(model, pad_to)
+    use_our_cells(layer)
     assert "call" in vars(layer)
     for ours, theirs in zip(results(), stock, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
@@ -207,35 +251,12 @@ def test_the_seed_alone_decides_the_result(network):
     assert not np.allclose(first, other, atol=0.01)
 
 
-def branching(lags, features):
-    model = stack(layers.Flatten(), lags=lags, features=features)
-    model.compile(keras.optimizers.SGD(gradient_accumulation_steps=2), loss="mse")
-    return model
-
-
-def losses_of(network, windows, targets):
-    return train(network, windows, targets).losses
-
-
-@pytest.mark.slow
-def test_a_model_with_a_branch_does_not_stall_a_worker_of_one_thread():
-    network = Network("mine", build=branching, **SMALL)
-    (losses,) = run([partial(losses_of, network, *examples(network))])
-    assert losses[-1] < losses[0]
-
-
 class OwnFit(keras.Sequential):
     def fit(self): ...
 
 
 def stateful(lags, features):
     return keras.Sequential([keras.Input((lags, features), 2), layers.GRU(1, stateful=True)])
-
-
-def flat(*hidden, **options):
-    return lambda lags, features: stack(
-        layers.Flatten(), *(layer() for layer in hidden), lags=lags, features=features, **options
-    )
 
 
 @pytest.mark.parametrize(
@@ -247,6 +268,7 @@ def flat(*hidden, **options):
         ({"build": flat(lambda: layers.Lambda(lambda x: x + tf.random.normal([])))}, "tf.random"),
         ({"build": stateful}, "has a stateful layer"),
         ({"build": flat(), "optimizer": "adamm"}, "Unknown optimizer 'adamm'"),
+        ({"build": flat(), "optimizer": "sgd", "learning_rate": 100}, "diverged"),
         ({"dropout": 1}, "dropout must be"),
         ({"batch_size": 0}, "batch_size must be above 0"),
         ({"season": True}, "12 lags by 3 features"),
@@ -255,6 +277,14 @@ def flat(*hidden, **options):
 def test_what_cannot_be_trained_is_refused(settings, message):
     with pytest.raises(LunarbookError, match=message):
         train(Network("lstm", **settings), *examples(Network("lstm")))
+
+
+@pytest.mark.parametrize(("part", "gap"), [(0, np.nan), (1, np.nan), (1, np.inf)])
+def test_a_series_with_a_gap_is_refused(part, gap):
+    arrays = examples(Network("lstm"))
+    arrays[part][7] = gap
+    with pytest.raises(LunarbookError, match="1 of the 75 windows"):
+        train(Network("lstm"), *arrays)
 
 
 def test_without_tensorflow_the_message_is_plain(monkeypatch):
@@ -283,12 +313,13 @@ def test_without_epochs_any_series_gets_about_the_same_number_of_updates():
     assert network.shuffles(2000).shape == (10, 2000)
 
 
-def test_other_draws_from_pythons_generator_leave_the_first_weights_alone():
-    def first_weights(draws):
+def test_another_threads_draws_from_pythons_generator_leave_the_result_alone():
+    def losses(draws):
         def build(lags, features):
-            random.sample(range(100), draws)  # as Dask does, on another thread
+            random.sample(range(100), next(draws, 0))  # as a Dask worker does, now and then
             return keras.Sequential([layers.Flatten(), layers.Dense(1)])
 
-        return keras_model(Network("own", build=build)).get_weights()[0]
+        network = Network("own", build=build, **SMALL)
+        return train(network, *examples(network)).losses
 
-    np.testing.assert_array_equal(first_weights(0), first_weights(10))
+    np.testing.assert_array_equal(losses(iter([])), losses(iter([5, 10, 0, 3])))
