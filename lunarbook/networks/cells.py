@@ -50,14 +50,14 @@ def _call(
     @tf.custom_gradient
     def over_steps(*arguments: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         x, kernel, recurrent, bias = map(tf.stop_gradient, arguments)
-        (last, *_), notes = forward(tf.einsum("wsx,xp->swp", x, kernel) + bias, recurrent)
+        (last, *_), notes = forward(tf.tensordot(_swapped(x), kernel, axes=1) + bias, recurrent)
 
         def gradients(d_outputs: tf.Tensor) -> Tensors:
             if not layer.return_sequences:
                 earlier_steps = x.shape[1] - 1
                 d_outputs = tf.pad(d_outputs[:, None], [[0, 0], [earlier_steps, 0], [0, 0]])
             d_p, d_recurrent = backward(_swapped(d_outputs), notes, recurrent)
-            d_x = tf.einsum("swp,xp->wsx", d_p, kernel)
+            d_x = _swapped(tf.tensordot(d_p, tf.transpose(kernel), axes=1))
             return d_x, _d_kernel(_swapped(x), d_p), d_recurrent, tf.reduce_sum(d_p, axis=[0, 1])
 
         if not layer.return_sequences:
@@ -157,7 +157,7 @@ def gru_backward(d_outputs: tf.Tensor, notes: Tensors, recurrent: tf.Tensor) -> 
 
 def _d_kernel(a: tf.Tensor, d_products: tf.Tensor) -> tf.Tensor:
     """For products = a W at every step and window, d_W = aᵀ d_products."""
-    return tf.einsum("swa,swp->ap", a, d_products)
+    return tf.tensordot(a, d_products, axes=[[0, 1], [0, 1]])
 
 
 def _scan(

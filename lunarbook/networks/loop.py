@@ -8,7 +8,7 @@ under batch normalisation, that one batch goes through the loop uncompiled.
 from __future__ import annotations  # the manual imports this with a stand-in for TensorFlow
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from lunarbook.networks.cells import use_our_cells
 from lunarbook.networks.design import Network
 from lunarbook.networks.keras_model import keras_model
 
-WINDOWS_PER_CALL = 4096
+WINDOWS_PER_CALL = 8192
 # These keep their state inside TensorFlow, where a fit's seed cannot reach it.
 UNSEEDED_OPS = ("Random", "TruncatedNormal", "Multinomial")
 
@@ -47,11 +47,9 @@ class Loop:
             self.evaluate = _traced(partial(_loss, model, model.test_step), [None, *window], [None])
         self._trace_descent(window)
         _check_seeded(network.name, self._descend.graph)
-
-        used = [*self._descend.graph.variables, *(one.value for one in model.optimizer.variables)]
-        own = {id(variable.value) for variable in model.variables}
-        self._fresh = {id(one): (one, one.numpy()) for one in used if id(one) not in own}
-        self._held: list[np.ndarray] | None = None
+        self.values = _traced(lambda: [tf.identity(one.value) for one in model.variables])
+        self._restart = _traced_restart(model, self._descend.graph.variables)
+        self._held: list | None = None
 
     def _trace_descent(self, window: list[int]) -> None:
         descend = partial(_descend, self.model)
@@ -65,17 +63,10 @@ class Loop:
         if not self.pads:
             self._short_step = _traced(descend, [], [1, None, *window], [1, None])
 
-    def restart(self, values: list[np.ndarray]) -> None:
+    def restart(self, values: list) -> None:
         """Give the model's variables these values, and forget all else of the fit before."""
-        for variable, value in self._fresh.values():
-            variable.assign(value, read_value=False)
-        self.hold(values)
-
-    def hold(self, values: list[np.ndarray]) -> None:
-        """Give the model's variables these values, unless they have them."""
         if values is not self._held:
-            for variable, value in zip(self.model.variables, values, strict=True):
-                variable.value.assign(value, read_value=False)
+            self._restart(*values)
         self._held = values
 
     def run(self, windows: np.ndarray, targets: np.ndarray, shuffles: np.ndarray) -> np.ndarray:
@@ -94,7 +85,7 @@ class Loop:
                 losses += self._steps(windows, targets, epoch[:full])
                 if left_over:
                     short = epoch[full:, :left_over]
-                    losses += list(self._short_step(1.0, windows[short], targets[short]).numpy())
+                    losses += self._short_step(1.0, windows[short], targets[short]).numpy().tolist()
         return np.average(np.reshape(losses, (epochs, -1)), axis=1, weights=sizes)
 
     def _steps(
@@ -103,11 +94,11 @@ class Loop:
         """Take a step on each row of windows' numbers, in calls that all have one shape."""
         losses: list[float] = []
         for start in range(0, len(rows), self.per_call):
-            count = min(self.per_call, len(rows) - start)
-            block = np.arange(start, start + self.per_call).clip(max=len(rows) - 1)
-            batches = windows[rows[block]], targets[rows[block]], *(one[block] for one in weights)
-            found = self._descend(*map(tf.constant, (float(count), *batches)))
-            losses += list(found.numpy()[:count])
+            block = slice(start, start + self.per_call)
+            parts = windows[rows[block]], targets[rows[block]], *(one[block] for one in weights)
+            count = len(parts[0])
+            found = self._descend(float(count), *(_padded(part, self.per_call) for part in parts))
+            losses += found.numpy()[:count].tolist()
         return losses
 
 
@@ -116,6 +107,21 @@ def _traced(function: Callable, *shapes: list, compiled: bool = False) -> Any:
     with tf.device("CPU"):
         traceable = tf.function(function, autograph=False, jit_compile=compiled)
         return traceable.get_concrete_function(*map(tf.TensorSpec, shapes))
+
+
+def _traced_restart(model: keras.Model, used: Sequence[tf.Variable]) -> Callable:
+    """Sets the model's variables, and puts all others that training uses back as they are now."""
+    own = [variable.value for variable in model.variables]
+    optimisers = [variable.value for variable in model.optimizer.variables]
+    others = {one.ref() for one in (*used, *optimisers)} - {one.ref() for one in own}
+    fresh = [(one.deref(), one.deref().numpy()) for one in others]
+
+    @tf.function(autograph=False)
+    def restart(*values: tf.Tensor) -> None:
+        for variable, value in (*zip(own, values, strict=True), *fresh):
+            variable.assign(value, read_value=False)
+
+    return restart
 
 
 def _descend(model: keras.Model, count: tf.Tensor, *batches: tf.Tensor) -> tf.Tensor:
@@ -139,6 +145,12 @@ def _loss(model: keras.Model, step: Callable, *batch: tf.Tensor) -> tf.Tensor:
 def _predict(model: keras.Model, windows: tf.Tensor) -> tf.Tensor:
     with keras.StatelessScope():  # a forecast must not change the next one
         return tf.reshape(model.predict_step((windows,)), [-1])
+
+
+def _padded(batches: np.ndarray, count: int) -> tf.Tensor:
+    padded = np.zeros((count, *batches.shape[1:]), np.float32)
+    padded[: len(batches)] = batches
+    return tf.constant(padded)
 
 
 def _weights(sizes: np.ndarray, width: int) -> np.ndarray:

@@ -28,14 +28,14 @@ class Trained:
     weights: list[np.ndarray]
     losses: np.ndarray
     validation_losses: np.ndarray
-    _values: list[np.ndarray]  # the weights, and the states of any random generators
+    _values: list  # the weights, and the states of any random generators
     _shared: Network  # what names its loop
 
     def predict(self, windows: np.ndarray) -> np.ndarray:
         """One output for each window of shape (lags, features)."""
         with _one_at_a_time:
             loop = _loop_for(self._shared)
-            loop.hold(self._values)
+            loop.restart(self._values)
             return loop.predict(_checked(self.network, windows)).numpy()
 
 
@@ -67,7 +67,7 @@ def train(network: Network, windows: np.ndarray, targets: np.ndarray) -> Trained
             model.optimizer.finalize_variable_values(model.trainable_weights)  # if it averages them
         else:
             losses, validation_losses = _stop_early(loop, network, windows, targets)
-        weights, values = model.get_weights(), [variable.numpy() for variable in model.variables]
+        weights, values = model.get_weights(), loop.values()
     if any(np.isnan(weight).any() for weight in weights):
         raise LunarbookError(
             f"{network.name} diverged: its weights are NaN. Lower its learning rate."
@@ -88,10 +88,10 @@ def _stop_early(
         validation_losses.append(float(loop.evaluate(windows[kept:], targets[kept:])))
         best_epoch = np.argmin(np.nan_to_num(validation_losses, nan=np.inf))
         if epoch == best_epoch:
-            best_weights = loop.model.get_weights()
+            best_values = loop.values()
         elif epoch - best_epoch == network.patience:
             break
-    loop.model.set_weights(best_weights)
+    loop.restart(best_values)
     return np.array(losses), np.array(validation_losses)
 
 
