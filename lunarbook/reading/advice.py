@@ -2,42 +2,99 @@
 
 import re
 from collections import Counter
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 
-from lunarbook.reading import dates
 from lunarbook.reading.amounts import is_number, is_rain
-from lunarbook.reading.names import YEAR, month_number
-from lunarbook.reading.notes import FEW, listed, option
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.tables import Sheet
+from lunarbook.reading.dates import NOT_GREGORIAN, PERSIAN_OR_HIJRI_YEARS, is_dated
+from lunarbook.reading.grids import across
+from lunarbook.reading.layouts import Rows, gauge_sheets
+from lunarbook.reading.lists import time_columns
+from lunarbook.reading.names import YEAR, counts_time, key, month_number, named
+from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.sources import recognise
+from lunarbook.reading.tables import FEW, TWO_COLUMNS, Notes, Sheet, listed
 
-TWO_COLUMNS = (
-    "This layout is not read. Save two columns, with a row for each day or month:\n"
-    "    date,rain_mm\n    2020-01-31,12.5\nIn Python, a pandas Series of rain by date will do too."
-)
 MAX_UNNAMED_COLUMNS = 12  # more, and they may be months, days or hours
 SAMPLE = 300  # rows
-SERIES = 4  # names in a row, such as 06, 12, 18, 24
+MOST_SHOWN = 15  # columns
+WHOLE = r"(?<![\d.,])\d{4}(?!\d|[.,]\d)"
 
 
-def nothing_found(name: str, unread: list[Sheet], options: ReadOptions) -> str:
-    """The message for input with no readings. It names options only where they can help."""
-    rows = [[cell.strip() for cell in row if cell.strip()] for s in unread for row in s.rows]
-    if not any(rows):
-        return f"{name} is empty, or holds no CSV, text, workbook or NetCDF file."
-    at = max(range(len(rows)), key=lambda at: len(rows[at]))
-    below = "".join(f", above {listed(row, 4)}" for row in rows[at + 1 : at + 2] if row)
-    of_gauge = f" for the {option('gauge')} {options.gauge!r}" if options.gauge else ""
-    fix = TWO_COLUMNS
-    if _is_list([row for row in rows if len(row) > 1]):
-        fix = (
-            f"If one column holds all the rain, set {option('date_column')} and "
-            f"{option('rain_column')} to the columns' names or numbers."
+def nothing_found(name: str, sheet: Sheet, options: ReadOptions, notes: Notes) -> str:
+    """The message for input with no readings, whose largest sheet is given."""
+    rows = [[cell.strip() for cell in row] for row in sheet.rows[:SAMPLE] if "".join(row).strip()]
+    if not rows:
+        where = f" in the cells {options.cells}" if options.cells else ""
+        return f"{name} is empty{where}, or holds no CSV, text, workbook or NetCDF file."
+    gauges = list(gauge_sheets(sheet, options))
+    if gauges and not options.gauge:
+        return (
+            f"{name} seems to have a column for each of {len(gauges):,} gauges: {listed(gauges)}. "
+            f"Set {option('gauge')} to one of them."
         )
-    return (
-        f"Found no rows with a date and a rain column in {name}{of_gauge}. Its fullest row holds "
-        f"{listed(rows[at])}{below}. {fix}"
-    )
+    if options.gauge and (gauges or notes.other_gauges):
+        known = listed(gauges or list(notes.other_gauges))
+        fix = _station_fix(sheet, options) or f"It has {known}."
+        return f"Found no rows of the gauge {options.gauge!r} in {name}. {fix}"
+    return f"Found no rows with a date and a rain column in {name}. {_layout_fix(rows, options)}"
+
+
+def numbered_columns(header: list[str], example: list[str]) -> str:
+    """A sentence, and then a line for each column."""
+    pairs = list(zip_longest(header, example, fillvalue=""))
+    lines = [f"{at:6}  {name[:40]!r:24} {cell[:40]!r}" for at, (name, cell) in enumerate(pairs, 1)]
+    more = [f"    and {len(lines) - MOST_SHOWN:,} more"] if len(lines) > MOST_SHOWN else []
+    return "\n".join(["The columns, with a cell of each:", *lines[:MOST_SHOWN], *more, ""])
+
+
+def _station_fix(sheet: Sheet, options: ReadOptions) -> str:
+    """Where the gauge is named in a column that was not known for one of stations."""
+    wanted, rows = key(options.gauge or ""), sheet.rows
+    columns = (at for row in rows for at, cell in enumerate(row) if key(cell) == wanted)
+    if (at := next(columns, None)) is None:
+        return ""
+    return f"Column {at + 1} names it. Set {option('station_column')} to {at + 1}."
+
+
+def _layout_fix(rows: Rows, options: ReadOptions) -> str:
+    """The numbered columns, and only those options that could read them."""
+    width = max(map(len, rows))
+    dated = [at for at, row in enumerate(rows) if is_dated(row) and len(row) > max(1, width / 2)]
+    fullest = max(range(len(rows)), key=lambda at: sum(map(bool, rows[at])))
+    first = dated[0] if dated else fullest + 1
+    above, example = rows[:first], rows[min(first, len(rows) - 1)]
+    header = max(reversed(above), key=lambda row: sum(map(bool, row)), default=[])
+    shown = numbered_columns(header, example)
+    years = [int(year) for row in rows for year in re.findall(WHOLE, " ".join(row))]
+    foreign = sum(year in PERSIAN_OR_HIJRI_YEARS for year in years)
+    if not dated and foreign > max(1, len(years) / 2):
+        return shown + NOT_GREGORIAN
+    if dated and _is_list(above, example) and (fix := _column_fix(header, options)):
+        return shown + fix
+    months = [at for at, own in across(header).items() if "month" in own]
+    if (
+        months
+        and any(cell[:1].isalpha() for cell in example[: months[0]])
+        and not options.station_column
+    ):
+        shown += f"If a column names stations, set {option('station_column')} to its number. "
+    is_filled = [any(column) for column in zip_longest(*rows, fillvalue="")]
+    if re.search("110+11", "".join(str(int(filled)) for filled in is_filled)) and not options.cells:
+        shown += f"If tables stand side by side, set {option('cells')} to the range of one. "
+    return shown + TWO_COLUMNS
+
+
+def _column_fix(header: list[str], options: ReadOptions) -> str:
+    keys = [key(name) for name in header]
+    for given in filter(None, (options.date_column, options.rain_column)):
+        if not (named(given, keys) or all(named(part, keys) for part in given.split(","))):
+            return f"No column is called {given!r}. Give one of these names or numbers."
+    fixes = []
+    if not options.date_column and (not time_columns(keys, options) or recognise(keys)[1]):
+        fixes.append(f"{option('date_column')} to the date's column, or to YEAR,MONTH,DAY")
+    if not options.rain_column and not recognise(keys)[1]:
+        fixes.append(f"{option('rain_column')} to the column that holds all the rain")
+    return f"By name or number, set {', and '.join(fixes)}." if fixes else ""
 
 
 def years_of_rain(rows: list[list[str]]) -> Counter[int]:
@@ -53,35 +110,10 @@ def years_of_rain(rows: list[list[str]]) -> Counter[int]:
     return Counter()
 
 
-def counts_on(names: list[str]) -> bool:
-    """Whether some names in a row differ only by a number that rises in even steps."""
-    parts = [re.fullmatch(r"(\D*)(\d{1,4})([:.]00)*(\D*)", name) for name in names]
-    steps = [
-        int(right[2]) - int(left[2]) if left and right and left[1] == right[1] else 0
-        for left, right in pairwise(parts)
-    ]
-    runs = (steps[at : at + SERIES - 1] for at in range(len(steps) - SERIES + 2))
-    return any(min(run) == max(run) > 0 for run in runs)
-
-
-def _is_list(rows: list[list[str]]) -> bool:
-    """Whether rows have dates of their own, and no header spreads the rain over columns."""
-    dated = [_is_dated(row) for row in rows]
-    if not any(dated):
+def _is_list(above: Rows, example: list[str]) -> bool:
+    """Whether no header spreads the rain over columns."""
+    if any(counts_time(row) or sum(map(bool, map(month_number, row))) > 2 for row in above):
         return False
-    headers = rows[: dated.index(True)]
-    if any(counts_on(row) or sum(map(bool, map(month_number, row))) > 2 for row in headers):
-        return False
-    width = max(len(row) for row, is_dated in zip(rows, dated, strict=True) if is_dated)
-    is_named = any(len(row) >= width - 1 and not any(map(is_number, row)) for row in headers)
-    return is_named or width <= MAX_UNNAMED_COLUMNS
-
-
-def _is_dated(row: list[str]) -> bool:
-    for cell, following in pairwise([*row, ""]):
-        is_month = re.fullmatch(r"0?[1-9]|1[012]", following) or month_number(following)
-        if (re.fullmatch(YEAR, cell) and is_month) or (
-            len(cell) > 5 and dates.numbers_in(cell).month
-        ):
-            return True
-    return False
+    width = sum(map(bool, example))
+    words = (sum(bool(cell) and not is_number(cell) for cell in row) for row in above)
+    return width <= MAX_UNNAMED_COLUMNS or max(words, default=0) >= width - 1

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.notes import Notes, option
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.tables import Source
-from lunarbook.reading.units import MILLIMETRES, length_of, stated_unit
+from lunarbook.reading.names import MILLIMETRES, length_of, stated_unit
+from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.tables import Notes, Source, each
 
 BLANK, DASH = "blank", "dash"
 NUMBER = re.compile(r"([-+]?[\d.,][\d., ]*(?:e[-+]?\d+)?) ?(mm|cm|in|inch|inches)?")
 TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 TRACE = re.compile(r"t|tr|trace|ttu|< ?0[.,]\d+")
+CODE_LIKE = re.compile("888|999|99[.,]9|^-")
+DAILY_SPREAD, TOTALS_SPREAD = 0.7, 0.25  # the least standard deviation, over the mean
 MISSING = re.compile(
     r"blank|na|n/a|n\.a\.?|nan|null|none|missing|no data|tad|tidak ada data|rusak|m|x|\?|\.|\*+|#.+"
     r"|9999+(\.9+)?|-(9+|9*\.9+|8888|32768)"
@@ -28,7 +29,7 @@ def is_number(cell: str) -> bool:
 
 def is_rain(cell: str) -> bool:
     """Whether a cell holds more than nothing, and no code."""
-    return _number(_plain(cell), "") > 0 and not re.search("888|999|99[.,]9", cell)
+    return _number(_plain(cell), "") > 0 and not CODE_LIKE.search(cell)
 
 
 def codes_in(given: str | None) -> set[str]:
@@ -132,3 +133,13 @@ def _number(text: str, mark: str) -> float:
     except ValueError:
         return np.nan
     return value if np.isfinite(value) else np.nan
+
+
+def varies_like_rain(cells: pd.Series, is_daily: bool) -> bool:
+    """Whether a column's numbers spread as rain does, and not as warmth or humidity."""
+    amounts = each(
+        cells, lambda cell: np.nan if CODE_LIKE.search(cell) else _number(_plain(cell), "")
+    )
+    amounts = amounts[~np.isnan(amounts)]
+    least = DAILY_SPREAD if is_daily else TOTALS_SPREAD
+    return bool(len(amounts) and amounts.std() >= least * amounts.mean())

@@ -5,20 +5,27 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.names import month_number
-from lunarbook.reading.notes import Notes, option
+from lunarbook.reading.amounts import is_rain
+from lunarbook.reading.names import RAIN, YEAR, key, month_number
+from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.periods import LENGTHS, split_period
-from lunarbook.reading.tables import MINUTES_A_DAY, each
+from lunarbook.reading.tables import MINUTES_A_DAY, Block, Notes, Sheet, each
 
 FIRST_YEAR, LAST_YEAR = 1700, 2300
 BUDDHIST_ERA = 543  # years ahead of the Gregorian count
+PERSIAN_OR_HIJRI_YEARS = range(1250, 1500)
 PARTS = ["year", "month", "day", "minute", "per_month"]
+NOT_GREGORIAN = (
+    "The years look Persian or Hijri, and those calendars' months are not Gregorian ones. Write "
+    "Gregorian dates: for totals, the first and last day of each, in columns start and end."
+)
 ORDERS = {"dmy": [2, 1, 0], "mdy": [2, 0, 1], "ymd": [0, 1, 2]}  # where year, month and day are
 ORDER_NAMES = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
 ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}  # by length
@@ -106,16 +113,16 @@ def _from_words(text: str) -> Written:
 
 
 def read_dates(
-    cells: pd.Series, order: str | None, usual: str | None, notes: Notes
+    cells: pd.Series, order: str | None, usual: str | None, end: str | None, notes: Notes
 ) -> pd.DataFrame:
     """The `PARTS` of each cell's date. The whole column settles the order of day and month.
 
-    `order` is the user's. `usual` is the source's, and only breaks a tie.
+    `order` and `end` are the user's. `usual` is the source's order, and only breaks a tie.
     """
     parts = _all_numbers(cells)
     numbers, is_open = parts[:, :3], parts[:, 5] > 0
     if is_open.any():
-        order = order or _order(numbers[is_open], cells[is_open].iloc[0], usual)
+        order = order or _order(numbers[is_open], cells[is_open].iloc[0], usual, end)
         notes.say(f"Dates are read as {ORDER_NAMES[order]}.")
         numbers[is_open] = numbers[is_open][:, ORDERS[order]]
         numbers[:] = _unswapped(numbers, ~is_open, notes)
@@ -128,7 +135,7 @@ def read_dates(
 def read_days(cells: Sequence[str], order: str | None = None) -> pd.DatetimeIndex:
     """The day in each cell of a column that must hold nothing else."""
     column = pd.Series(list(cells), dtype=object)
-    days = _days(read_dates(column, order, None, Notes()).to_numpy()[:, :3])
+    days = _days(read_dates(column, order, None, None, Notes()).to_numpy()[:, :3])
     if np.isnat(days).any():
         raise LunarbookError(f"{column[np.isnat(days)].iloc[0][:60]!r} is not a date.")
     return pd.DatetimeIndex(days.astype("M8[us]"))
@@ -148,12 +155,15 @@ def _all_numbers(cells: pd.Series) -> np.ndarray:
     return parts
 
 
-def _order(numbers: np.ndarray, example: str, usual: str | None) -> str:
+def _order(numbers: np.ndarray, example: str, usual: str | None, end: str | None) -> str:
     """The order that gives most real dates, or else the only one that keeps the rows in step."""
     dates = {order: _days(numbers[:, at]) for order, at in ORDERS.items()}
     if any(letter.isalpha() for letter in CLOCK.sub("", example)):  # the month is named
         del dates["mdy"]
         usual = "dmy"
+    may_be_used = np.any([days <= np.datetime64(end or "NaT", "D") for days in dates.values()], 0)
+    if may_be_used.any():  # rows after the end have no say
+        dates = {order: days[may_be_used] for order, days in dates.items()}
     counts = {order: (~np.isnat(days)).sum() for order, days in dates.items()}
     most = max(counts.values())
     fitting = [order for order in dates if counts[order] >= 0.98 * most]
@@ -216,3 +226,76 @@ def to_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     is_real = (days.astype("M8[M]") == months) & (month >= 1) & (month <= 12)
     in_range = (year >= FIRST_YEAR) & (year <= LAST_YEAR)
     return np.where(is_real & in_range, days, np.datetime64("NaT", "D"))
+
+
+def years_in(cells: pd.DataFrame, column: str, sheet: Sheet, options: ReadOptions) -> np.ndarray:
+    """A column of a table's years, each with its century."""
+    year, is_dated = cells[column].to_numpy(), cells["month"].to_numpy() > 0
+    if not (year[is_dated] < 100).any():
+        return year
+    full = full_years(year, is_dated, each(cells["rain"], is_rain), options.year)
+    named = {int(found) for found in re.findall(YEAR, str(sheet))}  # as in rain_1925.csv
+    is_earlier = not options.year and not named & set(full) and named & set(full - 100)
+    return np.where(year < 100, full - 100, full) if is_earlier else full
+
+
+def is_after_end(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions) -> np.ndarray:
+    """Whether each row is dated after the user's `end`. One with a slip goes by its neighbours."""
+    if not options.end:
+        return np.zeros(len(cells), bool)
+    year = years_in(cells, "year", sheet, options)
+    month, day = cells["month"].to_numpy(), cells["day"].to_numpy()
+    written, end = 10_000 * year + 100 * month + day, int(options.end.replace("-", ""))
+    real = pd.Series(written).mask(np.isnat(to_days(year, month, day)))
+    is_among_later = real.isna() & (np.fmin(real.ffill(), real.bfill()) >= end)
+    return ((written > end) & (month > 0) & (year <= LAST_YEAR)) | is_among_later.to_numpy()
+
+
+def is_dated(row: list[str]) -> bool:
+    """Whether a row has a date, or a year beside a month."""
+    cells = ["", *map(str.strip, row), ""]
+    for at, cell in enumerate(cells):
+        beside_a_year = any(re.fullmatch(YEAR, other) for other in cells[max(at - 1, 0) : at + 2])
+        if (beside_a_year and 1 <= month_in(cell) <= 12) or (
+            len(cell) > 5 and numbers_in(cell).month
+        ):
+            return True
+    return False
+
+
+def stated_year(block: Block, options: ReadOptions) -> int:
+    """The year of a table whose rows lack one, from the first place that names just one."""
+    founded = re.compile(r"diri|bangun|pasang|built|establ|install|since|sejak|\b(no|nomor)\b")
+    lines = [key(line) for line in [*block.title, " ".join(block.header)]]
+    lines = [line for line in lines if not founded.search(line)]
+    places = (
+        [line for line in lines if re.search(r"\b(tahun|thn|year|ano)\b", line)],
+        [line for line in lines if RAIN.search(line) or re.fullmatch(YEAR, line)],
+        [block.sheet.name],
+        *([part] for part in reversed(PurePath(block.sheet.file).parts)),
+        [str(options.year)],
+        block.header,
+    )
+    for texts in places:
+        if len(years := set(re.findall(YEAR, " ".join(texts)))) == 1:
+            return int(years.pop())
+    raise LunarbookError(
+        "The table does not say which year it holds. Put the year in the name of "
+        f"the sheet or file, or set {option('year')}."
+    )
+
+
+def whole_number(cell: str) -> int:
+    """-1 for any other cell."""
+    return int(re.sub(r"\.0$|\D", "", cell)) if is_whole(cell) else -1
+
+
+def month_in(cell: str) -> int:
+    """The month that a cell gives by number or name, whatever period follows; or 0."""
+    if is_whole(cell):
+        return whole_number(cell)
+    return month_number(cell) or month_number(split_period(cell)[0].strip(" -/"))
+
+
+def is_whole(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d{1,4}(\.0)?|[12][,.\s]\d{3}", cell))  # a year as 2,024

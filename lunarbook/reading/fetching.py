@@ -1,6 +1,7 @@
-"""Download a file into the cache, with time-outs, retries and a limit on its size."""
+"""Downloads: their addresses, and fetching them with time-outs, retries and a limit on size."""
 
 import logging
+import re
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,12 +11,31 @@ from typing import TypeVar
 
 from lunarbook.errors import LunarbookError, errors_in
 from lunarbook.files import cache_folder, write_file
-from lunarbook.reading.unpacking import MAX_FILE_BYTES, MB
+from lunarbook.reading.sheets import MAX_FILE_BYTES, MB
 
+GHCN_URL = "https://www.ncei.noaa.gov/data/global-historical-climatology-network-daily/access"
+POWER_URL = "https://power.larc.nasa.gov/api/temporal/daily/point"
 TIMEOUT_SECONDS = (10, 120)  # to connect, and between bytes: POWER computes before it replies
 RETRIES = 3
 BACKOFF_SECONDS = 1.0
 Content = TypeVar("Content")
+
+
+def address_of(station: str) -> tuple[str, str]:
+    if match := re.fullmatch(r"ghcn: ?(?:ghcnd:)?([A-Z]{2}[A-Z0-9-]{9})", station, re.I | re.A):
+        return match[1].upper(), f"{GHCN_URL}/{match[1].upper()}.csv"
+    degrees = r" ?([-+]?\d{1,3}(?:\.\d+)?) ?"
+    if match := re.fullmatch(f"power:{degrees},{degrees}", station, re.I):
+        lat, lon = float(match[1]), float(match[2])
+        if abs(lat) <= 90 and abs(lon) <= 180:
+            return f"NASA POWER {lat:g}, {lon:g}", (
+                f"{POWER_URL}?parameters=PRECTOTCORR&community=RE&latitude={lat:.4f}"
+                f"&longitude={lon:.4f}&start=19810101&end={date.today():%Y%m%d}&format=CSV"
+            )
+    raise LunarbookError(
+        f"{station!r} is not a download. Use an 11-character ID, as in ghcn:USW00094728, or a "
+        "latitude (-90 to 90) and longitude (-180 to 180), as in power:-6.6,106.8."
+    )
 
 
 def fetch(

@@ -1,4 +1,4 @@
-"""From the readings of many tables to one gauge's record."""
+"""From the readings of many tables to one gauge's record, with each day in it once."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,19 +8,18 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, days_in
+from lunarbook.rain.months import MIN_COVERAGE
 from lunarbook.rain.records import as_record
-from lunarbook.reading import hours
 from lunarbook.reading.amounts import BLANK, codes_in
-from lunarbook.reading.codes import without_codes
-from lunarbook.reading.millimetres import in_millimetres
+from lunarbook.reading.millimetres import check_amounts, in_millimetres, without_codes
 from lunarbook.reading.names import DETAILS, label
-from lunarbook.reading.notes import Notes, listed, option
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.overlaps import without_overlaps
-from lunarbook.reading.periods import with_periods
-from lunarbook.reading.tables import Readings
+from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.periods import SINGLE_DATES, with_periods, with_steps
+from lunarbook.reading.tables import FEW, MINUTES_A_DAY, SMALL_SHARE, Notes, Readings, listed
 
 NEAR = 6 * DAY  # so few days would otherwise be prorated
+ROUNDING_MM = 0.5  # by which rounded parts may miss their stated total
+WHEN = ["start", "end", "minute"]
 
 
 def one_gauge(tables: list[Readings], chosen: str | None) -> dict[str, str]:
@@ -43,14 +42,14 @@ def to_record(tables: list[Readings], options: ReadOptions, notes: Notes) -> pd.
 
     A listed day may have no `rain_mm`. Its `code` is then what an option would call its cell.
     """
-    kinds = [_timed(readings, notes) for readings in _by_kind(tables)]
+    kinds = [_timed(readings, options, notes) for readings in _by_kind(tables)]
     listed_days = pd.concat(kind.rows["start"][days_in(kind.rows) == 1] for kind in kinds)
     # The user's span comes first, so that it can leave out a stretch that would stop the reading.
-    check_span(pd.concat(kind.rows[["start", "end"]] for kind in kinds), options)
-    kinds = [replace(kind, rows=within_span(kind.rows, options)) for kind in kinds]
+    within_span(pd.concat(kind.rows[["start", "end"]] for kind in kinds), options)
+    kinds = [replace(kind, rows=_in_span(kind.rows, options)) for kind in kinds]
     is_alone = len(kinds) == 1
     measured = [_measured(kind, is_alone, options, notes) for kind in kinds if len(kind.rows)]
-    rows = without_overlaps(pd.concat(measured, ignore_index=True), options, notes)
+    rows = _without_overlaps(pd.concat(measured, ignore_index=True), options, notes)
     rows = _reaching_back(rows, notes)
     record = _as_record(rows).assign(code=rows["code"].to_numpy())
     if BLANK in codes_in(options.dry_codes):
@@ -58,17 +57,17 @@ def to_record(tables: list[Readings], options: ReadOptions, notes: Notes) -> pd.
     return record
 
 
-def check_span(spans: pd.DataFrame, options: ReadOptions) -> None:
-    """Refuse a `start` and `end` that leave nothing."""
-    if within_span(spans, options).empty:
+def within_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """The rows that lie wholly between the user's `start` and `end`, which must leave some."""
+    if (kept := _in_span(spans, options)).empty:
         raise LunarbookError(
             f"No reading lies between {option('start')} and {option('end')}. The record runs "
             f"from {spans['start'].min():%Y-%m-%d} to {spans['end'].max():%Y-%m-%d}."
         )
+    return kept
 
 
-def within_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    """The rows that lie wholly between the user's `start` and `end`."""
+def _in_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     if options.start:
         spans = spans[spans["start"] >= options.start]
     if options.end:
@@ -89,19 +88,21 @@ def _by_kind(tables: list[Readings]) -> list[Readings]:
         rows = pd.concat([table.rows for table in kind], ignore_index=True)
         rows["table"] = np.repeat(range(len(kind)), [len(table.rows) for table in kind])
         has_dates = rows.groupby("table")["start"].transform("nunique") > 1
-        rows["pool"] = rows["table"].where(has_dates, hours.SINGLE_DATES)
+        rows["pool"] = rows["table"].where(has_dates, SINGLE_DATES)
         joined.append(replace(kind[0], rows=rows))
     return joined
 
 
-def _timed(readings: Readings, notes: Notes) -> Readings:
-    return replace(readings, rows=hours.with_steps(with_periods(readings.rows, notes)))
+def _timed(readings: Readings, options: ReadOptions, notes: Notes) -> Readings:
+    if readings.source.redate:
+        readings = readings.source.redate(readings, options, notes)
+    return replace(readings, rows=with_steps(with_periods(readings.rows, notes)))
 
 
 def _measured(kind: Readings, is_alone: bool, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     if kind.source.review:
         kind = kind.source.review(kind, options, notes)
-    hours.check_amounts(kind, options)
+    check_amounts(kind, options)
     rows = in_millimetres(kind, is_alone, options, notes)
     return rows if kind.source.is_exact else without_codes(rows, options, notes)
 
@@ -157,3 +158,128 @@ def _with_absent_days(record: pd.DataFrame, listed_days: pd.Series, notes: Notes
         pd.DataFrame({"start": absent, "end": absent, "days_observed": 1, "rain_mm": 0})
     )
     return pd.concat([record, dry]).sort_values("start", ignore_index=True)
+
+
+def _without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """The rows in order, with each day in just one of them."""
+    is_within_a_day = rows["step"] < MINUTES_A_DAY
+    if is_within_a_day.any():
+        _check_tips(rows[is_within_a_day], options)
+        sums = _whole_days(_once(rows[is_within_a_day], options, notes), options, notes)
+        rows = _with_sums(rows[~is_within_a_day], sums)
+    rows = rows[rows["rain_mm"].notna() | (rows["start"] == rows["end"])]
+    rows = _once(rows, options, notes)
+    if _first_overlap(rows) is not None:
+        rows = _finest(rows, options, notes)
+    if (day := _first_overlap(rows)) is not None:
+        raise LunarbookError(
+            f"Two totals both cover {day:%Y-%m-%d}. Keep one calendar's totals, and let each end "
+            "on the day before the next starts."
+        )
+    return rows
+
+
+def _check_tips(rows: pd.DataFrame, options: ReadOptions) -> None:
+    """In a list of wet times, two in one minute are tips of a bucket, not a repeated row."""
+    wet = rows[rows["rain_mm"] > 0]
+    if BLANK in codes_in(options.dry_codes) and wet.duplicated(["place", *WHEN]).any():
+        raise LunarbookError(
+            "Several readings fall in one minute. Sum them to hours or days first."
+        )
+
+
+def _with_sums(rows: pd.DataFrame, sums: pd.DataFrame) -> pd.DataFrame:
+    """Add days summed from hours, which give way to a stated amount that they nearly match."""
+    days = rows[rows["start"] == rows["end"]]
+    stated = sums["start"].map(days.groupby("start")["rain_mm"].first()).astype(float)
+    agree = (stated - sums["rain_mm"]).abs() <= ROUNDING_MM
+    return pd.concat([rows, sums.assign(rain_mm=stated.where(agree, sums["rain_mm"]))])
+
+
+def _once(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """The rows in order. Repeats that agree count once, and a reading outranks the lack of one."""
+    if rows["start"].is_monotonic_increasing and rows["start"].is_unique:
+        return rows.reset_index(drop=True)
+    rows = rows.assign(is_unread=rows["rain_mm"].isna() | rows["presumed"])
+    rows = rows.sort_values([*WHEN, "is_unread"], kind="stable", ignore_index=True)
+    rows = rows[~(rows.duplicated(WHEN) & rows["is_unread"])]
+    distinct = rows.drop_duplicates([*WHEN, "rain_mm"], ignore_index=True)
+    notes.count("Repeated dates that agree, counted once", len(rows) - len(distinct))
+    clashing = distinct[distinct.duplicated(WHEN, keep=False)]
+    if len(clashing):
+        one, other = clashing.iloc[0], clashing.iloc[1]
+        is_one_sheet = one["place"] == other["place"]
+        fix = "." if is_one_sheet else options.or_set("gauge", to="the sheet or file to read")
+        raise LunarbookError(
+            f"{one['start']:%Y-%m-%d} has two amounts: {one['rain_mm']:g} mm in {one['place']} "
+            f"and {other['rain_mm']:g} mm in {other['place']}. Remove the wrong one{fix}"
+        )
+    return distinct
+
+
+def _first_overlap(rows: pd.DataFrame) -> pd.Timestamp | None:
+    starts = rows["start"][rows["start"] <= rows["end"].shift()]
+    return starts.iloc[0] if len(starts) else None
+
+
+def _finest(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """Choose between each total and the shorter readings inside it, from the shortest up."""
+    kept, compared, differing = rows[:0], 0, 0
+    for length, totals in rows.groupby(days_in(rows)):
+        first = kept["start"].searchsorted(totals["start"])
+        stop = np.maximum(kept["end"].searchsorted(totals["end"], "right"), first)
+        rain = _sums(kept["rain_mm"].fillna(0), first, stop)
+        covered = _sums(days_in(kept).where(kept["rain_mm"].notna(), 0), first, stop)
+        miss = np.abs(rain - totals["rain_mm"].to_numpy())
+        is_spare = (stop > first) & ((covered >= MIN_COVERAGE * length) | (miss <= ROUNDING_MM))
+        compared += (covered == length).sum()
+        differing += ((covered == length) & (miss > ROUNDING_MM + SMALL_SHARE * rain)).sum()
+        is_replaced = np.zeros(len(kept), bool)
+        for start, end in zip(first[~is_spare], stop[~is_spare], strict=True):
+            is_replaced[start:end] = True
+        notes.count("Totals for time that shorter readings cover, left out", is_spare.sum())
+        notes.count(
+            "Readings inside a longer total, left out", kept["rain_mm"][is_replaced].count()
+        )
+        kept = pd.concat([kept[~is_replaced], totals[~is_spare]]).sort_values("start")
+    notes.count("Totals that differ from the sum of their days by over 10%", differing)
+    places = kept["place"][days_in(kept) > 1]
+    if differing > max(FEW, compared / 2) and len(places):
+        raise LunarbookError(
+            f"{differing:,} of {compared:,} totals differ from the readings for the same days, so "
+            f"those in {places.iloc[0]} may be of something else. Remove the wrong table"
+            + options.or_set("gauge", to="the sheet or file to read")
+        )
+    return kept.reset_index(drop=True)
+
+
+def _sums(values: pd.Series, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    running = np.append(0, values.to_numpy(float).cumsum())
+    return running[stop] - running[first]
+
+
+def _whole_days(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """Sum distinct readings by day. A day that lacks some has no amount."""
+    by_day = rows.groupby("start")
+    days = by_day.head(1).set_index("start", drop=False).assign(minute=0)
+    counts = by_day["rain_mm"].count()
+    is_whole = counts * days["step"] == MINUTES_A_DAY
+    if BLANK in codes_in(options.dry_codes):  # absent times are dry, but a code still voids its day
+        is_whole = counts == by_day.size()
+    steps = " or ".join(map(str, sorted(set(days["step"]))[:3]))
+    notes.say(f"Readings every {steps} minutes are summed by the date written beside them.")
+    lost = counts[~is_whole]
+    cause = "Readings on days without a full set"
+    if BLANK in codes_in(options.missing_codes) or (is_whole.any() and (lost > 0).sum() <= 2):
+        notes.count(f"{cause}, left out", lost.sum())
+    else:
+        question = f"To leave those days out, set {option('missing_codes')} to blank."
+        if BLANK not in codes_in(options.dry_codes):
+            question = (
+                f"They come about every {steps} minutes. If the other times were dry, set "
+                f"{option('dry_codes')} to blank. {question}"
+            )
+        notes.leave_out(cause, lost.sum(), counts.sum(), question)
+    sums = by_day["rain_mm"].sum().round(6)
+    code = days["code"].where(counts == 0)  # a day with some readings is lost, whatever the rest
+    return days.assign(rain_mm=sums.where(is_whole), code=code).reset_index(drop=True)

@@ -1,53 +1,98 @@
 """From a sheet to its tables: find each header, and hand its rows to a layout."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, compress, count, pairwise
 
-from lunarbook.reading.date_columns import named, time_columns, whole_number
-from lunarbook.reading.grid_headers import across
-from lunarbook.reading.grid_layout import from_grid
-from lunarbook.reading.list_layout import from_list
-from lunarbook.reading.names import MONTHS, RAIN, TIME_NAMES, key, label
-from lunarbook.reading.notes import Notes
+from lunarbook.errors import LunarbookError
+from lunarbook.reading.amounts import is_number, varies_like_rain
+from lunarbook.reading.dates import is_dated, is_whole, numbers_in, whole_number
+from lunarbook.reading.grids import across, from_grid, is_grid_of_days
+from lunarbook.reading.lists import from_list, time_columns
+from lunarbook.reading.names import (
+    MONTHS,
+    RAIN,
+    SUMMARY,
+    TIME_NAMES,
+    counts_time,
+    detail_columns,
+    key,
+    label,
+    named,
+    stated_unit,
+)
 from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.periods import period_number
 from lunarbook.reading.sources import recognise
-from lunarbook.reading.tables import Block, Sheet, Table
+from lunarbook.reading.tables import Block, Notes, Sheet, Table, each
 
 MAX_TITLE_ROWS = 100
 Rows = list[list[str]]
 ANY_TIME = re.compile("|".join([*TIME_NAMES.values(), *MONTHS]))
 
 
-def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table | Rows]:
+@dataclass(frozen=True)
+class Unread:
+    """Rows that gave no table, with the error if they looked like one."""
+
+    block: Block
+    error: LunarbookError | None = None
+
+
+def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table | Unread]:
     """Each table in a sheet, and each run of rows that is part of none.
 
     Joined files repeat their header, not always with the same columns.
     """
     rows, first_row = sheet.rows, 2
-    if re.fullmatch(r"[\d, ]+;\d+", f"{options.date_column};{options.rain_column}"):
-        rows, first_row, heads = [[], *rows], 1, [0]  # columns given by number need no header
+    by_number = re.fullmatch(r" *(\d+)[\d, ]*;\d+", f"{options.date_column};{options.rain_column}")
+    if by_number:
+        first = _first_dated(rows, int(by_number[1]) - 1)
+        if not first or len(rows[first - 1]) != len(rows[first]):  # such columns need no header
+            rows, first, first_row = [*rows[:first], [], *rows[first:]], first + 1, 1
+        heads = [first - 1]
     else:
         heads = _headers(rows, options)
-    yield rows[: heads[0]] if heads else rows
+    yield Unread(Block(sheet, [], rows[: heads[0]] if heads else rows, 1, []))
     previous = -1
     opening: list[str] = []
     for at, stop in pairwise([*heads, len(rows)]):
         above = rows[max(previous + 1, at - MAX_TITLE_ROWS) : at]
         title = [" ".join(filter(None, map(str.strip, row)))[:300] for row in above]
         body = rows[at + 1 : stop]
-        if body and _numbers_the_columns(body[0]):
+        if body and not by_number and _numbers_the_columns(body[0]):
             body[0] = []
-        block = Block(sheet, rows[at], body, at + first_row, title)
-        layout = from_grid if across(block.header) else from_list
-        if body and (table := layout(block, options, notes)):
+        block = Block(sheet, rows[at], body, at + first_row, title, opening)
+        layout = from_grid if across(block.header) and not by_number else from_list
+        try:
+            table = layout(block, options, notes) if body else None
+        except LunarbookError as error:
+            yield Unread(block, error)
+            continue
+        if table:
             opening = title if previous < 0 else opening
             previous = at
-            yield replace(table, opening=opening)
         else:
             notes.count("Rows under a header with no rain, left out", sum(map(any, body)))
-            yield body
+        yield table or Unread(block)
+
+
+def may_hold_days(block: Block, options: ReadOptions) -> bool:
+    """Whether a block may hold more than the totals of months, or of their parts."""
+    if across(block.header):
+        return is_grid_of_days(block, options)
+    times = time_columns([key(name) for name in block.header], options)
+    return bool(times.keys() - {"year", "month", "dekad", "time"})
+
+
+def _first_dated(rows: Rows, column: int) -> int:
+    for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        cell = "".join(row[column : column + 1]).strip()
+        if is_whole(cell) or numbers_in(cell).month:
+            return at
+    return 0
 
 
 def _headers(rows: list[list[str]], options: ReadOptions) -> list[int]:
@@ -96,8 +141,73 @@ def _is_second_row(header: list[str], row: list[str]) -> bool:
 def _is_header(row: list[str], options: ReadOptions) -> bool:
     keys = [key(cell) for cell in row]
     rain = named(options.rain_column, keys) if options.rain_column else recognise(keys)[1]
-    times = {at for found in time_columns(keys, options).values() for at in found}
+    times = set(chain.from_iterable(time_columns(keys, options).values()))
     names = [cell.strip().lower() for cell in row if cell.strip()]
     # A table without rain still ends the one above, or its numbers would be taken for rain.
     other_table = {"date", "tanggal"} & set(names) and not any(name[0].isdigit() for name in names)
     return bool((rain and times - set(rain)) or (other_table and names[1:]) or across(row))
+
+
+def gauge_sheets(sheet: Sheet, options: ReadOptions) -> dict[str, Callable[[], Sheet]]:
+    """If a sheet has dates and then a column for each gauge, what makes each gauge's own sheet."""
+    block = None if options.rain_column or sheet.separator == " " else _under_names(sheet)
+    if not block or not (side := _date_names(block, options)):
+        return {}
+    names = [name.strip() for name in block.header]
+    source, rain = recognise([key(name) for name in names])
+    are_periods = [period_number(name) for name in names[len(side) :][:4]] == [1, 2, 3]
+    if len(rain) == 1 or source.rain or across(names) or counts_time(names) or are_periods:
+        return {}
+    written = (cell for at, name in enumerate(side) if name for cell in block.sample(at))
+    is_daily = {13, 17, 23} <= {numbers_in(cell).day or whole_number(cell) for cell in written}
+    columns = {
+        at: block.column(at)
+        for at, name in enumerate(names)
+        if at >= len(side) and name and not any(map(SUMMARY.fullmatch, key(name).split()))
+    }
+    filled = [at for at, cells in columns.items() if each(cells, is_number).any()]
+    gauges = [at for at in filled if varies_like_rain(columns[at], is_daily)]
+    if len(gauges) < 2 or len(gauges) <= len(filled) / 2:
+        return {}
+    return {names[at]: partial(_gauge_sheet, block, side, at) for at in gauges}
+
+
+def _under_names(sheet: Sheet) -> Block | None:
+    """The rows from the first dated one, under the last row of names that all differ."""
+    header: list[str] = []
+    for at, row in enumerate(sheet.rows[:MAX_TITLE_ROWS]):
+        names = [cell.strip() for cell in row[1:] if cell.strip()]
+        if header and is_dated(row[:4]):
+            return Block(sheet, header, sheet.rows[at:], at + 1, [])
+        # Below the names, a row may give each gauge's number, place or height.
+        is_detail = len(names) <= sum(map(bool, header)) and all(map(is_number, names))
+        if len(set(names)) == len(names) > 1 and not is_detail:
+            header = row
+    return None
+
+
+def _date_names(block: Block, options: ReadOptions) -> list[str]:
+    """The names of the columns that date the rows, and a blank for any other among them."""
+    for row in reversed(block.sheet.rows[: block.first_row - 1]):
+        times = time_columns([key(name) for name in row[:5]], options)
+        if columns := set(chain.from_iterable(times.values())):
+            return [
+                name if at in columns else "" for at, name in enumerate(row[: max(columns) + 1])
+            ]
+    return ["date"] if is_dated(block.rows[0][:1]) else []
+
+
+def _gauge_sheet(block: Block, side: list[str], at: int) -> Sheet:
+    """The sheet that one gauge would have on its own, with each reading in the same row."""
+    name, above = block.header[at].strip(), block.sheet.rows[: block.first_row - 1]
+    details, unit = {"station name": name}, stated_unit(name)
+    for row in (row for row in above if at < len(row)):
+        roles = detail_columns([key(cell) for cell in row[: len(side)]], None)
+        details |= {role: row[at] for role in roles if role in ("lat", "lon")}
+        unit = unit or stated_unit(row[at])
+    header = [*side, f"rain ({unit})" if unit else "rain", *details]
+    title = [[" ".join(row)] if sum(map(bool, row)) < 3 else [] for row in above[:-1]]
+    width, more = len(block.header), list(details.values())
+    padded = (row + [""] * (width - len(row)) for row in block.rows)
+    rows = [[*row[: len(side)], row[at], *more, *row[width:]] for row in padded]
+    return replace(block.sheet, rows=[*title, header, *rows])

@@ -9,12 +9,10 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError, cause_of
 from lunarbook.rain.calendars import DAY
-from lunarbook.reading import era5
-from lunarbook.reading.names import key
-from lunarbook.reading.notes import Notes, listed, option
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.tables import Readings, Source, typed
-from lunarbook.reading.units import millimetres_in, stated_unit
+from lunarbook.reading.names import key, millimetres_in, stated_unit
+from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.sources import ERA5, ERA5_LAND, is_era5_land
+from lunarbook.reading.tables import Notes, Readings, Source, listed, typed
 
 MAX_VALUES = 30_000_000  # in one coordinate, or at one point
 NOISE_MM = 0.1
@@ -27,7 +25,9 @@ def read_netcdf(name: str, path: Path, options: ReadOptions, notes: Notes) -> Re
         import netCDF4  # noqa: F401
         import xarray
     except ImportError:
-        raise LunarbookError("NetCDF needs an extra: pip install '.[netcdf]'.") from None
+        raise LunarbookError(
+            "NetCDF needs two more libraries: pip install xarray netCDF4"
+        ) from None
     try:
         with xarray.open_dataset(
             path, engine="netcdf4", decode_timedelta=False, create_default_indexes=False
@@ -48,6 +48,8 @@ def _readings(name: str, data: Any, options: ReadOptions, notes: Notes) -> Readi
     if not unit:
         raise LunarbookError(f"The unit {units!r} is not known. Set {option('rain_unit')}.")
     rows = typed(**_times(data, time), amount=rain.to_numpy(), place=name)
+    if options.end and not (is_later := rows["start"] > options.end).all():
+        rows = rows[~is_later]
     is_negative = rows["amount"] * millimetres_in(unit) < -NOISE_MM
     if is_negative.any():
         day = rows["start"][is_negative].iloc[0]
@@ -55,8 +57,19 @@ def _readings(name: str, data: Any, options: ReadOptions, notes: Notes) -> Readi
     notes.say(f"Read as NetCDF, with rain in {rain.name!r} ({units}). It may not be from a gauge.")
     notes.count("Tiny negative amounts, read as 0 mm", (rows["amount"] < 0).sum())
     notes.count("Fill values, read as no reading", rows["amount"].isna().sum())
-    source = era5.SOURCE if rain.name == "tp" else Source("NetCDF", is_trusted=True)
+    source = _era5(name, data) if rain.name == "tp" else Source("NetCDF", is_trusted=True)
     return Readings(rows.assign(amount=rows["amount"].clip(lower=0)), source, unit, gauge)
+
+
+def _era5(name: str, data: Any) -> Source:
+    """ERA5-Land goes by its name, or by its grid of 0.1 degrees."""
+    about = [name, *map(str, [*data.attrs.values(), *data["tp"].attrs.values()])]
+    lon = _coordinate(data, "lon", "longitude")
+    steps = [] if lon is None else np.diff(lon.to_numpy().ravel()[:2]).tolist()
+    steps.append(data["tp"].attrs.get("GRIB_iDirectionIncrementInDegrees", 0))
+    if np.isclose(steps, 0.1, atol=0.001).any():
+        about.append("ERA5-Land")
+    return ERA5_LAND if is_era5_land(" ".join(about)) else ERA5
 
 
 def _time_axis(data: Any, rain: Any) -> Any:

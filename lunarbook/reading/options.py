@@ -6,9 +6,11 @@ from functools import partial
 from typing import Annotated, Literal
 
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from lunarbook.options import Options
+
+CELL_RANGE = re.compile(r"([A-Z]{0,3})([1-9]\d*|):([A-Z]{0,3})([1-9]\d*|)")
 
 
 def _iso_day(given: object, edge: str) -> str:
@@ -19,6 +21,15 @@ def _iso_day(given: object, edge: str) -> str:
     return f"{getattr(pd.Period(text), edge):%Y-%m-%d}"
 
 
+def _cell_range(given: str) -> str:
+    """A range as a spreadsheet writes it."""
+    text = re.sub(r"[\s$]", "", given).upper()
+    if not CELL_RANGE.fullmatch(text):
+        raise ValueError("write it as D8:Z374, D:Z or 8:374")
+    return text
+
+
+CellRange = Annotated[str, AfterValidator(_cell_range)]
 FirstDay = Annotated[str, BeforeValidator(partial(_iso_day, edge="start_time"))]
 LastDay = Annotated[str, BeforeValidator(partial(_iso_day, edge="end_time"))]
 
@@ -31,6 +42,15 @@ class ReadOptions(Options):
     )
     date_column: str | None = Field(
         None, description="Name or number of the date column, or of several: YEAR,MONTH[,DAY]."
+    )
+    time_column: str | None = Field(
+        None, description="Name or number of the column that holds the time of day."
+    )
+    station_column: str | None = Field(
+        None, description="Name or number of the column that says which station a row is of."
+    )
+    cells: CellRange | None = Field(
+        None, description="Read only this range of a sheet or text table, as in D8:Z374."
     )
     rain_unit: Literal["mm", "0.1mm", "cm", "inch", "m", "mm/hr", "mm/day", "m/hr"] | None = Field(
         None,
@@ -49,7 +69,7 @@ class ReadOptions(Options):
         None, description="Cells that mean no rain, with commas between, as in dash,blank."
     )
     gauge: str | None = Field(
-        None, description="Which of several stations to read: its ID, name, sheet or file."
+        None, description="Which of several stations to read: its ID, name, column, sheet or file."
     )
     year: int | None = Field(
         None,
@@ -65,3 +85,13 @@ class ReadOptions(Options):
         False, description="Keep readings that cannot be weather in normals, training and scores."
     )
     refresh: bool = Field(False, description="Download a ghcn: or power: record again.")
+
+    def or_set(self, *names: str, to: str = "") -> str:
+        """The close of a sentence of advice, which offers only the options that are not yet set."""
+        unset = [option(name) for name in names if getattr(self, name) is None]
+        return f", or set {' or '.join(unset)}{to and ' to '}{to}." if unset else "."
+
+
+def option(name: str) -> str:
+    """An option's name as Python and papermill spell it, then as the command line does."""
+    return f"{name} (--{name.replace('_', '-')})"

@@ -1,4 +1,4 @@
-"""Months, half-months, ten-day and five-day periods: their names, and the days that they cover."""
+"""The time that a reading covers: from minutes, through ten-day periods, to a month."""
 
 import re
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading.names import key, month_number
-from lunarbook.reading.notes import Notes
+from lunarbook.reading.tables import MINUTES_A_DAY, Notes
 
 # By the number of periods in a month: the days in each. The last runs to the month's end.
 LENGTHS = {1: 31, 2: 15, 3: 10, 6: 5}
@@ -18,6 +18,8 @@ NUMBERS = {"i": 1, "ii": 2, "iii": 3, "1 10": 1, "11 20": 2, "1 15": 1}
 NUMBERS |= {f"21 {last}": 3 for last in range(28, 32)}
 NUMBERS |= {f"16 {last}": 2 for last in range(28, 32)}
 ONE_DAY, ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+NEARBY_DAYS = 9
+SINGLE_DATES = -1  # the pool of the tables that have one date each
 RUN = 6  # periods in a row, which days would hardly give by chance
 
 
@@ -118,12 +120,11 @@ def _check_days(days: np.ndarray, place: str) -> None:
         return
     usual = np.median(gaps)
     is_steady = (np.abs(gaps - usual) <= max(1, usual / 15)).mean() > 0.7
-    if (
-        is_steady and gaps.min() > 1 and (usual >= 5 or len(gaps) > 20)
-    ):  # weeks or years; wet days come unevenly
+    if is_steady and gaps.min() > 1 and (usual >= 5 or len(gaps) > 20):  # wet days come unevenly
         raise LunarbookError(
-            f"{place}: the dates are about {usual:.0f} days apart, and it is not clear which days "
-            "each amount covers. Give each row its first and last day, in columns start and end."
+            f"{place}: the dates are about {usual:.0f} days apart. Totals of weeks, years or other "
+            "spans that run over a month's end cannot give months. Use daily, ten-day or monthly "
+            "totals. If these are single days, list the dry days between them too."
         )
     is_wide = pd.Series(gaps >= 8).rolling(RUN).sum() == RUN
     for last in np.flatnonzero(is_wide):
@@ -134,3 +135,26 @@ def _check_days(days: np.ndarray, place: str) -> None:
                 f"{place}: from {run[0]}, {NAMES[per_month]} totals are mixed with other "
                 "readings. Give each kind its own sheet or file."
             )
+
+
+def with_steps(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `step`, the minutes that a row covers. It changes when a gauge goes automatic."""
+    steps = np.full(len(rows), MINUTES_A_DAY)
+    if rows["minute"].any():
+        times = rows.drop_duplicates(["pool", "start", "minute"])
+        pools = set(times["pool"][times.duplicated(["pool", "start"])])
+        # Files may be cut at any hour, so all those with hours are seen together.
+        timed = rows["pool"].isin(pools | {SINGLE_DATES}) & (rows["start"] == rows["end"])
+        if pools:
+            steps[timed] = rows["start"][timed].map(_daily_steps(rows[timed]))
+    return rows.assign(step=steps, minute=rows["minute"].where(steps < MINUTES_A_DAY, 0))
+
+
+def _daily_steps(rows: pd.DataFrame) -> pd.Series:
+    """Each day's step: its own if that is finer and fills it, or else that of the days nearby."""
+    times = rows[["start", "minute"]].drop_duplicates().sort_values(["start", "minute"])
+    gaps = times["minute"].diff().where(times["start"].duplicated()).groupby(times["start"])
+    own = gaps.median().fillna(MINUTES_A_DAY)
+    nearby = own.rolling(NEARBY_DAYS, center=True, min_periods=1).quantile(0.5, "lower")
+    is_full = (own * gaps.size() == MINUTES_A_DAY) & (gaps.size() > 2)
+    return own.where(is_full & (own < nearby), nearby).astype(int)

@@ -8,9 +8,8 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError, cause_of, errors_in
 from lunarbook.rain.calendars import Calendar, is_built_in, unknown_calendar
-from lunarbook.reading.cells import sheets
 from lunarbook.reading.dates import read_days
-from lunarbook.reading.unpacking import MB, kind_of
+from lunarbook.reading.sheets import MB, kind_of, sheets
 
 MAX_BYTES = 20 * MB
 SURPLUS = ""  # the column of the cells that lie beyond the header

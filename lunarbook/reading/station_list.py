@@ -1,16 +1,28 @@
-"""The list of stations to study."""
+"""The gauges of a study or a bulletin: a list, a sheet with a column for each, or just one."""
 
 import logging
-from dataclasses import dataclass, replace
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from lunarbook.errors import LunarbookError
+import pandas as pd
+
+from lunarbook.errors import LunarbookError, errors_in
 from lunarbook.rain.records import Station
-from lunarbook.reading import ReadOptions, is_named, read_station
-from lunarbook.reading.small_tables import read_table
+from lunarbook.reading.dates import read_days
+from lunarbook.reading.layouts import MAX_TITLE_ROWS, gauge_sheets
+from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.sheets import data_files, kind_of, sheets, within
+from lunarbook.reading.small_tables import NoSuchTableError, read_table
+from lunarbook.reading.station import existing, is_named, load_station
+from lunarbook.reading.tables import Notes, Sheet
 
 COLUMNS = {
-    *("id", "file", "name", "region", "country", "tests"),
+    *("id", "file", "name", "region", "country", "tests", "predictors", "confirmed"),
     *("producer", "copy", "note", *ReadOptions.model_fields),
 }
 
@@ -21,6 +33,8 @@ class Entry:
 
     cells: dict[str, str]
     folder: Path
+    is_listed: bool = True  # or else it is a station on its own
+    sheets: list[Sheet] = field(default_factory=list, repr=False)  # where they are already read
 
     @property
     def id(self) -> str:
@@ -36,13 +50,69 @@ class Entry:
         file = self.cells.get("file", "")
         return file if not file or is_named(file) else self.folder / Path(file).expanduser()
 
-    def read(self, defaults: dict[str, object]) -> Station:
-        """The station, read with the row's options where it has them."""
+    @property
+    def predictors(self) -> Path | None:
+        file = self.cells.get("predictors")
+        return self.folder / Path(file).expanduser() if file else None
+
+    @property
+    def confirmed(self) -> pd.DatetimeIndex:
+        """The days whose readings the user vouches for."""
+        days = re.split(r"[;,]|\s+(?=\d+[-/.])", self.cells.get("confirmed", ""))
+        with errors_in("In the column confirmed"):
+            return read_days(
+                [day.strip() for day in days if day.strip()], self.cells.get("date_order")
+            )
+
+    def read(self, defaults: dict[str, Any]) -> Station:
+        """The station, read with the row's options where it has them. Nothing is logged."""
+        if not self.is_listed:
+            return load_station(self.cells["file"], ReadOptions(**defaults))
         given = {name: self.cells[name] for name in ReadOptions.model_fields if name in self.cells}
         for name in given.keys() & {"lat", "lon"}:
             given[name] = given[name].replace(",", ".")
-        station = read_station(self.source, **defaults | ReadOptions.from_text(given))
+        shared: dict[str, Any] = defaults | {"lat": None, "lon": None}
+        options = ReadOptions(**shared | ReadOptions.from_text(given))
+        station = load_station(self.sheets or self.source, options)
         return replace(station, name=self.cells.get("name", self.id))
+
+
+def read_gauges(station: str | Path, reading: dict[str, Any]) -> list[Entry]:
+    """The rows of a list, the columns of a sheet of gauges, or else the one station.
+
+    `reading` holds the reader's options, which may choose one gauge of a sheet.
+    """
+    cells = {"id": Path(station).stem, "file": str(station)}
+    if is_named(station):
+        return [Entry(cells | {"id": str(station)}, Path(), is_listed=False)]
+    path, options = existing(station), ReadOptions(**reading)
+    alone = Entry(cells | {"file": str(path)}, path.parent, is_listed=False)
+    if path.is_dir() or kind_of(path) == "netcdf":
+        return [alone]
+    files = data_files(path, path.name, Notes())  # refuses input past the limits
+    found = [
+        sheet for name, file in files if kind_of(file) != "netcdf" for sheet in sheets(name, file)
+    ]
+    tops = (" ".join(row).lower() for sheet in found for row in sheet.rows[:MAX_TITLE_ROWS])
+    if any("file" in line for line in tops):  # a long record is not split again for nothing
+        with suppress(NoSuchTableError):
+            return read_list(path)
+    return _columns([within(sheet, options.cells) for sheet in found], alone, options) or [alone]
+
+
+def _columns(found: list[Sheet], whole: Entry, options: ReadOptions) -> list[Entry]:
+    """An entry for each column of rain, if the largest sheet has one for each gauge."""
+    columns = [] if options.gauge else [gauge_sheets(sheet, options) for sheet in found]
+    others = [sheet for sheet, gauges in zip(found, columns, strict=False) if not gauges]
+    if any(sheet is max(found, key=lambda own: len(own.rows)) for sheet in others):
+        return []
+    own: dict[str, list[Sheet]] = defaultdict(list)
+    for name, make in chain.from_iterable(gauges.items() for gauges in columns):
+        own[name].append(make())
+    return [
+        Entry(whole.cells | {"id": name, "gauge": name}, whole.folder, sheets=sheets + others)
+        for name, sheets in own.items()
+    ]
 
 
 def read_list(path: Path, records: str | Path | None = None) -> list[Entry]:

@@ -1,5 +1,6 @@
-"""What the reader's stages hand on: a sheet's blocks become tables, and tables readings."""
+"""What the reader's stages hand on: sheets, blocks, tables, readings, and notes for the user."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lunarbook.reading.notes import Notes
-from lunarbook.reading.options import ReadOptions
+from lunarbook.errors import LunarbookError
+from lunarbook.reading.options import ReadOptions, option
 
 MINUTES_A_DAY = 1440
 READINGS = {  # each column's type, and its value where a table says nothing of it
@@ -20,6 +21,13 @@ READINGS = {  # each column's type, and its value where a table says nothing of 
     "days": ("float", 1),  # for a total of several days that is dated by the last
     "presumed": ("bool", False),  # the source presumes a dry day, but nobody read the gauge
 }
+TWO_COLUMNS = (
+    "This layout is not read. Save two columns, with a row for each day or month:\n"
+    "    date,rain_mm\n    2020-01-31,12.5\nIn Python, a pandas Series of rain by date will do too."
+)
+SMALL_SHARE = 0.1  # of the amounts, which may be left out without asking
+FEW = 5
+Review = Callable[["Readings", ReadOptions, "Notes"], "Readings"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Block:
     rows: list[list[str]]
     first_row: int
     title: list[str]  # the lines above the header
+    opening: list[str] = field(default_factory=list)  # the title of the sheet's first table
 
     def column(self, at: int) -> pd.Series:
         cells = [row[at].strip() if at < len(row) else "" for row in self.rows]
@@ -69,8 +78,9 @@ class Source:
     trace: tuple[str, ...] = ("8888",)
     date_order: str | None = None
     columns: dict[str, str] = field(default_factory=dict)  # more columns to read, by role
-    tidy: Callable[["Table", Notes], "Table"] | None = None  # applies flags to a table's cells
-    review: Callable[["Readings", ReadOptions, Notes], "Readings"] | None = None  # sees all files
+    tidy: Callable[["Table", "Notes"], "Table"] | None = None  # applies flags to a table's cells
+    redate: Review | None = None  # sees all files, before the time that a row covers is known
+    review: Review | None = None  # and after
 
 
 @dataclass(frozen=True)
@@ -84,8 +94,8 @@ class Table:
     cells: pd.DataFrame
     source: Source
     label: str  # the rain column's name
-    title: list[str]
-    opening: list[str] = field(default_factory=list)  # the title of the sheet's first table
+    block: Block
+    spare: Sequence[int] = ()  # the block's columns that may say something else of a row
 
 
 @dataclass(frozen=True)
@@ -113,3 +123,52 @@ def each(cells: Sequence[str] | pd.Series, read: Callable[[str], Any]) -> np.nda
     """What a function makes of each cell. It sees each spelling once."""
     codes, spellings = pd.factorize(np.asarray(cells, dtype=object))
     return np.array([read(cell) for cell in spellings])[codes]
+
+
+def filled_down(column: pd.Series) -> pd.Series:
+    """A blank stands for the cell above, as under merged cells."""
+    return column.iloc[last_filled(column != "")].set_axis(column.index)
+
+
+def last_filled(is_filled: pd.Series | np.ndarray) -> np.ndarray:
+    """The position of the last filled cell at or above each."""
+    return np.maximum.accumulate(np.where(is_filled, np.arange(len(is_filled)), 0))
+
+
+def listed(names: list[str], most: int = 12) -> str:
+    """Some names from a file, quoted and cut short for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+class Notes:
+    """Sentences on what was recognised and assumed. Each is said once, however many files."""
+
+    def __init__(self) -> None:
+        self._said: dict[str, None] = {}
+        self._counts: Counter[str] = Counter()
+        self.assumed_years: set[int] = set()
+        self.other_gauges: dict[str, None] = {}  # whose rows were left out
+
+    def say(self, sentence: str) -> None:
+        self._said[sentence] = None
+
+    def count(self, what: str, number: int = 1) -> None:
+        if number:
+            self._counts[what] += int(number)
+
+    def leave_out(self, what: str, number: int, among: int, question: str) -> None:
+        """Count amounts that go unused, or ask where they are more than a small share."""
+        if number > max(FEW, SMALL_SHARE * among):
+            raise LunarbookError(f"{what} are {number:,} of {among:,}. {question}")
+        self.count(f"{what}, left out", number)
+
+    def sentences(self) -> tuple[str, ...]:
+        if years := self.assumed_years:
+            span = f"{min(years)} to {max(years)}" if len(years) > 1 else min(years)
+            self.say(
+                f"Two-digit years are read as {span}, and so taken as Gregorian, not Persian or "
+                f"Hijri. For another century, or Buddhist years, {option('year')} gives the "
+                "record's first Gregorian year."
+            )
+        return (*self._said, *(f"{what}: {number:,}." for what, number in self._counts.items()))

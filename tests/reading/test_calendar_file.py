@@ -34,6 +34,17 @@ def test_a_file_never_takes_a_built_in_name(tmp_path):
     assert read_calendar(path) == "own-hijri"
 
 
+def test_two_files_of_one_name_stay_apart(tmp_path, monkeypatch):
+    for day in (3, 5):
+        (tmp_path / str(day)).mkdir()
+        (tmp_path / f"{day}/own").write_text(f"start\n1995-01-01\n1995-02-0{day}\n")
+    calendars = []
+    for day in (3, 5):
+        monkeypatch.chdir(tmp_path / str(day))
+        calendars.append(read_calendar("own"))
+    assert [own.starts.iloc[1].day for own in calendars] == [3, 5]
+
+
 def test_another_process_learns_the_calendar_and_a_key_follows_its_starts(tmp_path):
     (path := tmp_path / "own.csv").write_text("start\n2020-01-01\n2020-02-01\n")
     before = read_calendar(path)
@@ -53,6 +64,7 @@ def test_another_process_learns_the_calendar_and_a_key_follows_its_starts(tmp_pa
     ("text", "message"),
     [
         ("day\n2020-01-01\n", "header with the columns start"),
+        ("start,Start\n2020-01-01,2020-01-02\n", "two columns called 'start'"),
         ("start\n2020-01-01\n", "at least two"),
         ("start\n2020-01-01\n2020-01-01\n", "has 0 days"),
         ("start\n2020-01-01\n2021-01-01\n", "has 366 days"),

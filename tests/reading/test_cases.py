@@ -15,6 +15,9 @@ REFUSALS = {
     "bps_html_2018.xls": "web page.*save it as .xlsx",
     "dangling_hidden_sheet.xlsx": "save it as .xlsx",
     "era5_6hourly.nc": "Get all 24 hours",
+    "variables_side_by_side.xlsx": "side by side.*--cells",
+    "weekly_totals.csv": "weeks.*cannot give months",
+    "persian_years.csv": "Persian or Hijri",
 }
 EDGES = {
     "two_digit_years_empty_future.csv": ["2018-01-01", "2018-02-09"],
@@ -22,9 +25,10 @@ EDGES = {
 }
 
 
-def test_every_row_of_the_reading_table(real_data):
-    for row in pd.read_csv(real_data / "cases/reading.csv").fillna("").itertuples():
-        path, words = real_data / "cases" / row.file, row.options.split()
+@pytest.mark.parametrize("folder", ["cases", "faults"])
+def test_every_row_of_the_reading_table(real_data, folder):
+    for row in pd.read_csv(real_data / folder / "reading.csv").fillna("").itertuples():
+        path, words = real_data / folder / row.file, row.options.split()
         names = [flag[2:].replace("-", "_") for flag in words[::2]]
         options = ReadOptions.from_text(dict(zip(names, words[1::2], strict=True)))
         if row.file in ANSWERS | REFUSALS:
@@ -39,6 +43,11 @@ def test_every_row_of_the_reading_table(real_data):
         assert record["rain_mm"].sum() == pytest.approx(row.total_mm, abs=0.06), row.file
         if row.file in EDGES:
             assert record["start"].iloc[[0, -1]].astype(str).tolist() == EDGES[row.file]
+
+
+def test_the_range_that_is_asked_for_reads_one_of_two_grids(real_data):
+    record = read_station(real_data / "faults/variables_side_by_side.xlsx", cells="A:E").record
+    assert (len(record), record["rain_mm"].sum()) == (1096, pytest.approx(6473.6))
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import downloads, fetching, read_station
+from lunarbook.reading import fetching, read_station
 
 ID = "ghcn:XX000000001"
 GHCN = (
@@ -43,8 +43,8 @@ def service(monkeypatch, tmp_path):
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setattr(downloads, "GHCN_URL", f"http://127.0.0.1:{server.server_port}/ghcn")
-    monkeypatch.setattr(downloads, "POWER_URL", f"http://127.0.0.1:{server.server_port}/power")
+    monkeypatch.setattr(fetching, "GHCN_URL", f"http://127.0.0.1:{server.server_port}/ghcn")
+    monkeypatch.setattr(fetching, "POWER_URL", f"http://127.0.0.1:{server.server_port}/power")
     monkeypatch.setattr(fetching, "BACKOFF_SECONDS", 0)
     monkeypatch.setenv("LUNARBOOK_CACHE", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")

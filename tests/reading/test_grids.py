@@ -201,7 +201,7 @@ def test_row_numbers_are_not_days(read):
         ),
         (
             [["No", "Stasiun", *NAMES], *([n, f"Pos {n}", *[80] * 12] for n in range(1, 29))],
-            "no rows with a date",
+            "28 stations",
         ),
     ],
     ids=["unnamed columns", "two rows a year", "stations down the side"],

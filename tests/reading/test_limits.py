@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import read_station, unpacking
+from lunarbook.reading import read_station, sheets
 
 TABLE = b"date,rain\n2020-01-01,3\n"
 
@@ -43,9 +43,9 @@ def test_archives_are_read_in_place_and_left_unchanged(read, amounts, tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_input_past_a_limit_is_refused(read, monkeypatch, content, message):
-    monkeypatch.setattr(unpacking, "MAX_FILE_BYTES", 5000)
-    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 10_000)
-    monkeypatch.setattr(unpacking, "MAX_FILES", 10)
+    monkeypatch.setattr(sheets, "MAX_FILE_BYTES", 5000)
+    monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(sheets, "MAX_FILES", 10)
     with pytest.raises(LunarbookError, match=message):
         read(content)
 

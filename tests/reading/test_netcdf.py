@@ -80,3 +80,32 @@ def test_faults_are_named(save, arguments, message):
 def test_damaged_file(read):
     with pytest.raises(LunarbookError, match="not readable CF NetCDF"):
         read(b"\x89HDF\r\n\x1a\n cut off")
+
+
+def era5_land(rain):
+    """Hours that add up through the day, whose total stands at 00 UTC of the next."""
+    hours = pd.date_range(rain.index[0], periods=24 * len(rain) + 1, freq="h")[1:]
+    return pd.Series(np.outer(rain / 1000, np.arange(1, 25) / 24).ravel(), hours)
+
+
+@pytest.mark.parametrize("form", ["hours", "grid", "name", "csv"])
+def test_era5_lands_midnight_belongs_to_the_day_before(save, made_up_rain, form):
+    rain = made_up_rain(1)[:40]
+    tp = era5_land(rain)[slice(None) if form == "hours" else slice(23, None, 24)]
+    lon = [106.8, 106.9 if form == "grid" else 107.05]
+    path = save([[tp, tp]], "m", tp.index, "tp", lat=[-6.5], lon=lon)
+    if form == "name":
+        path = path.rename(path.with_name("ERA5_Land.nc"))
+    if form == "csv":
+        tp.rename("tp").rename_axis("valid_time").to_csv(path := path.with_name("era5-land.csv"))
+    record = read_station(path, lat=-6.5, lon=106.8).record
+    assert record["start"].tolist() == rain.index.tolist()
+    assert record["rain_mm"].tolist() == pytest.approx(rain.tolist())
+
+
+@pytest.mark.parametrize(
+    ("name", "step"), [("era5.nc", "D"), ("era5_land_daysum.nc", "D"), ("era5_land.nc", "MS")]
+)
+def test_sums_and_means_of_era5_keep_their_dates(save, name, step):
+    path = save([0.004, 0.006], "m", pd.date_range("2020", periods=2, freq=step), "tp")
+    assert read_station(path.rename(path.with_name(name))).record["start"][0].year == 2020

@@ -46,6 +46,7 @@ def column(*cells, name="rain_mm"):
         "date,rain (0.1 mm)\n2020-01-13,15\n2020-01-14,0\n",
         "date,rain\n2020-01-13,1.5\nrain,tmax,date\n0,31,2020-01-14\n",
         'date,rain,remark\n2020-01-13,1.5,"two\nlines"\n2020-01-14,0,heavy rain\n',
+        'date,rain,remark\n2020-01-13,1.5,"wet\n2020-01-14,0,\n',
         "date,rain,remark\n2020-01-13,1.5,Rain\n2020-01-14,0,Day\n",
         "Year,Month,Day,Rain,Weather\n2020,Jan,13,1.5,Rain\n2020,Jan,14,0,Rain\n",
         "Date,Rainfall,RainToday\n2020-01-13,1.5,Yes\n2020-01-14,0,No\n",
@@ -160,7 +161,7 @@ def test_any_cells_are_read_or_refused(read, rows, header):
         ),
         (
             "Jahr;Monat;Tag;Regen\n2020;1;5;7",
-            "date_column",
+            "rain_column",
             {"date_column": "Jahr,Monat,Tag", "rain_column": "Regen"},
             {"2020-01-05": 7},
         ),
@@ -200,7 +201,7 @@ def test_what_is_open_is_asked_and_then_settled(read, amounts, text, asks, optio
         ),
         ("<table><tr><td>date</td></tr></table>", "web page"),
         ("date rain tmax\n2020-01-13 1 30\n2020-01-14 31\n", "Row 3 has 2 cells"),
-        ('date,rain,note\n2020-01-13,1,"wet\n2020-01-14,2,\n', "quote is not closed"),
+        ('date,rain\n2020-01-13,"1,5\n2020-01-14,2\n', "Row 2 has 3 cells"),
         ("date,rain\n" + "".join(f"2020-01-{d:02},5\n" for d in range(2, 31, 7)), "7 days apart"),
         (
             "start,end,rain\n2020-01-01,2020-01-10,5\n2020-01-10,2020-01-20,5",
@@ -307,7 +308,7 @@ def test_the_day_when_clocks_go_back_is_left_out(read, amounts):
 def test_dates_that_a_spreadsheet_swapped_are_put_back(workbook, amounts):
     days = pd.date_range("2020-01-01", "2020-03-31")
     cells = [datetime(d.year, d.day, d.month) if d.day <= 12 else f"{d:%d-%m-%Y}" for d in days]
-    path = workbook({"data": [["Tanggal", "RR"], *zip(cells, range(91), strict=True)]})
+    path = workbook({"data": [["Tanggal", "RR (mm)"], *zip(cells, range(91), strict=True)]})
     assert amounts(read_station(path)) == {f"{day:%F}": n for n, day in enumerate(days)}
 
 

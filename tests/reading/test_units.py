@@ -6,7 +6,7 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import read_station
-from lunarbook.reading.units import stated_unit
+from lunarbook.reading.names import stated_unit
 
 ASKS = r"rain_unit \(--rain-unit\)"
 
@@ -64,6 +64,20 @@ def test_a_unit_that_changes_within_a_file_is_asked(made_up_rain, size, digits):
     rain = made_up_rain(12)
     with pytest.raises(LunarbookError, match="in 1990 averages"):
         read_station(pd.concat([(rain["1990"] / size).round(digits), rain["1991":]]))
+
+
+@pytest.mark.parametrize("period", ["D", "MS"])
+@pytest.mark.parametrize("yearly_mm", [420, 460])
+def test_tenths_from_a_dry_or_temperate_gauge_are_asked(rain, period, yearly_mm):
+    drizzle = rain.clip(upper=25).resample(period).sum()
+    tenths = (drizzle * 3 * 10 * yearly_mm / drizzle.sum()).round()
+    with pytest.raises(LunarbookError, match=f"may be tenths.*{ASKS}"):
+        read_station(tenths.rename("rain"))
+    assert total(read_station(tenths.rename("rain"), rain_unit="0.1mm")) == pytest.approx(
+        3 * yearly_mm, rel=0.01
+    )
+    for in_mm in (tenths.rename("rain_mm"), (tenths / 2).round().rename("rain")):
+        assert total(read_station(in_mm)) == in_mm.sum()
 
 
 def test_a_stated_unit_stands_against_the_option(read, rain):

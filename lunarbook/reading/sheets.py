@@ -1,16 +1,24 @@
-"""From a folder or archive to its data files, within the limits on size."""
+"""From a file, a folder or an archive to sheets of text cells, within the limits on size."""
 
+import csv
 import gzip
+import io
 import re
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
+import pandas as pd
+
 from lunarbook.errors import LunarbookError, cause_of
-from lunarbook.reading.notes import Notes
+from lunarbook.reading.options import CELL_RANGE
+from lunarbook.reading.sources import DLY, dly_rows, ghcn_table, is_element_row, with_every_name
+from lunarbook.reading.tables import Notes, Sheet
 
 MB = 1_000_000
 MAX_FILE_BYTES = 100 * MB
@@ -30,9 +38,19 @@ SUFFIXES = re.compile(r".*\.(csv|tsv|txt|dat|prn|dly|op|xls[xmb]?|ods|nc4?|zip|g
 HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX)")
 DAMAGED = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 Files = Iterator[tuple[str, Path]]  # each file's name in messages, and where it lies
+NUMERIC = re.compile(r" *[-+]?\d[-\d.,/: T]*")
+MARKUP = re.compile(r"\s*<(!doctype|\?xml|html|head|meta|style|table|div)\b", re.I)
+SAVE_AGAIN = "Open it in a spreadsheet, and save it as .xlsx or .csv."
 
 
-class Unpacker:
+def data_files(path: Path, name: str, notes: Notes) -> Files:
+    """The data files under a path. Those out of archives last as long as the iteration."""
+    with tempfile.TemporaryDirectory() as scratch:
+        # Listing first means that input past a limit is refused before any of it is parsed.
+        yield from list(_Unpacker(scratch, notes).files(path, name))
+
+
+class _Unpacker:
     """Lists the data files under a path, within the limits. Archives go to a scratch folder."""
 
     def __init__(self, scratch: str, notes: Notes) -> None:
@@ -142,7 +160,7 @@ def _check_sheets(name: str, workbook: zipfile.ZipFile) -> None:
         for cell in CELL_ADDRESS.finditer(workbook.read(sheet)):
             columns.add(cell[1])
             height = max(height, int(cell[2]))
-        width = max(map(_column_number, columns), default=0)
+        width = max((_column_number(letters.decode()) for letters in columns), default=0)
         if width * height > MAX_SHEET_CELLS:
             raise LunarbookError(
                 f"A sheet of {name} spans {height:,} rows and {width:,} columns, past the limit "
@@ -150,9 +168,108 @@ def _check_sheets(name: str, workbook: zipfile.ZipFile) -> None:
             )
 
 
-def _column_number(letters: bytes) -> int:
+def _column_number(letters: str) -> int:
     """A is 1, Z is 26 and AA is 27."""
     number = 0
     for letter in letters:
-        number = 26 * number + letter - ord("A") + 1
+        number = 26 * number + ord(letter) - ord("A") + 1
     return number
+
+
+def sheets(name: str, path: Path, separator: str = "") -> list[Sheet]:
+    """The cells of a workbook or text file."""
+    if kind_of(path) in ("zip", "xls"):
+        return [_in_columns(sheet, separator) for sheet in _workbook(name, path)]
+    if not path.stat().st_size:
+        return []
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if MARKUP.match(text):
+        raise LunarbookError(f"{name} is a web page (HTML or XML), not a workbook. {SAVE_AGAIN}")
+    return [_from_text(name, text, separator)]
+
+
+def within(sheet: Sheet, cells: str | None) -> Sheet:
+    """The part of a sheet in a range such as `D8:Z374`. Rows keep their numbers."""
+    if not cells or not (corners := CELL_RANGE.fullmatch(cells)):
+        return sheet
+    left, top, right, bottom = corners.groups()
+    columns = slice(_column_number(left or "A") - 1, _column_number(right) or None)
+    above, rows = int(top or 1) - 1, sheet.rows[: int(bottom or len(sheet.rows))]
+    return replace(sheet, rows=[row[columns] if at >= above else [] for at, row in enumerate(rows)])
+
+
+def pandas_sheet(name: str, table: pd.DataFrame) -> Sheet:
+    """The cells that a table would have in a file."""
+    if table.index.names == [None] and not pd.api.types.is_integer_dtype(table.index):
+        table = table.rename_axis("date")
+    only_counts_rows = table.index.names == [None] and isinstance(table.index, pd.RangeIndex)
+    return _from_text(name, table.to_csv(sep="\t", index=not only_counts_rows), "\t")
+
+
+def _in_columns(sheet: Sheet, separator: str) -> Sheet:
+    """A spreadsheet set to another country puts each whole line of a CSV in its first column."""
+    if not sheet.rows or len(sheet.rows[0]) != 1:
+        return sheet
+    text = "\n".join(" ".join(cell.splitlines()) for (cell,) in sheet.rows)
+    split = _from_text(sheet.file, text, separator)
+    return sheet if split.separator == " " else replace(split, name=sheet.name)
+
+
+def _from_text(name: str, text: str, separator: str) -> Sheet:
+    lines = io.StringIO(with_every_name(text), newline=None).readlines()
+    if DLY.match(text.lstrip()):
+        return Sheet(name, "", ghcn_table(dly_rows(lines)))
+    try:
+        separator = separator or _separator([line[:2000] for line in lines[:300]])
+        rows = _rows(lines, separator)
+    except csv.Error as error:
+        raise LunarbookError(f"{name} is not a table: {error}") from None
+    if any(is_element_row(row) for row in rows[:5]):
+        return Sheet(name, "", ghcn_table(rows))
+    return Sheet(name, "", rows, separator)
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that sets most numbers free. Commas and spaces also occur inside cells."""
+
+    def numbers(separator: str) -> float:
+        rows = [row for row in _split(lines, separator) if len(row) > 1]
+        found = sum(bool(NUMERIC.fullmatch(cell)) for row in rows for cell in row)
+        return (found + len(rows) / 2) * {",": 0.9, " ": 0.15}.get(separator, 1)
+
+    return max(",\t;| ", key=numbers)
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    trimmed = map(str.strip, lines) if separator == " " else lines
+    return list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True))
+
+
+def _rows(lines: list[str], separator: str) -> list[list[str]]:
+    """A quoted cell may run over several lines. If they look like rows, its quote is a slip."""
+    swallowed = re.compile(rf"\n[^\n]*\d[-/.]?\d[^\n]*{re.escape(separator)}")
+    with suppress(csv.Error):  # a cell that swallows a long file is past the parser's limit
+        rows = _split(lines, separator)
+        long_cells = chain.from_iterable(rows) if len(rows) < len(lines) else []
+        if not any(swallowed.search(cell[:500]) for cell in long_cells):
+            return rows
+    mended = [line.replace('"', "") if line.count('"') % 2 else line for line in lines]
+    return _split(mended, separator)
+
+
+def _workbook(name: str, path: Path) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    found = []
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        for title in book.sheet_names:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
+            text = [[str(cell).removesuffix(".0") for cell in row] for row in rows]
+            found.append(Sheet(name, title, text))
+    except CalamineError as error:
+        raise LunarbookError(f"Cannot read {name} as a workbook: {error}. {SAVE_AGAIN}") from error
+    return found

@@ -10,11 +10,29 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
 from lunarbook.reading.amounts import DASH, codes_in, is_number, is_rain, read_amounts
-from lunarbook.reading.names import DETAILS, RAIN, SUMMARY, YEAR, key, label
-from lunarbook.reading.notes import Notes, listed, option
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.tables import Readings, Sheet, Table, each, typed
-from lunarbook.reading.units import length_of, period_of, stated_unit
+from lunarbook.reading.lists import TIME
+from lunarbook.reading.names import (
+    DETAILS,
+    RAIN,
+    SUMMARY,
+    key,
+    label,
+    length_of,
+    period_of,
+    stated_unit,
+)
+from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.tables import (
+    SMALL_SHARE,
+    Notes,
+    Readings,
+    Sheet,
+    Table,
+    each,
+    filled_down,
+    listed,
+    typed,
+)
 
 A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\bm\b|\bmet(er|re)|\d ?(c?m\b|inch)", re.I)
 ABOUT_RAIN = re.compile(rf"{RAIN.pattern}|\b(units?|satuan)\b|^(dalam |in )?(mm|inch|inches)$")
@@ -32,13 +50,15 @@ IN_TITLE = {
 }
 
 
-def to_readings(table: Table, sheet: Sheet, options: ReadOptions, notes: Notes) -> Readings | None:
+def to_readings(table: Table, options: ReadOptions, notes: Notes) -> Readings | None:
     """A table's readings, if it has a dated row of the chosen gauge."""
-    cells = _of_gauge(table, sheet, options.gauge, notes)
+    sheet = table.block.sheet
+    cells = _of_gauge(table, options.gauge, notes)
     cells = _dated(cells, sheet, options, notes) if len(cells) else cells
     if cells.empty:
         return None
     table = replace(table, cells=cells)
+    _check_repeats(table, options)
     if table.source.tidy:
         table = table.source.tidy(table, notes)
     cells, source = table.cells, table.source
@@ -63,11 +83,13 @@ def is_named_for(gauge: str, sheet: Sheet) -> bool:
     return key(gauge) in map(key, (sheet.name, sheet.file, file.name, file.stem))
 
 
-def _of_gauge(table: Table, sheet: Sheet, wanted: str | None, notes: Notes) -> pd.DataFrame:
+def _of_gauge(table: Table, wanted: str | None, notes: Notes) -> pd.DataFrame:
     """The rows of the chosen gauge, with its details from the columns or else from the title."""
-    cells = table.cells
+    cells, sheet = table.cells, table.block.sheet
     for role, pattern in IN_TITLE.items():
-        found = [match[1] for line in table.title if (match := re.search(pattern, line, re.I))]
+        found = [
+            match[1] for line in table.block.title if (match := re.search(pattern, line, re.I))
+        ]
         if found and role not in cells:
             cells = cells.assign(**{role: found[-1]})
     if not wanted:
@@ -77,6 +99,8 @@ def _of_gauge(table: Table, sheet: Sheet, wanted: str | None, notes: Notes) -> p
         chosen |= each(cells[role], label) == label(wanted)
     if not chosen.any() and is_named_for(wanted, sheet):
         return cells
+    names = cells.get("name", cells.get("id", [sheet.name or sheet.file]))
+    notes.other_gauges |= dict.fromkeys(filter(None, names))
     notes.count("Rows of other stations, left out", (~chosen).sum())
     return cells[chosen]
 
@@ -84,11 +108,11 @@ def _of_gauge(table: Table, sheet: Sheet, wanted: str | None, notes: Notes) -> p
 def _dated(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """The rows that have a date, with `start` and, where the table states it, `end`."""
     year, month, day = (cells[part].to_numpy() for part in ("year", "month", "day"))
-    start = dates.to_days(_full_years(cells, "year", sheet, options), month, day)
+    start = dates.to_days(dates.years_in(cells, "year", sheet, options), month, day)
     is_dated = ~np.isnat(start)
     notes.assumed_years |= set(pd.DatetimeIndex(start[is_dated & (year < 100)]).year)
     if not is_dated.all():
-        _account_for(cells[~is_dated], len(cells), notes)
+        _account_for(cells[~is_dated], len(cells), options, notes)
         cells, start = cells[is_dated], start[is_dated]
     end = np.full_like(start, np.datetime64("NaT", "D"))
     for per_month in set(cells["per_month"].unique()) - {0}:
@@ -96,25 +120,15 @@ def _dated(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions, notes: Notes
         start[chosen], end[chosen] = periods.spans(start[chosen], per_month)
     if "end_year" in cells:
         month, day = cells["end_month"].to_numpy(), cells["end_day"].to_numpy()
-        end = dates.to_days(_full_years(cells, "end_year", sheet, options), month, day)
+        end = dates.to_days(dates.years_in(cells, "end_year", sheet, options), month, day)
         if (wrong := ~(end >= start)).any():
             raise LunarbookError(
                 f"Row {cells.index[wrong][0]}: the start and end do not fit together."
             )
-    return cells.assign(start=start, end=end)
+    return cells.assign(start=start, end=end)[~(end > np.datetime64(options.end or "NaT", "D"))]
 
 
-def _full_years(cells: pd.DataFrame, column: str, sheet: Sheet, options: ReadOptions) -> np.ndarray:
-    year, is_dated = cells[column].to_numpy(), cells["month"].to_numpy() > 0
-    if not (year[is_dated] < 100).any():
-        return year
-    full = dates.full_years(year, is_dated, each(cells["rain"], is_rain), options.year)
-    named = {int(found) for found in re.findall(YEAR, str(sheet))}  # as in rain_1925.csv
-    is_earlier = not options.year and not named & set(full) and named & set(full - 100)
-    return np.where(year < 100, full - 100, full) if is_earlier else full
-
-
-def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:
+def _account_for(undated: pd.DataFrame, among: int, options: ReadOptions, notes: Notes) -> None:
     """Count the rows that have no date, and stop at one that looks like a reading."""
     strays = []
     has_content = (undated["written"] != "") | (undated["rain"] != "") | (undated["month"] > 0)
@@ -125,7 +139,8 @@ def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:
         if is_spare_day and not is_rain(row.rain):
             notes.count("Empty entries for days that do not exist, left out")
         elif is_reading and re.search(r"\d", written):
-            raise LunarbookError(f"Row {row.Index}: {_fault(written[:60], row.year, row.rain)}")
+            fault = _fault(written[:60], row.year, row.rain, options)
+            raise LunarbookError(f"Row {row.Index}: {fault}")
         elif is_reading:
             strays.append(row.Index)
         else:
@@ -135,15 +150,51 @@ def _account_for(undated: pd.DataFrame, among: int, notes: Notes) -> None:
         notes.leave_out("Amounts with no date", len(strays), among, question)
 
 
-def _fault(written: str, year: int, rain: str) -> str:
+def _fault(written: str, year: int, rain: str, options: ReadOptions) -> str:
     if year >= 100 and not dates.FIRST_YEAR <= year <= dates.LAST_YEAR:
+        fix = f"Write Gregorian years: from a Buddhist one, take {dates.BUDDHIST_ERA}."
         return (
             f"the year {year} in {written!r} is outside {dates.FIRST_YEAR} to {dates.LAST_YEAR}. "
-            f"Write Gregorian years: from a Buddhist one, take {dates.BUDDHIST_ERA}."
+            f"{dates.NOT_GREGORIAN if year in dates.PERSIAN_OR_HIJRI_YEARS else fix}"
         )
-    return (
-        f"{written!r} has the amount {rain[:20]} but is not a date. Correct it, or set "
-        f"{option('date_column')} or {option('date_order')}."
+    may_be_swapped = dates.numbers_in(written).is_open
+    fix = options.or_set("date_column", *["date_order"] * may_be_swapped)
+    return f"{written!r} has the amount {rain[:20]} but is not a date. Correct it{fix}"
+
+
+def _check_repeats(table: Table, options: ReadOptions) -> None:
+    """Where many dates repeat with other amounts, name the column that tells the rows apart."""
+    cells, block = table.cells, table.block
+    known = list(cells.columns.intersection(["start", "end", "minute", "id", "name"]))
+    if not table.spare or not cells.duplicated(known).any():
+        return
+    rows = cells[
+        (cells["rain"] != "") & (cells["start"] >= (options.start or cells["start"].min()))
+    ]
+    repeats = rows.duplicated(known).sum()
+    if (
+        repeats < max(2, SMALL_SHARE * len(rows))
+        or rows.duplicated([*known, "rain"]).sum() == repeats
+    ):
+        return
+    most_in_a_day = rows.groupby(known, dropna=False).size().max()
+    fitting = {}
+    for at in table.spare:
+        column = filled_down(block.column(at)).loc[rows.index]
+        left = rows[known].assign(other=column.to_numpy()).duplicated().sum()
+        if left <= SMALL_SHARE * repeats and column.nunique() <= 3 * most_in_a_day:
+            fitting[at] = list(column.unique())
+    if not fitting:
+        return
+    at = min(fitting, key=lambda at: len(fitting[at]))
+    heading = "".join(f", {name[:60]!r}," for name in block.header[at : at + 1])
+    fix = f"If it names stations, set {option('station_column')} to {at + 1}"
+    fix += "." if options.gauge else f" and {option('gauge')} to one."
+    if all(TIME.search(cell) for cell in fitting[at]) and not rows["minute"].any():
+        fix = f"If it holds times of day, set {option('time_column')} to {at + 1}. {fix}"
+    raise LunarbookError(
+        f"{repeats:,} rows repeat a date. Column {at + 1}{heading} tells them apart, with "
+        f"{listed(fitting[at], 4)}. {fix}"
     )
 
 
@@ -153,8 +204,8 @@ def _stated_unit(table: Table, given: str) -> str:
     if len(in_cells) > 1:
         raise LunarbookError(f"The unit is {listed(sorted(in_cells))}. Give each its own file.")
     unit = stated_unit(table.label, length_of(given or "mm")) or "".join(in_cells)
-    unit = unit or table.source.unit or _unit_in(table.title, table.label)
-    unit = unit or _unit_in(table.opening, table.label)
+    unit = unit or table.source.unit or _unit_in(table.block.title, table.label)
+    unit = unit or _unit_in(table.block.opening, table.label)
     if "rate" in key(table.label).split() and not period_of(unit) and not period_of(given):
         raise LunarbookError(
             f"{table.label[:60]!r} is a rate. Set {option('rain_unit')} to mm/hr or mm/day."

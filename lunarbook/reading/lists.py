@@ -1,0 +1,359 @@
+"""Tables with one reading a row, and the columns that date it."""
+
+import re
+from calendar import isleap
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+from lunarbook.errors import LunarbookError
+from lunarbook.reading import dates, periods
+from lunarbook.reading.amounts import is_number, is_rain
+from lunarbook.reading.dates import is_whole, month_in, stated_year, whole_number
+from lunarbook.reading.names import (
+    ANY_DETAIL,
+    TIME_NAMES,
+    counts_time,
+    detail_columns,
+    key,
+    matching,
+    named,
+    stated_unit,
+)
+from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.sources import PLAIN, recognise
+from lunarbook.reading.tables import (
+    TWO_COLUMNS,
+    Block,
+    Notes,
+    Sheet,
+    Table,
+    each,
+    filled_down,
+    last_filled,
+    listed,
+)
+
+REMARKS = r"|remarks?|notes?|comments?|ket(erangan)?|catatan|observer|weather|cuaca"
+LEAP_DAY = 60  # of the year
+# The numbers of the months' first days, in a leap year.
+MONTH_STARTS = pd.date_range("2000-01", "2000-12", freq="MS").day_of_year.to_numpy()
+MOST_PERIODS = 6  # in a month
+CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]m)?", re.I)
+# A spreadsheet may put a day of its own before a time.
+TIME = re.compile(
+    r"^(?:\d{4}-\d\d-\d\d[ T])?(\d\d?)(?:[:.h]?(\d\d)(?::\d\d)?)? ?([ap]m)?(?!\d)", re.I
+)
+Times = dict[str, list[int]]  # the columns that may play each role, best first
+
+
+def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
+    """The block's date, rain and other known columns; None if it holds something else."""
+    keys, names = [key(name) for name in block.header], _full_names(block)
+    source = recognise(keys)[0]
+    found = _rain_columns(block, names, options)
+    if not found:
+        return None
+    at = found[0]
+    times = {  # the nearest column to the left of the rain comes first
+        role: sorted(set(columns) - {at}, key=lambda other: (other > at, abs(other - at)))
+        for role, columns in time_columns(keys, options).items()
+    }
+    cells = DateColumns(block, times, options, notes, source.date_order).read(block.column(at))
+    if cells is None:
+        return None
+    if (is_later := dates.is_after_end(cells, block.sheet, options)).any():
+        rows = [[] if later else row for row, later in zip(block.rows, is_later, strict=True)]
+        block, cells = replace(block, rows=rows), cells[~is_later]
+        found = _rain_columns(block, names, options) or found[:1]
+    at = _only_one(found, names, options)
+    _check_widths(block, at, cells.index[cells["month"] > 0])
+    columns = {"rain": block.column(at)}
+    for role, pattern in (source.columns | {"unit": "units?|satuan"}).items():
+        # NOAA's older exports repeat the same names of flags after every element.
+        for other in sorted(matching(pattern, keys), key=lambda other: other < at)[:1]:
+            columns[role] = block.column(other)
+    for role, other in detail_columns(keys, options.station_column).items():
+        if matching(ANY_DETAIL, [key(cell) for cell in block.sample(other)[:5]]):
+            at_the_side = [" ".join(row[other:]) for row in [block.header, *block.rows[:5]]]
+            block = replace(block, title=block.title + at_the_side)
+        else:
+            columns[role] = filled_down(block.column(other))
+    cells = cells.assign(**{role: column.loc[cells.index] for role, column in columns.items()})
+    label = names[at].strip() if at < len(names) else f"number {at + 1}"
+    width = max(map(len, block.rows[:100]))
+    return Table(cells, source, label, block, [other for other in range(width) if other != at])
+
+
+def from_series(rain: pd.Series, options: ReadOptions) -> Table:
+    """The table of a series by date. Minutes count in UTC, which tells repeated hours apart."""
+    local = rain.index.tz_localize(None)
+    since_midnight = (rain.index.tz_convert(None) if rain.index.tz else local) - local.normalize()
+    parts = {"year": local.year, "month": local.month, "day": local.day, "per_month": 0}
+    cells = pd.DataFrame(parts | {"minute": since_midnight // pd.Timedelta(minutes=1)}, dtype=int)
+    cells = cells.assign(written="", rain=rain.astype(str).fillna("").to_numpy(object))
+    cells = cells.astype({"rain": object}).set_axis(range(1, len(rain) + 1))
+    block = Block(Sheet("The series", "", []), [], [], 1, [])
+    return Table(
+        cells[~dates.is_after_end(cells, block.sheet, options)], PLAIN, str(rain.name), block
+    )
+
+
+def _full_names(block: Block) -> list[str]:
+    """The header, joined with a second row of units or of names under a merged cell."""
+    below = block.rows[0] if block.rows else []
+    numbers = [cell for cell in below if is_number(cell) and not stated_unit(cell)]  # not 0.1 mm
+    if numbers or any(dates.numbers_in(cell).month for cell in below if not stated_unit(cell)):
+        return block.header
+    if block.sheet.separator == " ":  # the dates have no unit, and spaces leave no empty cell
+        below = [""] * (len(block.header) - len(below)) + below
+    names, group = [], ""
+    for top, under in zip_longest(block.header, below, fillvalue=""):
+        group = top or group
+        names.append(f"{group} ({under.strip('()[] ')})" if under.strip() else top)
+    return names
+
+
+def _rain_columns(block: Block, names: list[str], options: ReadOptions) -> list[int]:
+    """None in a table of something else, or under a title that reads like a header."""
+    top, full = [key(name) for name in block.header], [key(name) for name in names]
+    source, found = recognise(top)
+    if options.rain_column:
+        found = named(options.rain_column, full) or named(options.rain_column, top)
+    elif not source.rain:
+        found = recognise(full)[1] or found
+    filled = [at for at in found if any(map(is_number, block.sample(at)))]
+    return filled or [at for at in found[:1] if ":" not in "".join(block.sample(at))]
+
+
+def _only_one(found: list[int], names: list[str], options: ReadOptions) -> int:
+    if len(found) == 1:
+        return found[0]
+    if counts_time([names[at] for at in found]):
+        raise LunarbookError(f"The rain is spread over numbered columns. {TWO_COLUMNS}")
+    fix = "Give the number of one" if options.rain_column else f"Set {option('rain_column')} to one"
+    raise LunarbookError(
+        f"Several columns may hold the rain: {listed([names[at] for at in found])} (numbers "
+        f"{', '.join(str(at + 1) for at in found[:12])}). {fix}. If they are parts of one "
+        "record, put them in one column."
+    )
+
+
+def _check_widths(block: Block, rain: int, dated_rows: pd.Index) -> None:
+    """Refuse rows whose cells have slid out from under their names."""
+    finder = {",": _split_rows, " ": _gapped_rows}.get(block.sheet.separator)
+    for at in finder(block, rain) if finder and block.header else []:
+        if block.first_row + at in dated_rows:
+            raise LunarbookError(
+                f"Row {block.first_row + at} has {len(block.rows[at])} cells under "
+                f"{len(block.header)} names, and they seem to have slid, as when a decimal comma "
+                "is not quoted or a cell is left out. Save the file with semicolons between cells."
+            )
+
+
+def _split_rows(block: Block, rain: int) -> Iterator[int]:
+    """A decimal comma spills past the last name, into a column of remarks, or into the next."""
+    width = len(block.header)
+    beside_remarks = rain + 1 < width and re.fullmatch(REMARKS, key(block.header[rain + 1]))
+    is_ragged = len({len(row) for row in block.rows if len(row) > 1}) > 1
+    has_no_points = "." not in "".join(block.sample(rain))
+    for at, row in enumerate(block.rows):
+        is_long = len(row) > width
+        may_be_split = has_no_points and (beside_remarks or (is_long and is_ragged))
+        is_split = may_be_split and re.fullmatch(r"\d+,\d\d?", ",".join(row[rain : rain + 2]))
+        if is_split or (is_long and row[width].strip().isdigit()):
+            yield at
+
+
+def _gapped_rows(block: Block, rain: int) -> Iterator[int]:
+    """Between spaces, a blank cell vanishes. Words after the last column are only a remark."""
+    width = len(block.header)
+    for at, row in enumerate(block.rows):
+        if 1 < len(row) < width or (len(row) > width and not row[width].isalpha()):
+            yield at
+
+
+def time_columns(keys: list[str], options: ReadOptions) -> Times:
+    """The columns whose names, or the user's option, say that they hold a date or a part of one."""
+    found = {role: matching(pattern, keys) for role, pattern in TIME_NAMES.items()}
+    if whole := named(options.date_column, keys):
+        clocks = [at for at in found["hour"] + found["date"] if at not in whole]
+        found = {"date": whole, "hour": clocks, "dekad": found["dekad"]}
+    elif options.date_column:
+        parts = [named(name, keys) for name in options.date_column.split(",")]
+        given = dict(zip(("year", "month", "day", "hour"), parts, strict=False))
+        found = {"dekad": found["dekad"]} | given if all(parts) else {}
+    found = {role: columns for role, columns in found.items() if columns}
+    return found and found | {"time": named(options.time_column, keys)}
+
+
+@dataclass(frozen=True)
+class DateColumns:
+    """Dates the rows of a list. A column called day or month may hold a whole date, or a part."""
+
+    block: Block
+    times: Times
+    options: ReadOptions
+    notes: Notes
+    usual_order: str | None
+
+    def read(self, rain: pd.Series) -> pd.DataFrame | None:
+        """Each row's `dates.PARTS` and its date as `written`; None if the columns give no date."""
+        ways = (self._whole_dates, self._by_month, partial(self._by_day_of_year, rain))
+        found = next((found for way in ways if (found := way()) is not None), None)
+        if found is None or (clock := self._clock()) is None:
+            return found
+        return found.assign(minute=each(clock, _minute))
+
+    def _clock(self) -> pd.Series | None:
+        """The times of day, where they have a column of their own."""
+        for at in self.times.get("time", []):
+            if not any(map(TIME.search, self.block.sample(at))):
+                raise LunarbookError(f"Column {at + 1} holds no times such as 7, 0700 or 07:00.")
+            return self.block.column(at)
+        clock = self._first(["hour", "date"], CLOCK.fullmatch)
+        return self._first(["hour"], is_whole) if clock is None else clock
+
+    def _whole_dates(self) -> pd.DataFrame | None:
+        first = self._dates(["start"], per_month={0})
+        last = self._dates(["end"], per_month={0})
+        if first is None or last is None or first["minute"].any():
+            return self._dates(["start", "date", "day", "month", "dekad"], per_month={0, 3})
+        return first.join(last[["year", "month", "day"]].add_prefix("end_"))
+
+    def _by_month(self) -> pd.DataFrame | None:
+        """A month, and any day or period of it. Only the last must be written in every row."""
+        days = self._first(["day", "date"], is_whole)
+        within = self._periods()
+        if days is not None and (within is None or days.nunique() > MOST_PERIODS):
+            within = _from_parts(days, day=each(days, whole_number), per_month=0)
+        months = self._dates(["date", "month"], per_month={1})
+        if months is None:
+            months = self._months(within)
+        if months is None or within is None:
+            return months
+        above = months.iloc[last_filled(months["written"] != "")].set_axis(months.index)
+        has_part = within["written"] != ""
+        return within.assign(
+            year=above["year"],
+            month=above["month"].where(has_part, 0),
+            written=(above["written"] + "-" + within["written"]).where(has_part, ""),
+        )
+
+    def _months(self, within: pd.DataFrame | None) -> pd.DataFrame | None:
+        """Months from a column of their own, or from ten-day periods counted through the year."""
+        years = self._first(["year"], _is_year)
+        names = self._first(["month"], month_in)
+        if names is None and years is not None:
+            names = self._first(["dekad"], _month_of_dekad)
+            return None if names is None else _in_years(years, names, _month_of_dekad)
+        if names is None or (years is None and within is None):
+            return None
+        if years is None:
+            years = pd.Series(str(stated_year(self.block, self.options)), names.index)
+        return _in_years(years, names, month_in)
+
+    def _periods(self) -> pd.DataFrame | None:
+        """Periods from a column with such a name, or else from any whose cells name them."""
+        labels = self._first(["dekad"], periods.period_in)
+        is_named = labels is not None
+        if labels is None:
+            labels = self._first_of(range(len(self.block.header)), _names_periods)
+        if labels is None:
+            return None
+        numbers = each(labels, periods.period_in)
+        if is_named and numbers.max() > 3:  # counted through the year
+            numbers = np.where(numbers > 0, (numbers - 1) % 3 + 1, 0)
+        per_month = periods.periods_a_month(numbers, " ".join([*self.block.header, *labels[:9]]))
+        if not per_month:
+            return None
+        return _from_parts(labels, day=periods.first_days(numbers, per_month), per_month=per_month)
+
+    def _by_day_of_year(self, rain: pd.Series) -> pd.DataFrame | None:
+        years, days = self._first(["year"], _is_year), self._first(["day of year"], is_whole)
+        if years is None or days is None:
+            return None
+        years = filled_down(years)
+        year, number = each(years, whole_number), each(days, whole_number)
+        skips_leap_day = ~each(years, lambda cell: isleap(whole_number(cell)))
+        if _keeps_leap_day(rain[skips_leap_day], number[skips_leap_day]):
+            self.notes.say("Days are numbered as if every year had 366.")
+        else:
+            number += skips_leap_day & (number >= LEAP_DAY)
+        month = MONTH_STARTS.searchsorted(number, "right")
+        day = number - MONTH_STARTS[month - 1] + 1
+        written = (years + " day " + days).where(days != "", "")
+        return _from_parts(written, year=year, month=month, day=day, per_month=0)
+
+    def _dates(self, roles: list[str], per_month: set[int]) -> pd.DataFrame | None:
+        """The first column of some roles in which more than a stray cell is such a date."""
+        for at in (at for role in roles for at in self.times.get(role, [])):
+            sample = [dates.numbers_in(cell) for cell in self.block.sample(at)]
+            fitting = sum(date.month > 0 and date.per_month in per_month for date in sample)
+            if fitting > len(sample) / 50:
+                cells, order, end = self.block.column(at), self.options.date_order, self.options.end
+                found = dates.read_dates(cells, order, self.usual_order, end, self.notes)
+                return found.assign(written=cells)
+        return None
+
+    def _first(self, roles: list[str], fits: Callable[[str], object]) -> pd.Series | None:
+        """The first column of some roles that has a fitting cell."""
+        columns = (at for role in roles for at in self.times.get(role, []))
+        return self._first_of(columns, lambda cells: any(map(fits, cells)))
+
+    def _first_of(
+        self, columns: Iterable[int], fit: Callable[[list[str]], bool]
+    ) -> pd.Series | None:
+        return next((self.block.column(at) for at in columns if fit(self.block.sample(at))), None)
+
+
+def _from_parts(written: pd.Series, **parts: object) -> pd.DataFrame:
+    """Dates from their parts. With no day, each is a whole month."""
+    return pd.DataFrame({"day": 1, "minute": 0, "per_month": 1, "written": written} | parts)
+
+
+def _in_years(years: pd.Series, months: pd.Series, read: Callable[[str], int]) -> pd.DataFrame:
+    years = filled_down(years)
+    written = (years + "-" + months).where(months != "", "")
+    return _from_parts(written, year=each(years, whole_number), month=each(months, read))
+
+
+def _month_of_dekad(cell: str) -> int:
+    number = periods.period_number(cell)
+    return (number + 2) // 3 if number else month_in(cell)
+
+
+def _names_periods(cells: list[str]) -> bool:
+    return bool(cells) and all(not is_whole(cell) and periods.period_in(cell) for cell in cells[:3])
+
+
+def _keeps_leap_day(rain: pd.Series, number: np.ndarray) -> bool:
+    """Whether, in years of 365 days, the spare number is that of 29 February and not 366."""
+    sixtieth, last = (max(map(_weight, rain[number == day]), default=0) for day in (LEAP_DAY, 366))
+    if sixtieth == last == 1:
+        raise LunarbookError(
+            "Years of 365 days have both a day 60 and a day 366 here, and either may be the "
+            "spare one. Empty the cells of the day that does not exist."
+        )
+    return last > sixtieth
+
+
+def _weight(cell: str) -> int:
+    """Rain shows that a day exists better than a zero does, and a zero better than a gap."""
+    return 2 if is_rain(cell) else int(bool(re.fullmatch(r"0[.,]?0*", cell)))
+
+
+def _is_year(cell: str) -> bool:
+    return is_whole(cell) and len(cell) > 1
+
+
+def _minute(cell: str) -> int:
+    """The minute of the day in `7`, `0700 UTC`, `07.00`, `7h30` or `7:00 AM`."""
+    if not (time := TIME.search(cell)):
+        return 0
+    hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
+    return 60 * hour + int(time[2] or 0)
