@@ -112,6 +112,14 @@ def test_a_chapter_names_its_predictors(made_up_rain, tmp_path, shown):
     assert any("**Predictors:** warmth" in output.data for output in shown if output.in_book)
 
 
+def test_rows_after_the_day_of_issue_cannot_stop_a_chapter(made_up_rain, tmp_path, shown):
+    rain, sea = tmp_path / "rain.csv", tmp_path / "sea.csv"
+    made_up_rain(3).to_csv(rain)
+    sea.write_text(made_up_rain(3).resample("MS").mean().to_csv() + "1993-01-01,1..2\n")
+    Chapter({"station": str(rain), "predictors": str(sea), "issued": "1992-06-30"}).introduce()
+    assert "January 1990 to June 1992" in shown[0].data
+
+
 @pytest.mark.parametrize("asked", [False, True])
 def test_a_notebook_names_the_suspects_and_a_book_only_where_asked(
     made_up_rain, tmp_path, shown, asked
