@@ -50,7 +50,7 @@ def on_dask(stations, workers):
 
 if __name__ == "__main__":
     for records in sys.argv[1:]:
-        for test in ("moon", "calendars"):
+        for test in ("moon", "ranks", "calendars"):
             study(test, DATA / "gauges.csv", "--records", records, "--tests", test)
     with tempfile.TemporaryDirectory() as scratch:
         stations = made_up_list(Path(scratch))

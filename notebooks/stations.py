@@ -11,12 +11,13 @@
 #
 # **Does the lunar calendar help anywhere, or on average?**
 #
-# One gauge has too few years to settle the claim, so here many are pooled. An answer of "no
-# difference" is worth little from a test that would miss a real one. We therefore also plant an
-# effect in the rain, and see which learners find it.
+# One gauge has too few years to settle the claim, so here many are pooled, in two tests. A test
+# that finds nothing is worth little if it would miss a real effect. So we also plant effects in the
+# rain, and see how small a one each test finds.
 #
 # The page reads tables that `lunarbook study` wrote: ours, or
 # [those of your own gauges](../book/manual/many-stations.md).
+# [The appendix](gauges.ipynb) lists every gauge and region, and holds further checks.
 
 # %% tags=["parameters"]
 station = "bogor"  # the rest of the book is about this station; this page is not
@@ -25,672 +26,291 @@ study = None  # a folder written by `lunarbook study`; without it, our own study
 # %%
 import pandas as pd
 
-from lunarbook.pages import Chapter, counted, listing, literal, say, show, tabulate
+from lunarbook.pages import Chapter, show, tabulate
+from lunarbook.rain import calendar_title
 from lunarbook.study import OUR_STUDY, Results, stored_tables
 
 chapter = Chapter(globals())
 results = Results(study or OUR_STUDY)
 tables = stored_tables(results)
 gauges = results["gauges"].set_index("station")
-gauges.set_index("name")[["region", "first", "last", "yearly_mm"]].head()
-
-# %% tags=["remove-input"]
-from lunarbook.rain import calendar_title
-
 rival = calendar_title(results.challenger)
-TITLES = {
-    "network-mean": "The paper's networks",
-    "ridge": "Ridge regression",
-    "across-gauges": "One network for all gauges",
-}
-SMOKE_TEST = "This is a smoke test: its networks are undertrained, and prove nothing."
-caveat = SMOKE_TEST if results.effort == "quick" else ""
 
+# %% tags=["remove-input"]
+from lunarbook.pages import counted, literal, say
 
-def titled(model):
-    """A learner's name, for a table or a figure."""
-    return TITLES.get(model, model)
-
-
-def some(stations, most=6):
-    """The names of some stations, for a sentence."""
-    names = [literal(name) for name in gauges.loc[stations, "name"]]
-    return listing(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
-
-
-def interval(row):
-    """A gap and its interval, for a sentence."""
-    if pd.isna(row["low"]):
-        return f"{row['gap']:+z.4f}, from too few years for an interval"
-    return f"{row['gap']:+z.4f} (95% interval {row['low']:+z.4f} to {row['high']:+z.4f})"
-
-
-compared = gauges.loc[tables["differences"]["station"].unique()]
+studied = gauges[gauges["error"].isna()]
+caveat = "This is a smoke test: its networks prove nothing." if results.effort == "quick" else ""
+lacking = [test for test, name in [("ranks",) * 2, ("calendars", "pooled")] if name not in results]
 say(
-    f"**Gauges compared:** {len(compared):,}. **Regions:** {compared['region'].nunique():,}.",
-    f"**Set against Gregorian months:** {literal(rival)}. **Effort:** {results.effort}.",
-    caveat,
-)
-if len(compared) < len(gauges):
-    left_out = some(gauges.index.difference(compared.index))
-    say(f"Not compared, for causes in `gauges.csv` or `tests.csv`: {left_out}.")
-if "pooled" not in results:
-    say(
-        "**This study did not run the test `calendars`.** It has only the paper's networks, from",
-        "their full hindcast, and no planted effects, so parts of this page are empty. Run",
-        "`lunarbook study` again to fill them.",
-    )
-
-# %% [markdown]
-# ## Three learners
-#
-# Each learner forecasts next month's rain in both calendars. Its
-# [skill](../book/glossary.md#skill) is the share of the squared error of
-# [climatology](../book/glossary.md#climatology) that it removes. The **gap** is its skill in the
-# challenger's months minus that in Gregorian months, so the paper's claim is a gap above zero.
-#
-# - `network-mean` is **the paper's networks**: the mean of an LSTM and a GRU for each gauge, as in
-#   [the hindcast](hindcast.ipynb), but fitted once and with one seed. It is tested on the last 15
-#   years.
-# - `ridge` is **a regression** for each gauge on three years of
-#   [anomalies](../book/glossary.md#anomaly). Where they tell it nothing, it stays with climatology.
-#   It is refitted every ten years, and tested on all but the first five.
-# - `across-gauges` is **one network for all gauges**, so it has the most to learn from. It sees 40
-#   months of anomalies, `ridge`'s forecast, the solar date and the month's name. It is refitted
-#   every ten years, and both its size and when it stops are chosen on earlier years.
-#
-# The first says whether *those networks* gain from lunar months. The other two ask whether there
-# is anything to gain.
-
-# %%
-learners = tables["pooled"]["model"].unique()
-learner = "ridge" if "ridge" in learners else learners[0]
-
-by_gauge = tables["differences"].query("model == @learner").join(gauges, on="station")
-by_gauge.set_index("name")[["gregorian_skill", "challenger_skill", "gap"]].head().round(3)
-
-# %% [markdown]
-# ## Pooling
-#
-# Neighbours share their weather, so sixty gauges in one region are not sixty witnesses. Regions
-# are the unit. Each has the same weight once it covers 30 test years, and a younger one counts in
-# proportion. Its gauges share that weight by their years. No weight depends on the rain. In a
-# list without regions, each gauge is its own.
-
-# %%
-by_gauge["part"] = by_gauge["weight"] * by_gauge["gap"]
-by_region = by_gauge.groupby("region")[["weight", "part"]].sum()
-by_region["gap"] = by_region["part"] / by_region["weight"]
-by_region[["weight", "gap"]].head().round(3)
-
-# %% [markdown]
-# The pooled gap is the weighted mean. To see how firm it is, leave out each region in turn: the
-# more the answer moves, the wider the interval. This is the *jackknife*, and it needs at least two
-# regions.
-
-# %%
-import numpy as np
-from scipy import stats
-
-gap = by_region["part"].sum()
-without_one = (gap - by_region["part"]) / (1 - by_region["weight"])
-freedom = len(by_region) - 1
-reach = stats.t.ppf(0.975, freedom) * np.sqrt(freedom) * without_one.std(ddof=0)
-print(f"{gap:+.4f} ± {reach:.4f}" if freedom else f"{gap:+.4f}")
-
-# %% [markdown]
-# Distant regions also err together, as in an El Niño year. So the study makes a second interval,
-# by leaving out each year at all gauges at once, and keeps the wider. With fewer than five regions
-# it uses the years alone.
-
-# %%
-pooled = tables["pooled"].set_index(["group", "model"])
-overall = pooled.loc["all"]
-stored = overall.loc[learner]
-
-assert np.isclose(stored["gap"], gap, rtol=0.01, atol=1e-4)
-assert len(by_region) < 5 or stored["high"] - stored["gap"] > 0.98 * reach - 1e-4
-print(f"{stored['gap']:+.4f} ± {stored['high'] - stored['gap']:.4f}")
-
-# %% [markdown]
-# ## Whose answer is it?
-#
-# The claim was made for Indonesia, and most long records lie elsewhere. Here is each learner's
-# result for all gauges, for the tropics and for Indonesia, as far as the study has them.
-
-# %% tags=["hide-input"]
-BROAD = ["all", "tropics", "Indonesia"]
-DECIMALS = {"Gap": 4, "Low": 4, "High": 4, "Gregorian skill": 3, "Weight (%)": 1}
-HEADINGS = {"gauges": "Gauges", "gap": "Gap", "low": "Low", "high": "High"}
-
-
-def for_reading(rows, labels, **more):
-    """Some pooled rows under plain headings, with the `labels` as their index."""
-    rows = rows.assign(model=rows["model"].map(titled))
-    if "weight" in rows:
-        rows["weight"] *= 100
-    headings = labels | HEADINGS | more
-    return rows[list(headings)].rename(columns=headings).set_index(list(labels.values()))
-
-
-broad = tables["pooled"].query("group in @BROAD")
-tabulate(
-    for_reading(
-        broad,
-        {"model": "Learner", "group": "Group"},
-        weight="Weight (%)",
-        gregorian_skill="Gregorian skill",
-        verdict="Verdict",
-    ),
-    f"The gap in next month's skill, {rival} minus Gregorian, with its 95% interval. The weight is "
-    "the group's share of all. 'Equivalent' means that the interval holds zero and lies within "
-    "±0.05, and that the learner found a planted effect in that group.",
-    DECIMALS,
-    name="stations-pooled",
+    f"**Gauges:** {len(studied):,}. **Regions:** {studied['region'].nunique():,}.",
+    f"**Challenger:** {literal(rival)}. **Effort:** {results.effort}. {caveat}",
+    *(f"**This study lacks the test `{test}`, so some tables are empty.**" for test in lacking),
+    "**Predictors** reach every learner of the gap."
+    if results.manifest["settings"].get("predictors")
+    else "",
 )
 
-# %% tags=["remove-input"]
-for group, place in {"tropics": "The tropics", "Indonesia": "Indonesia's gauges"}.items():
-    if (group, learner) in pooled.index:
-        row = pooled.loc[group, learner]
-        say(
-            f"{place} carry {row['weight']:.0%} of `{learner}`'s weight, from",
-            f"{counted(row['gauges'], 'record')} in {counted(row['regions'], 'region')}.",
-            f"Alone they give {interval(row)}.",
-        )
-for model, row in overall.query("0.05 < p_value < 0.1").iterrows():
-    say(
-        f"Over all gauges, `{literal(model)}`'s interval only just holds zero",
-        f"(p = {row['p_value']:.3f}). Its skill is {row['challenger_skill']:+z.3f} in",
-        f"{literal(rival)} months and {row['gregorian_skill']:+z.3f} in Gregorian ones.",
-    )
-beaten = [f"`{literal(model)}`" for model in overall.index[overall["gregorian_skill"] < 0]]
-if beaten:
-    say(f"A skill below zero is worse than climatology. That is so overall for {listing(beaten)}.")
-
-# %% tags=["remove-input"]
-networks = tables["differences"].query("model == 'network-mean'").set_index("station")
-if len(networks) > 2:
-    wildest = (networks["weight"] * networks["gap"]).abs().idxmax()
-    others = networks.drop(wildest)
-    say(
-        "A network fitted on a few years can go far astray, which widens its pooled interval.",
-        f"The gauge that pulls hardest on the paper's networks is {some([wildest])}, with a gap of",
-        f"{networks.loc[wildest, 'gap']:+z.2f}. We keep it. Without it their gap would be about",
-        f"{np.average(others['gap'], weights=others['weight']):+z.3f}, and the median gauge gives",
-        f"{networks['gap'].median():+z.3f}.",
-    )
-
 # %% [markdown]
-# ## Would we have seen it?
+# ## Is there anything special about 29.53 days?
 #
-# To find out, we give the calendar a real meaning. Its months are made wetter and drier in turn,
-# the same months at every gauge. Here is 10% planted in a steady 5 mm a day:
+# A lunar month lasts 29.53 days on average. We make up some 600 *moonless* calendars, whose months
+# last from 28 to 31 days and start on a random day. If the Moon matters, forecasts should be better
+# at its length than at the lengths on either side.
+#
+# Neighbours share their weather, so each region's gauges are averaged into one series. Two cheap
+# learners forecast its next month in every calendar, from earlier years only:
+#
+# - **Month effects** learns how much wetter than normal each of the twelve named months has been,
+#   worldwide and in each region.
+# - **Past anomalies** is a regression on the last twelve months'
+#   [anomalies](../book/glossary.md#anomaly).
+#
+# Their [skill](../book/glossary.md#skill) is the share of the squared error of
+# [climatology](../book/glossary.md#climatology) that they remove. It is below zero where a learner
+# has learnt only noise.
 
 # %%
-from lunarbook.fair import planted
-from lunarbook.rain import daily_record, to_months
-
-drizzle = daily_record(pd.Series(5.0, pd.date_range("2020-01-26", "2020-05-23")))
-months = to_months(planted(drizzle, "hijri", 10), "hijri").set_index("label")
-months["rain_mm"] / months["days"]
-
-# %% [markdown]
-# The study does this to the real records, and runs every learner again from the start. These are
-# the pooled gaps, by the percent planted.
-
-# %%
-controls = tables["controls"].query("group == 'all'")
-own_months = controls.query("windows == 'own months'")
-own_months.pivot(index="planted", columns="model", values="gap").round(3)
-
-# %% [markdown]
-# An effect is *found* when the interval lies above zero, and above the gap on real rain.
-
-# %%
-on_real_rain = own_months.query("planted == 0").set_index("model")["gap"]
-trials = own_months.query("planted > 0").copy()
-bar = trials["model"].map(on_real_rain).clip(lower=0)
-trials["found"] = trials["low"] > bar
-trials.pivot(index="planted", columns="model", values="found")
+curves = tables["lengths"].query("group == 'all' and model == 'month-effects'")
+real = curves.query("planted == 'none'")
+moonless = real.query("calendar == 'moonless'")
 
 # %% tags=["hide-input", "front-figure"]
-import matplotlib.pyplot as plt
-
 from lunarbook.pages import GREY, INK, RED, panels
 
-figure, grid = panels(len(overall), 1, height=0.7 + 1.3 * len(overall), squeeze=False)
-for axes, (model, real) in zip(grid.flat, overall.iterrows(), strict=True):
-    rows = own_months.query("model == @model and planted > 0")
-    rows = rows.set_index(rows["planted"].map("{}% planted".format))
-    rows = pd.concat([pd.DataFrame([real], ["Real rain"]), rows])
-    colours = [RED] + [GREY] * (len(rows) - 1)
-    axes.axvline(0, color=INK, linewidth=1)
-    axes.hlines(rows.index, 100 * rows["low"], 100 * rows["high"], colours, linewidth=2)
-    axes.scatter(100 * rows["gap"], rows.index, color=colours, s=22, zorder=3)
-    axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.set_title(titled(model), loc="left")
-    checked = rows["gauges"].min()
-    if checked < real["gauges"]:
-        axes.set_title(f"planted at {checked} gauges only", loc="right", fontsize="small")
-axes.set_xlabel(f"Gain from {rival} months (% of the squared error of a seasonal forecast)")
-show(
-    figure,
-    f"How much better next month's rain is forecast in {rival} months than in Gregorian ones, over "
-    f"{counted(len(compared), 'gauge')}, with 95% intervals. Red is the rain as it fell."
-    + (
-        f" Grey is a check of the test: the same rain, with {rival} months made wetter and drier "
-        "in turn. Each panel has its own scale."
-        if len(controls)
-        else ""
-    ),
-    name="stations-real-and-planted",
-)
-
-# %% tags=["remove-input"]
-for model, rows in own_months.groupby("model", sort=False):
-    smallest, largest = overall.loc[model, "finds"], rows.iloc[-1]
-    say(
-        f"**{literal(titled(model))}:**",
-        "no planted effect is found, so this result cannot show that the calendars are alike."
-        if pd.isna(smallest)
-        else f"the smallest planted effect found is {smallest:.0f}%.",
-        f"At {largest['planted']}% the gap is {interval(largest)}.",
-        f"To save time, these controls use {counted(largest['gauges'], 'gauge')}: the first listed "
-        "in each region, and all in Indonesia. There the gap on real rain is "
-        f"{interval(rows.iloc[0])}."
-        if largest["gauges"] < overall.loc[model, "gauges"]
-        else "",
-    )
-
-# %% [markdown]
-# The planted effect is of one kind: it is the same everywhere, and tied to the month's name. That
-# suits the network across gauges best. An effect that differs from place to place would be left to
-# `ridge`, which learns each gauge alone.
-#
-# ## The same days for both
-#
-# The two calendars cut the rain into different months, so each is scored on its own targets, and
-# its error partly reflects luck in the cutting. In a paired test, wherever a month of one calendar
-# overlaps a month of the other, both have a forecast for the same days, and both are scored on
-# that rain. These windows are about half a month long, and noisier than months, which makes every
-# skill smaller. So read each learner's gap against its planted ones.
-
-# %% tags=["hide-input"]
-if len(controls):
-    tabulate(
-        for_reading(
-            controls.query("windows == 'same days'"), {"model": "Learner", "planted": "Planted (%)"}
-        ),
-        f"The paired test: the gap in skill, {rival} minus Gregorian, on the same windows of days.",
-        DECIMALS,
-        name="stations-paired",
-    )
-
-# %% tags=["remove-input"]
-paired = tables["replies"].query("group == 'all' and reply == 'same days'")
-results_on_same_days = [
-    f"`{literal(row['model'])}` gives {interval(row)}" for _, row in paired.iterrows()
-]
-say(
-    f"On the same days of real rain, at every gauge, {listing(results_on_same_days)}."
-    if len(paired)
-    else "This study has no paired test.",
-)
-
-# %% [markdown]
-# ## Is the interval honest?
-#
-# A [placebo calendar](../book/glossary.md#placebo-calendar) has no claim to forecast better. So
-# between two placebos, or a placebo and the Gregorian calendar, `ridge`'s pooled interval should
-# hold zero about 95 times in 100.
-
-# %%
-pairs = tables["coverage"]
-holds_zero = (pairs["low"] < 0) & (pairs["high"] > 0)
-holds_zero[pairs["low"].notna()].groupby(pairs["group"]).agg(["size", "sum", "mean"])
-
-# %% tags=["remove-input"]
-everywhere = pairs.query("group == 'all'").dropna()
-if len(everywhere):
-    solar = everywhere.query("first == 'gregorian'")
-    say(
-        f"Over all gauges it does so in {holds_zero[everywhere.index].sum()} of",
-        f"{counted(len(everywhere), 'pair')}. The pairs share their calendars and their rain, so",
-        "this is a rough check. Against the Gregorian calendar, the placebos' gaps run from",
-        f"{solar['gap'].min():+z.4f} to {solar['gap'].max():+z.4f}, beside",
-        f"{stored['gap']:+z.4f} for {literal(rival)} months.",
-    )
-else:
-    say("This study has no placebo intervals. They need `calendars`, and ten years of daily rain.")
-
-# %% [markdown]
-# ## Region by region
-#
-# An average could hide a place where the calendar matters. With so many places, some will stand
-# out by chance, so we control the [false discovery rate](../book/glossary.md#false-discovery-rate).
-
-# %%
-from lunarbook.forecasting import q_values
-
-regions = tables["pooled"].query("group not in ['all', 'tropics', 'Indonesia']").copy()
-regions["q_value"] = regions.groupby("model")["p_value"].transform(q_values)
-regions.nsmallest(3, "p_value").set_index(["group", "model"])[["gap", "q_value"]]
-
-# %% tags=["hide-input"]
-from lunarbook.pages import land
-
-placed = by_gauge.dropna(subset=["lat", "lon"])
-if len(placed):
-    east, north = (placed["lon"] + 180) % 360 - 180, placed["lat"]
-    score = (placed["gap"] / placed["standard_error"]).fillna(0)
-    figure, axes = panels(height=3.8)
-    land(axes, (east.min() - 12, east.max() + 12), (north.min() - 8, north.max() + 8))
-    size = 14 if len(placed) > 50 else 60
-    dots = axes.scatter(east, north, size, score, cmap="RdBu_r", vmin=-3, vmax=3, ec=INK, lw=0.3)
-    label = f"← Gregorian better      Gap, in standard errors      {rival} better →"
-    plt.colorbar(dots, label=label, location="bottom", shrink=0.6, aspect=40, extend="both")
+if len(curves):
+    figure, both = panels(1, 2, height=3, sharey=True)
+    headings = ["The rain as it fell", f"With a 5% effect of {rival} months planted"]
+    for axes, heading, planted in zip(both, headings, ["none", "regional 5%"], strict=True):
+        rows = curves[curves["planted"] == planted]
+        own = rows.query("calendar != 'moonless'").iloc[0]
+        axes.scatter("days", "skill", data=rows.drop(own.name), s=7, color=GREY, linewidth=0)
+        axes.scatter(own["days"], own["skill"], s=60, color=RED, edgecolor=INK, zorder=3)
+        arrow = {"arrowstyle": "-", "color": RED}
+        spot, label = (own["days"], own["skill"]), (0.36, 0.85)
+        axes.annotate(
+            rival, spot, label, textcoords=axes.transAxes, color=RED, ha="right", arrowprops=arrow
+        )
+        axes.set(title=heading, xlabel="Length of the month (days)")
+    both[0].set_ylabel("Skill of month effects")
     show(
         figure,
-        f"Each gauge's own gap under {learner}. A real gain would turn the map red; chance gives "
-        "red and blue alike. A gauge with no interval is white. Outlines from Natural Earth.",
-        name="stations-map",
+        f"Each grey dot is a calendar with no Moon in it, and the red dot is the {rival} calendar. "
+        "Higher is better. An effect of its months would lift the red dot onto a peak. On the "
+        "right, each region has six of them made 5% wetter, and six 5% drier.",
+        name="skill-by-month-length",
     )
-if len(placed) < len(by_gauge):
-    say(f"The list gives no position for {some(by_gauge['station'].drop(placed.index))}.")
 
-# %% tags=["remove-input"]
-each = tables["differences"].copy()
-each["q_value"] = each.groupby("model")["p_value"].transform(q_values)
-sides = (by_gauge["low"] > 0).sum(), (by_gauge["high"] < 0).sum()
-expected = by_gauge["low"].count() / 40
+# %% [markdown]
+# The grey dots wander, most of all near 30.44 days, where a month's name is also a season. So a
+# calendar meets only its neighbours: the moonless ones within 2% of its length, less the few that
+# would keep step with it. We take a straight line out of their skills, and rank what is left. The
+# p-value is the rank divided by the number of calendars.
 
+# %%
+from lunarbook.fair import rank_among_neighbours
 
-def discoveries(rows, names, nowhere):
-    """The places whose difference survives the correction, with its learner and size."""
-    found = rows.assign(place=names).query("q_value <= 0.05")
-    told = [
-        f"{literal(row.place)} (`{literal(row.model)}`, {row.gap:+z.3f})"
-        for row in found.head(8).itertuples()
-    ]
-    return listing(told if len(found) <= 8 else [*told, f"{len(found) - 8} more"], nowhere)
+challenger = real.query("calendar != 'moonless'")
+[rank_among_neighbours(moonless, row.days, row.skill) for row in challenger.itertuples()]
 
+# %% [markdown]
+# The claim was made for Indonesia, and most long records lie elsewhere. So the test is also run on
+# the tropics alone, and on Indonesia alone. The last three columns give the smallest planted effect
+# that it finds, of three kinds: months wetter and drier in turn *worldwide*; a pattern that is each
+# region's own; and one wet *Ramadan*. An effect is found if it takes the challenger to p ≤ 0.05,
+# and does as much for four of five moonless calendars in which it is planted in turn.
 
-say(
-    f"Under `{learner}`, of {counted(by_gauge['low'].count(), 'gauge')} with an interval,",
-    f"{literal(rival)} months are clearly ahead at {sides[0] or 'none'} and Gregorian months at",
-    f"{sides[1] or 'none'}. An exact interval would put one in forty on each side.",
-    "These come more often." if sum(sides) > 2 * expected + 3 * np.sqrt(expected) + 1 else "",
-    "The interval of one gauge or region allows for luck in the weather, but takes the fitted",
-    "models as given, though a fit can be lucky too. The interval over regions allows for both.",
-)
-say(
-    "With false discoveries held to 5% for each learner, a difference shows in",
-    f"{discoveries(regions, regions['group'], 'no region')}. It shows at",
-    f"{discoveries(each, each['station'].map(gauges['name']), 'no single gauge')}.",
-)
+# %%
+from lunarbook.fair import smallest_effects
+
+ranks = tables["ranks"].query("planted == 'none'").set_index(["group", "model"])
+ranks = ranks.drop(columns="planted").join(smallest_effects(tables["ranks_power"]))
 
 # %% tags=["hide-input"]
+LABELS = ["Group", "Learner"]
+headings = ["Calendars", "Rank", "p", "Worldwide (%)", "Regional (%)", "Ramadan (%)"]
 tabulate(
-    for_reading(
-        regions.sort_values("group", kind="stable"),
-        {"group": "Region", "model": "Learner"},
-        weight="Weight (%)",
-        finds="Finds (%)",
-    ),
-    "Each region's gap, with its 95% interval, its weight, and the smallest planted effect that "
-    "the learner finds there. A dash means that it finds none.",
-    DECIMALS,
-    name="stations-regions",
+    ranks.set_axis(headings, axis="columns").rename(index=results.titles).rename_axis(LABELS),
+    f"The rank of {rival} months among their neighbours, where 1 is best, and the smallest effect "
+    "found. A dash means that no planted size was found.",
+    {"p": 3},
+    name="ranks-among-moonless-calendars",
 )
 
 # %% [markdown]
-# ## Find a gauge
+# Read the rows together: among six, chance alone gives a p of 0.05 or less about one time in four.
 #
-# One gauge says little: compare its interval with the pooled one. Where `ridge` shows 0.000, it
-# found nothing to use in either calendar, and stayed with climatology.
+# Can these p-values be trusted? Let each moonless calendar with neighbours on both sides play the
+# challenger. A fair test gives a p of at most 0.05 to about 5% of them, of at most 0.25 to about
+# 25%, and so on. Close lengths rise and fall together, so expect a rough match.
+
+# %%
+every = tables["lengths"].query("planted == 'none' and calendar == 'moonless'")
+shares = {}
+for key, rows in every.groupby(["group", "model"], sort=False):
+    inner = rows[rows["days"].between(1.02 * rows["days"].min(), 0.98 * rows["days"].max())]
+    played = pd.DataFrame(rank_among_neighbours(rows, r.days, r.skill) for r in inner.itertuples())
+    shares[key] = {f"p ≤ {p}": (played["p_value"] <= p).mean() for p in (0.05, 0.25, 0.5, 0.75)}
+pd.DataFrame(shares).T.rename(index=results.titles).round(2)
+
+# %% [markdown]
+# ## Do an LSTM and a GRU gain from lunar months?
+#
+# The paper's claim is about recurrent networks, so the second test sets them to forecast next month
+# in both calendars. The **gap** is their skill in the challenger's months minus that in Gregorian
+# months. The claim is a gap above zero.
+#
+# - **The paper's networks** are the mean of an LSTM and a GRU for each gauge, as in
+#   [the hindcast](hindcast.ipynb), but fitted once and with one seed.
+# - **Ridge regression** learns each gauge from three years of its anomalies.
+# - **The shared LSTM and GRU** are trained across the gauges, so they have far more to learn from.
+#   Each decade is forecast by their mean, fitted on earlier years and stopped early.
+#
+# This is the shared network that the study runs, once with `"LSTM"` and once with `"GRU"`. Its row
+# holds twelve past anomalies and 24 facts about the coming month: its normal, its solar date, its
+# name, and ridge's forecast. The last layer starts at zero, so training starts from climatology.
+
+
+# %%
+def shared_network(cell, lags=12, facts=24):
+    import keras
+
+    layers = keras.layers
+    row = keras.Input((1, lags + facts))
+    past = layers.Reshape((lags, 1))(row[:, 0, :lags])
+    coming = layers.RepeatVector(lags)(row[:, 0, lags:])
+    memory = getattr(layers, cell)(16)(layers.Concatenate()([past, coming]))
+    with_linear_path = layers.Concatenate()([memory, layers.Flatten()(row)])
+    anomaly = layers.Dense(1, kernel_initializer="zeros")(with_linear_path)
+    return keras.Model(row, anomaly)
+
+
+# %% [markdown]
+# Sixty gauges in one region are not sixty witnesses. So each region has the same weight once it
+# covers 30 test years, and its gauges share that weight by their years. The pooled gap is the
+# weighted mean of the gauges' gaps.
+
+# %%
+by_gauge = tables["differences"].join(gauges["region"], on="station")
+by_gauge["part"] = by_gauge["weight"] * by_gauge["gap"]
+by_gauge.groupby("model", sort=False)["part"].sum().rename(results.titles).rename("gap").round(3)
+
+# %% [markdown]
+# Its interval is a *jackknife*: we leave out each region in turn, and the more the gap moves, the
+# wider the interval. Distant regions also err together, as in an El Niño year, so we do the same
+# with years, and keep the wider interval. Then every learner is run again on rain with the
+# worldwide effect planted, at 5%, 10% and 20%. It finds an effect if its interval then lies above
+# both zero and its gap on real rain.
 
 # %% tags=["hide-input"]
-table = compared[["name", "region"]].rename(columns=str.capitalize)
-table["Years"] = compared["first"].str[:4] + "–" + compared["last"].str[:4]
-places = {}
-for model, rows in each.set_index("station").groupby("model", sort=False):
-    table[model] = rows["gap"]
-    table[f"± {model}"] = rows["high"] - rows["gap"]
-    places |= {model: 3, f"± {model}": 3}
-table["Readings by"] = compared["producer"]
+pooled = tables["pooled"].query("group in ['all', 'tropics', 'Indonesia']")
+pooled = pooled.set_index(["group", "model"])
+headings = {"gauges": "Gauges", "gregorian_skill": "Gregorian skill"}
+headings |= {"gap": "Gap", "low": "Low", "high": "High", "finds": "Finds (%)"}
 tabulate(
-    table.sort_values("Name").set_index("Name").dropna(axis="columns", how="all"),
-    "Each gauge's gap under each learner, and how far its 95% interval reaches either way.",
-    places,
-    name="stations-gauges",
+    pooled[list(headings)].rename(index=results.titles, columns=headings).rename_axis(LABELS),
+    f"The gap, {rival} skill minus Gregorian skill, with its 95% interval from low to high, and "
+    "the smallest worldwide effect found. A dash means that none was.",
+    dict.fromkeys(["Gregorian skill", "Gap", "Low", "High"], "+.3f"),
+    name="gaps-over-many-gauges",
 )
 
 # %% [markdown]
-# ## What the authors might reply
+# Read the skill first. A learner below zero is worse than climatology, so its gap says only in
+# which calendar it loses less. Then read the last column. A learner that finds no planted effect
+# cannot show that there is none, however narrow its interval. And that column is for the easiest
+# effect, the same everywhere. For the harder kinds, rely on the ranks.
 #
-# Perhaps our networks trained too briefly, looked back too little, or lacked the date. Perhaps the
-# gain lies at longer [leads](../book/glossary.md#lead), or in [MAPE](../book/glossary.md#mape), or
-# in Indonesia's own month starts. Each row makes one such change, on real rain.
-
-# %% tags=["hide-input"]
-replies = tables["replies"].query("reply != 'same days' and group != 'tropics'")
-if len(replies):
-    tabulate(
-        for_reading(
-            replies.sort_values("group", key=lambda group: group != "all", kind="stable"),
-            {"group": "Group", "reply": "Change", "model": "Learner"},
-            usual_gap="Gap before",
-            gregorian_skill="Gregorian skill",
-        ),
-        "The gap after each change, and at the same gauges before it. These are the first listed "
-        "in each region, and all in Indonesia. Training is five times as long, and the lags twice "
-        "as many. Under MAPE, skill is the share of climatology's MAPE removed.",
-        DECIMALS | {"Gap before": 4},
-        name="stations-replies",
-    )
-
-
-# %% tags=["remove-input"]
-def changes(rows):
-    """Some replies, for a sentence."""
-    return listing(f"{row.reply} ({row.group}, `{row.model}`)" for row in rows.itertuples())
-
-
-if len(replies):
-    say(
-        f"Of these {replies['low'].count()} intervals, chance would put one in forty on each side",
-        f"of zero. Those wholly on the {literal(rival)} side: {changes(replies.query('low > 0'))}.",
-        f"Those on the Gregorian side: {changes(replies.query('high < 0'))}.",
-        "No effect was planted under these changes, so each row says only how large a gain its",
-        "interval leaves room for.",
-    )
-else:
-    say("This study ran none of these changes: they belong to the test `calendars`.")
-
-# %% [markdown]
-# ## By the paper's protocol
-#
-# The paper compares MAPE on the last few months of a record. We rank the challenger among the
-# placebos by how often each beats the Gregorian calendar in that way. Then we slide the end of
-# every record back, a month at a time, and rank them again. For that we use a constant forecast,
-# which can learn nothing from any calendar: it wins or loses by how the last months were cut.
-
-# %% tags=["hide-input"]
-import seaborn as sns
-
-if "sliding" in results:
-    slid = results["sliding"].drop(columns="station").groupby("months_cut").mean().dropna()
-    shares = (100 * slid).melt(var_name="calendar", value_name="won", ignore_index=False)
-    shares = shares.reset_index()
-    is_rival = shares["calendar"] == results.challenger
-    figure, axes = panels()
-    lines = {"x": "months_cut", "y": "won", "units": "calendar", "estimator": None, "ax": axes}
-    sns.lineplot(shares[~is_rival], color=GREY, linewidth=0.5, alpha=0.6, **lines)
-    sns.lineplot(shares[is_rival], color=RED, linewidth=1.8, **lines)
-    axes.set(xlabel="Months cut from the end of every record", ylabel="Comparisons won (%)")
-    show(
-        figure,
-        "How often a constant forecast has a lower MAPE than in Gregorian months, as the records' "
-        f"ends slide back. {rival} months are red, and each grey line is a placebo.",
-        name="stations-sliding-ends",
-    )
-
-# %% tags=["remove-input"]
-if "protocol" in results:
-    mape = results["protocol"].query("model != 'mean'")
-    mape = mape.pivot(index=["station", "model", "length"], columns="calendar", values="mape")
-    mape = mape.dropna()
-    say(
-        f"At the {counted(len(mape.index.unique('station')), 'gauge')} that ran the protocol, the",
-        f"networks do better in {literal(rival)} months in",
-        f"{(mape[results.challenger] < mape['gregorian']).mean():.0%} of {len(mape):,} cases.",
-    )
-if "placebo" in results:
-    won = results["placebo"].query("calendar != 'gregorian'")
-    won = won.groupby(["calendar", "model"])["paper_wins"].mean().unstack()
-    rank = won.rank(ascending=False, method="min").loc[results.challenger]
-    say(
-        f"Among {len(won)} calendars, {literal(rival)} months rank number {rank['lstm']:.0f} with",
-        f"one LSTM, and number {rank['mean']:.0f} with a constant forecast.",
-    )
-if "sliding" in results:
-    ranks = slid.rank(axis="columns", ascending=False)[results.challenger]
-    say(
-        f"Over {counted(len(slid), 'end')}, their median rank with the constant forecast is",
-        f"{ranks.median():g}, where chance gives {(len(slid.columns) + 1) / 2:g}. They win",
-        f"{slid[results.challenger].mean():.0%} of the comparisons, and the placebos",
-        f"{slid.drop(columns=results.challenger).mean(axis=None):.0%}. They come first at",
-        f"{counted((ranks == 1).sum(), 'end')}, and in the lower half at",
-        f"{(ranks > (len(slid.columns) + 1) / 2).sum()}.",
-        "So their rank at one end depends on where the records happen to stop."
-        if ranks.max() - ranks.min() > len(slid.columns) / 2
-        else "",
-    )
-else:
-    say("This study did not slide its records' ends: that is in the test `placebo`, on daily rain.")
-if "phase" in results:
-    phase = results["phase"].groupby("station")["p_value"].min()
-    lunar = some(phase.index[q_values(phase) <= 0.05])
-    say(f"Gauges at which its test of the Moon's phase finds a cycle: {lunar}.")
-
-# %% [markdown]
-# ## What does forecast the rain?
-#
-# Whichever calendar wins, a model is useful only if it beats climatology. These are the gauges
-# that ran the full hindcast and [the outlook](outlook.ipynb).
-
-# %% tags=["hide-input"]
-if "scores" in results:
-    scores = results["scores"].query("lead == 1 and season == 'all' and calendar == 'gregorian'")
-    scores = scores.query("model not in ['harmonic', 'mean', 'seasonal-naive']")
-    scores = scores.assign(above=scores["skill"] > 0, q_value=q_values(scores["p_value"]))
-    scores["clear"] = scores["above"] & (scores["q_value"] <= 0.05)
-    summary = scores.groupby(scores["model"].rename("Model")).agg(
-        **{"Median skill": ("skill", "median"), "Gauges": ("skill", "count")},
-        **{"Above 0": ("above", "sum"), "Clearly above": ("clear", "sum")},
-    )
-    tabulate(
-        summary.sort_values("Median skill", ascending=False),
-        "Next month's skill in Gregorian months. 'Clearly' means by the Diebold-Mariano test, "
-        "with false discoveries held to 5%.",
-        {"Median skill": 3},
-        name="stations-skill",
-    )
-else:
-    say("This study did not run the full hindcast, which is in the test `paper`.")
-
-# %% tags=["remove-input"]
-if "outlook" in results:
-    ranges = results["outlook"].query("lead == 1 and season == 'all'").dropna(subset="skill")
-    oceans = "with" if results.manifest["indices_sha256"] else "without"
-    say(
-        "The outlook forecasts a range, and so is scored by [CRPS](../book/glossary.md#crps).",
-        f"At {counted(len(ranges), 'gauge')}, {oceans} the ocean indices, its mean skill over a",
-        f"smooth climatology is {ranges['skill'].mean():+z.3f} a month ahead.",
-    )
-
-# %% [markdown]
 # ## What was chosen after seeing data
 #
-# Our own study was not preregistered. We first ran the paper's networks at 21 gauges, with weights
-# by precision. That test called the calendars equivalent even with 20% planted, and gave three
-# temperate gauges over half of the weight. The further gauges, `ridge`, the regions as the unit
-# and the planted sizes were all chosen after that, and a trial of `ridge` on most of these gauges
-# had already shown a gap near zero. We slid the records' ends because Hijri months had come first.
+# Our study was not preregistered. We first ran the paper's networks at 21 gauges, and that test
+# missed a planted 20%. The further gauges, ridge regression, the regions as the unit and the
+# planted sizes were chosen after that. The regions are model-labelled.
 #
-# The 30-year rule for weights, the paired test and the list of replies were fixed before their own
-# results were seen. The network across gauges was changed once, after a trial on 14 gauges leaned
-# to the Gregorian side: it was given a finer solar date, which Gregorian names had been supplying.
-# The regions are model-labelled.
+# Prototypes of both tests on this page saw these same records. The shared networks got the month's
+# name and the linear path because a prototype without them missed a planted 10%. The prototype of
+# the ranks put Hijri months 7th of 89 under one choice of neighbours, and 3rd of 100 under another
+# that ignored the slope. The learners and the rule above were then fixed, with moonless challengers
+# only, before they scored Hijri months. Counting found effects in moonless calendars came after:
+# where a challenger already ranks high, the faintest effect planted in it would seem to be found.
 #
 # ## Answer
 
-
 # %% tags=["remove-input", "front-answer"]
-def finding(row):
-    """One learner's result in plain words, as a share of the error of a seasonal forecast."""
-    if pd.isna(row["low"]):
-        return "too few years to tell"
-    low, high = 100 * row["low"], 100 * row["high"]
-    if low > 0:
-        found = f"a gain from {literal(rival)} months, of {low:.2f}% to {high:.2f}%"
-    elif high < 0:
-        found = f"a loss from {literal(rival)} months, of {-high:.2f}% to {-low:.2f}%"
-    else:
-        found = f"no clear gain, and at most {high:.2f}% (best estimate {100 * row['gap']:+z.2f}%)"
-    if pd.notna(row["finds"]):
-        return f"{found}. This test does notice when we alter the rain by {row['finds']:.0f}%"
-    return f"{found}. This test has noticed no effect that we planted, so it could miss a real one"
+from lunarbook.fair import in_words
 
 
-if (overall["low"] > 0).any():
-    headline = f"At least one method forecasts rain better in {literal(rival)} months."
-elif overall["finds"].notna().any():
-    headline = f"No method forecasts rain clearly better in {literal(rival)} months."
-else:
-    headline = "These gauges cannot settle the question."
+def ranked(group):
+    row = ranks.loc[group, "month-effects"]
+    sizes = row[["worldwide", "regional", "ramadan"]]
+    world, region, month = (f"{size:.0f}%" if size > 0 else "no size tried" for size in sizes)
+    return (
+        f"{literal(rival)} months rank {row['rank']:.0f} of {row['calendars']:.0f} "
+        f"(p = {row['p_value']:.3f}). The test finds a worldwide effect from {world}, each "
+        f"region's own from {region}, and one wet month from {month}."
+    )
+
+
+def gap_of(group, model):
+    row = pooled.loc[group, model]
+    found = f"They find a worldwide {row['finds']:.0f}%." if row["finds"] > 0 else ""
+    words = in_words(row, results.challenger)
+    return f"With {literal(results.titles.get(model, model))}, {words}. {found or BLIND}"
+
+
+BLIND = "They find no planted effect, so they could miss a real one."
+places = {"all": f"Over {counted(len(studied), 'rain gauge')}", "Indonesia": "In Indonesia alone"}
+for group, place in places.items():
+    models = [model for own, model in pooled.index if own == group]
+    shown = ["across-gauges"] if "across-gauges" in models else models
+    points = [gap_of(group, model) for model in shown]
+    if (group, "month-effects") in ranks.index:
+        points.append(f"Among moonless calendars of about their length, {ranked(group)}")
+    if points:
+        say(f"{place}:\n\n" + "\n".join(f"- {point}" for point in points))
 say(
-    f"**{headline}** That is over {counted(len(compared), 'rain gauge')}. A gain is the share of",
-    "squared error removed from a forecast that knows only the season. Bounds are 95% limits.",
+    f"Of the {len(ranks)} ranks that were taken, {(ranks['p_value'] <= 0.05).sum()} reached p ≤ "
+    f"0.05, where chance gives {0.05 * len(ranks):.1f}."
+    if len(ranks)
+    else "",
     caveat,
 )
-say("\n".join(f"- {literal(titled(name))}: {finding(row)}." for name, row in overall.iterrows()))
-if ("Indonesia", "across-gauges") in pooled.index:
-    home = pooled.loc["Indonesia", "across-gauges"]
-    say(
-        f"Indonesia, where the claim was made, has {counted(home['gauges'], 'gauge')} here.",
-        f"For them alone, the network for all gauges finds {finding(home)}.",
-    )
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Does the answer hang on the weights? Pool the gaps with the same weight for every region,
-# and then for every gauge. What share of the second does the largest region get?
+# **1.** Does the gap hang on the weights? Pool it with the same weight for every region, and then
+# for every gauge.
 
 # %% tags=["solution", "hide-cell"]
-largest_share = by_gauge["region"].value_counts(normalize=True).head(1)
-print(f"Equal regions: {by_region['gap'].mean():+.4f}")
-print(f"Equal gauges:  {by_gauge['gap'].mean():+.4f}")
-largest_share
+# The three columns differ by far less than the interval is wide, unless a few large regions are
+# unlike the rest. Equal gauges would let the most crowded regions speak for the world.
+by_region = by_gauge.groupby(["model", "region"])["gap"].mean()
+weighings = {
+    "As above": by_gauge.groupby("model")["part"].sum(),
+    "Equal regions": by_region.groupby("model").mean(),
+    "Equal gauges": by_gauge.groupby("model")["gap"].mean(),
+}
+pd.DataFrame(weighings).rename(results.titles).round(3)
 
 # %% [markdown]
-# **2.** Write the headline that a careless study would: find the gauge with the largest gap. Then
-# find the one with the smallest. How many test years do they have, beside a typical gauge?
+# **2.** Write the headline that a careless study would. Which month length forecasts best?
 
 # %% tags=["solution", "hide-cell"]
-extremes = by_gauge.loc[[by_gauge["gap"].idxmax(), by_gauge["gap"].idxmin()]]
-print(f"The median gauge has {by_gauge['years'].median():.0f} test years.")
-extremes.set_index("name")[["years", "gap", "low", "high"]]
+# Some length must come first, and nothing in the sky goes with it. Picked after the event from 600,
+# it would pass any test meant for a calendar that was named in advance.
+moonless.sort_values("skill").tail(3)["days"].tolist()
 
 # %% [markdown]
-# **3.** Plant 10% in Hijri months, as above, but sum the drizzle into Gregorian months. How much of
-# the effect is left, and why does it come and go?
+# **3.** Plant 10% in the Hijri months of a steady drizzle, but sum it into Gregorian months. How
+# much of the effect is left, and why does it come and go?
 
 # %% tags=["solution", "hide-cell"]
 # The two calendars drift apart by a month in under three years. In step, a Gregorian month holds
-# one Hijri month and all of its effect; out of step, it holds halves of two, which cancel.
-steady = daily_record(pd.Series(5.0, pd.date_range("2020-01-01", "2022-12-31")))
-solar_months = to_months(planted(steady, "hijri", 10), "gregorian").set_index("label")
-(100 * (solar_months["rain_mm"] / solar_months["days"] / 5 - 1)).abs().iloc[::3]
+# one Hijri month and all of its effect. Out of step, it holds halves of two, which cancel.
+from lunarbook import fair
+from lunarbook.rain import daily_record, to_months
+
+drizzle = daily_record(pd.Series(5.0, pd.date_range("2020-01-01", "2022-12-31")))
+months = to_months(fair.planted(drizzle, "hijri", 10), "gregorian").set_index("label")
+(100 * (months["rain_mm"] / months["days"] / 5 - 1)).abs().iloc[::3].rename("Effect left (%)")

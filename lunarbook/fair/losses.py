@@ -1,6 +1,6 @@
 """Forecasts side by side, and their yearly losses on each calendar's months or on the same days."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -25,26 +25,32 @@ def relative(forecast: np.ndarray, actual: np.ndarray) -> np.ndarray:
     return abs(forecast - actual) / np.where(actual > 0, actual, np.nan)
 
 
-def side_by_side(forecasts: pd.DataFrame) -> pd.DataFrame:
-    """One calendar's forecasts at one lead, in mm a day: a row a month, and a column a model."""
-    months = forecasts[forecasts["model"] == REFERENCE].reset_index(drop=True)
-    days = days_in(months).to_numpy()
-    columns = {"year": midpoints(months).dt.year, "actual": months["actual_mm"] / days}
-    for model, totals in forecasts.groupby("model", sort=False)["forecast_mm"]:
-        columns[str(model)] = totals.to_numpy() / days
-    return months[["start", "end"]].assign(**columns)
+def sides(forecasts: pd.DataFrame, lead: int = 1) -> list[pd.DataFrame]:
+    """The Gregorian forecasts at one lead, and the challenger's, in mm a day.
+
+    Each table has a row for each month, and a column for each model.
+    """
+    at_lead = forecasts[forecasts["lead"] == lead]
+    is_gregorian = at_lead["calendar"] == "gregorian"
+    tables = []
+    for rows in (at_lead[is_gregorian], at_lead[~is_gregorian]):
+        months = rows.loc[rows["model"] == REFERENCE, ["start", "end", "actual_mm"]]
+        totals = rows.pivot(index="start", columns="model", values="forecast_mm")
+        table = months.rename(columns={"actual_mm": "actual"}).join(totals, on="start")
+        amounts = ["actual", *totals]
+        table[amounts] = table[amounts].div(days_in(table), axis="index")
+        tables.append(table.assign(year=midpoints(table).dt.year).reset_index(drop=True))
+    return tables
 
 
-def on_own_months(
-    gregorian: pd.DataFrame, challenger: pd.DataFrame, model: str, loss: Loss = squared
-) -> pd.DataFrame:
-    """The losses of a model and the reference in each calendar, summed over each shared year."""
-    sides = []
-    for months in (gregorian, challenger):
-        forecasts = np.column_stack([months[model], months[REFERENCE]])
-        losses = loss(forecasts, months["actual"].to_numpy()[:, None])
-        sides.append(_by_year(losses, months["year"].to_numpy()))
-    return pd.concat(sides, axis=1, join="inner").set_axis(SUMS, axis=1)
+def on_own_months(both: Sequence[pd.DataFrame], model: str, loss: Loss = squared) -> pd.DataFrame:
+    """The losses of a model and the reference on `both` sides, summed over each shared year."""
+    sums = []
+    for months in both:
+        forecasts = months.reindex(columns=[model, REFERENCE]).to_numpy(float)
+        losses = loss(forecasts, months[["actual"]].to_numpy(float))
+        sums.append(_by_year(losses, months["year"].to_numpy()))
+    return pd.concat(sums, axis=1, join="inner").set_axis(SUMS, axis=1)
 
 
 def overlaps(
@@ -64,15 +70,13 @@ def overlaps(
     return pd.DataFrame(known).groupby(starts).sum().query("days > 0")
 
 
-def on_same_days(
-    gregorian: pd.DataFrame, challenger: pd.DataFrame, model: str, windows: pd.DataFrame
-) -> pd.DataFrame:
+def on_same_days(both: Sequence[pd.DataFrame], model: str, windows: pd.DataFrame) -> pd.DataFrame:
     """As `on_own_months`, but both calendars forecast the same rain: that of the `overlaps`.
 
     A window's forecast is the rate of the month that holds it, and it counts by its days.
     """
     forecasts = []
-    for months in (gregorian, challenger):
+    for months in both:
         rates = np.column_stack([months[model], months[REFERENCE]])
         rates[months["actual"].isna()] = np.nan
         forecasts.append(rates[months["start"].searchsorted(windows.index, "right") - 1])
@@ -84,4 +88,4 @@ def on_same_days(
 
 def _by_year(losses: np.ndarray, years: np.ndarray) -> pd.DataFrame:
     scored = np.isfinite(losses).all(axis=1)
-    return pd.DataFrame(losses[scored]).groupby(years[scored]).sum()
+    return pd.DataFrame(losses[scored]).groupby(years[scored]).sum().rename_axis("year")

@@ -4,6 +4,7 @@ A region's gauges are averaged by day. Two cheap learners forecast that rain in 
 every calendar, from earlier years only, and the challenger's skill is ranked among its neighbours'.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from itertools import product
@@ -13,22 +14,29 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lunarbook.errors import TooShortError
+from lunarbook.fair.moon import LEVEL
 from lunarbook.fair.planting import EFFECTS, MONTH_NAMES, REGIONAL, factors, month_names
 from lunarbook.fair.verdict import groups_of
-from lunarbook.fair.waves import LEVEL, LUNATION_DAYS
-from lunarbook.rain.calendars import calendar_months, day_numbers, edges_of
+from lunarbook.rain.calendars import Calendar, calendar_months, day_numbers, edges_of
+from lunarbook.rain.crescent import LUNATION_DAYS
 from lunarbook.rain.seasons import MAX_HARMONICS, waves
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 
-TABLES = ("ranks", "lengths")
+TABLES = {
+    "ranks": ["group", "model", "planted", "calendars", "rank", "p_value"],
+    "ranks_power": ["group", "model", "effect", "percent", "p_value", "found"],
+    "lengths": ["group", "model", "planted", "calendar", "days", "skill"],
+}
 # The rule for neighbours. Lengths are in shares of the challenger's mean month.
 SCANNED = np.arange(-312, 313) / 6000  # about the lunar month, this is 28 to 31 days
 NEAREST, FARTHEST = 0.0008, 0.02  # nearer ones would slip by less than a month in a century
 
 NOTHING, MOONLESS = "none", "moonless"
 PERCENTS, QUICK_PERCENTS = (1, 2, 5, 10, 20, 40), (5,)
-DRAWN = (NOTHING, f"{REGIONAL} 5%")  # these get all the lengths, and the rest only neighbours
+DRAWN = ((NOTHING, 0), (REGIONAL, 5))  # these get all the lengths, and the rest only neighbours
+HOSTS = np.array([-0.03, -0.02, -0.01, 0.01, 0.02])  # lengths, as above, in which power is counted
+RELIABLY = 0.8  # of the hosts
 MIN_DAYS, FIRST_NORMAL_DAYS = 8 * 365, 3 * 365
 # A learner starts as if it had seen so many days or months of normal rain.
 WAVE_PRIOR_DAYS, WORLD_PRIOR_MONTHS, REGION_PRIOR_MONTHS, LAG_PRIOR_MONTHS = 30, 1000, 150, 100
@@ -90,7 +98,8 @@ LEARNERS = {"month-effects": month_effects, "past-anomalies": past_anomalies}
 
 def neighbours(days: np.ndarray, own_days: float) -> np.ndarray:
     """Which month lengths are near a calendar's own, but keep step with neither it nor the Moon."""
-    from_own, from_moon = abs(days / own_days - 1), abs(days / LUNATION_DAYS - 1)
+    from_own = abs(days / own_days - 1).round(6)  # so that no rounding error decides at the edge
+    from_moon = abs(days / LUNATION_DAYS - 1)
     return (from_own <= FARTHEST) & (from_own > NEAREST) & (from_moon > NEAREST)
 
 
@@ -104,76 +113,113 @@ def rank_among_neighbours(moonless: pd.DataFrame, days: float, skill: float) -> 
     return {"calendars": len(above), "rank": rank, "p_value": rank / len(above)}
 
 
-def smallest_effects(ranks: pd.DataFrame) -> pd.DataFrame:
-    """By group and learner, the least percent of each effect that is found, like all above it."""
-    rows = ranks[ranks["planted"] != NOTHING]
-    parts = rows["planted"].str.extract(r"(?P<effect>\w+) (?P<percent>\d+)%")
-    rows = rows.join(parts.astype({"percent": float})).sort_values("percent", ascending=False)
+def smallest_effects(power: pd.DataFrame) -> pd.DataFrame:
+    """By group and learner, the least percent of each effect that is found, as all above it are.
+
+    It must be found in the challenger's months, and reliably in the hosts'.
+    """
+    rows = power.sort_values("percent", ascending=False)
     keys = [rows["group"], rows["model"], rows["effect"]]
-    found = (rows["p_value"] <= LEVEL).groupby(keys).cummin()
-    return rows["percent"].where(found).groupby(keys).min().unstack()[list(EFFECTS)]
+    is_found = (rows["p_value"] <= LEVEL) & (rows["found"] >= RELIABLY)
+    smallest = rows["percent"].where(is_found.groupby(keys).cummin()).groupby(keys).min()
+    return smallest.unstack().reindex(columns=EFFECTS)
 
 
 def rank_tables(
-    summaries: Iterable[tuple[str, pd.DataFrame]], gauges: pd.DataFrame, settings: Settings
+    parts: Iterable[tuple[str, pd.DataFrame]], gauges: pd.DataFrame, settings: Settings
 ) -> dict[str, pd.DataFrame]:
     """The `TABLES`, from each gauge's id and `daily_normals`, and its region, country and `lat`."""
-    groups: dict[str, dict[str, pd.DataFrame]] = {}
-    for station, days in summaries:
+    sums: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    for station, days in parts:
         region, country, lat = gauges.loc[station, ["region", "country", "lat"]]
         for group in groups_of(country, lat):
-            sums = groups.setdefault(group, {})
-            own = days.assign(gauges=1)
-            sums[region] = own.add(sums[region], fill_value=0) if region in sums else own
+            so_far = sums[group].get(region, pd.DataFrame())
+            sums[group][region] = days.assign(gauges=1).add(so_far, fill_value=0)
     percents = QUICK_PERCENTS if settings.effort == "quick" else PERCENTS
-    plantings = [(NOTHING, 0), *product(EFFECTS, percents)]
-    means = {group: _daily_means(sums.values()) for group, sums in groups.items()}
-    cases = list(product(means, plantings))
-    jobs = [partial(scan, *means[group], settings.challenger, *how) for group, how in cases]
-    scans = zip(cases, run(jobs, settings.scheduler), strict=True)
-    lengths = pd.concat(table.assign(group=group) for (group, _), table in scans)
+    groups = {group: _daily_means(regions.values()) for group, regions in sums.items()}
+    cases = list(product(groups, [(NOTHING, 0), *product(EFFECTS, percents)]))
+    jobs = [partial(_planting, *groups[group], settings.challenger, *how) for group, how in cases]
 
-    keys, ranks = ["group", "model", "planted"], []
-    for key, rows in lengths.groupby(keys, sort=False):
-        own, moonless = rows.iloc[0], rows.iloc[1:]
-        rank = rank_among_neighbours(moonless, own["days"], own["skill"])
-        ranks.append(dict(zip(keys, key, strict=True)) | rank)
-    drawn = lengths.loc[lengths["planted"].isin(DRAWN), [*keys, "calendar", "days", "skill"]]
-    return {"ranks": pd.DataFrame(ranks), "lengths": drawn}
+    lengths, ranks, power = [], [], []
+    for (group, (effect, percent)), (own, *hosts) in zip(
+        cases, run(jobs, settings.scheduler), strict=True
+    ):
+        planted = f"{effect} {percent}%" if percent else NOTHING
+        for model in LEARNERS:
+            key = {"group": group, "model": model}
+            rank = _rank_of_first(own, model)
+            ranks.append(key | {"planted": planted} | rank)
+            if (effect, percent) in DRAWN:
+                curve = {"calendar": own["calendar"], "days": own["days"], "skill": own[model]}
+                lengths.append(pd.DataFrame(key | {"planted": planted} | curve))
+            if hosts:
+                found = np.mean([_rank_of_first(host, model)["p_value"] <= LEVEL for host in hosts])
+                power.append([group, model, effect, percent, rank["p_value"], found])
+    return {
+        "ranks": pd.DataFrame(ranks),
+        "ranks_power": pd.DataFrame(power, columns=TABLES["ranks_power"]),
+        "lengths": pd.concat(lengths),
+    }
 
 
 def scan(
-    days: np.ndarray, means: np.ndarray, challenger: str, effect: str, percent: int
+    days: np.ndarray, means: np.ndarray, calendar: str, effect: str, percent: int, whole: bool
 ) -> pd.DataFrame:
-    """Each learner's skill in the challenger's months, then in those of each moonless calendar.
+    """Each learner's skill in a calendar's months, then in those of its moonless neighbours.
 
     `means` holds the rain and the normal, by region and day, and is 0 where nothing is known.
+    The effect is planted in the calendar's months. A `whole` scan goes beyond the neighbours.
     """
-    dates = pd.Series(days.astype("M8[D]").astype("M8[us]"))
-    own_edges = edges_of(calendar_months(challenger, dates.min(), dates.max())) - days[0]
+    dates = _dates(days)
     rain, normal = means.astype(float)
-    rain *= factors(effect, percent, len(rain))[:, month_names(dates, challenger)]
+    rain *= factors(effect, percent, len(rain))[:, month_names(dates, calendar)]
     so_far = np.pad(np.cumsum([rain - normal, normal], axis=2), ((0, 0), (0, 0), (1, 0)))
     weights = (normal > 0).sum(axis=1)  # a region counts by its days
 
-    planted = f"{effect} {percent}%" if percent else NOTHING
+    own_edges = edges_of(calendar_months(calendar, dates.min(), dates.max()))
     own_days = np.diff(own_edges).mean()
     lengths = own_days * (1 + SCANNED)
-    first_days = -lengths * np.random.default_rng(0).random(len(lengths))
-    wanted = abs(lengths / LUNATION_DAYS - 1) > NEAREST
-    if planted not in DRAWN:
-        wanted &= neighbours(lengths, own_days)
-    calendars = [(str(challenger), own_days, own_edges)]
+    first_days = days[0] - lengths * np.random.default_rng(0).random(len(lengths))
+    wanted = abs(lengths / LUNATION_DAYS - 1) > NEAREST if whole else neighbours(lengths, own_days)
+    calendars = [(str(calendar), own_days, own_edges)]
     for first, length in zip(first_days[wanted], lengths[wanted], strict=True):
-        calendars.append((MOONLESS, length, np.arange(first, len(days) + length, length).round()))
+        calendars.append((MOONLESS, length, _even_edges(first, days[-1], length)))
 
     rows = []
-    for calendar, length, edges in calendars:
-        excess, normal = _by_year_and_name(so_far, edges) / length
-        for model, learner in LEARNERS.items():
-            skill = _skill(learner(excess, normal), excess, weights)
-            rows.append((model, planted, calendar, length, skill))
-    return pd.DataFrame(rows, columns=["model", "planted", "calendar", "days", "skill"])
+    for name, length, edges in calendars:
+        excess, normal = _by_year_and_name(so_far, edges - days[0]) / length
+        skills = [_skill(learner(excess, normal), excess, weights) for learner in LEARNERS.values()]
+        rows.append((name, length, *skills))
+    return pd.DataFrame(rows, columns=["calendar", "days", *LEARNERS])
+
+
+def _planting(
+    days: np.ndarray, means: np.ndarray, challenger: str, effect: str, percent: int
+) -> list[pd.DataFrame]:
+    """The scan with an effect in the challenger's months, then with it in each host's.
+
+    A challenger that ranks high by luck would seem to show the faintest effect. So how often an
+    effect is found is counted in moonless hosts.
+    """
+    scans = [scan(days, means, challenger, effect, percent, (effect, percent) in DRAWN)]
+    for length in scans[0]["days"].iloc[0] * (1 + HOSTS) if percent else ():
+        host = Calendar(MOONLESS, _dates(_even_edges(days[0], days[-1], length)))
+        scans.append(scan(days, means, host, effect, percent, whole=False))
+    return scans
+
+
+def _rank_of_first(scanned: pd.DataFrame, model: str) -> dict[str, float]:
+    rows = scanned.rename(columns={model: "skill"})
+    return rank_among_neighbours(rows.iloc[1:], rows["days"].iloc[0], rows["skill"].iloc[0])
+
+
+def _dates(days: np.ndarray) -> pd.Series:
+    return pd.Series(days.astype("M8[D]").astype("M8[us]"))
+
+
+def _even_edges(first: float, last: float, length: float) -> np.ndarray:
+    """The first days of months of one mean length, through that of the month after `last`."""
+    return np.arange(first, last + 1 + length, length).round().astype(int)
 
 
 def _daily_means(regions: Iterable[pd.DataFrame]) -> tuple[np.ndarray, np.ndarray]:
@@ -187,7 +233,7 @@ def _daily_means(regions: Iterable[pd.DataFrame]) -> tuple[np.ndarray, np.ndarra
 def _by_year_and_name(so_far: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Sums between the edges, from running sums by day. Empty months fill the last year."""
     edges = np.pad(edges, (0, -(len(edges) - 1) % MONTH_NAMES), "edge")
-    sums = np.diff(so_far.take(edges.astype(int), axis=-1, mode="clip"))
+    sums = np.diff(so_far.take(edges, axis=-1, mode="clip"))
     return sums.reshape(*sums.shape[:-1], -1, MONTH_NAMES)
 
 

@@ -3,14 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from lunarbook.forecasting.scores import (
-    MIN_RESAMPLED_YEARS,
-    against_reference,
-    bootstrap,
-    skill_score,
-    t_interval,
-)
-from lunarbook.rain.calendars import calendar_title, midpoints
+from lunarbook.fair.losses import on_own_months, sides
+from lunarbook.forecasting.scores import MIN_RESAMPLED_YEARS, bootstrap, skill_score, t_interval
+from lunarbook.rain.calendars import calendar_title
 
 MARGIN = 0.05  # of skill: about 2.5% of a typical error
 VERDICTS = {
@@ -18,7 +13,7 @@ VERDICTS = {
     "worse": "{} forecast worse than Gregorian months",
     "slightly better": "{} forecast better than Gregorian months, but by too little to matter",
     "slightly worse": "{} forecast worse than Gregorian months, but by too little to matter",
-    "equivalent": "the two calendars forecast equally well, for practical purposes",
+    "equivalent": f"the two calendars are equivalent, to within {MARGIN} of skill",
     "too little data to tell": "there is too little data to tell the calendars apart",
 }
 ALL, TROPICS, INDONESIA = BROAD_GROUPS = ("all", "tropics", "Indonesia")
@@ -30,13 +25,7 @@ def errors_by_year(forecasts: pd.DataFrame, model: str) -> pd.DataFrame:
 
     `forecasts` holds the Gregorian calendar and one other, whose columns are named `challenger`.
     """
-    rows = against_reference(forecasts[forecasts["lead"] == 1])
-    rows = rows[rows["model"] == model]
-    squares = (rows[["error", "reference_error"]] ** 2).assign(year=midpoints(rows).dt.year)
-    is_gregorian = rows["calendar"] == "gregorian"
-    sides = {"gregorian_": squares[is_gregorian], "challenger_": squares[~is_gregorian]}
-    sums = [side.groupby("year").sum().add_prefix(name) for name, side in sides.items()]
-    return pd.concat(sums, axis=1, join="inner")
+    return on_own_months(sides(forecasts), model)
 
 
 def skills(sums: np.ndarray) -> np.ndarray:
@@ -54,12 +43,10 @@ def skill_gap(years: pd.DataFrame) -> pd.Series:
     return pd.Series(both | judge(gap.value, gap.standard_error, len(years) - 1))
 
 
-def judge(
-    gap: float, error: float, degrees_of_freedom: float, margin: float = MARGIN
-) -> dict[str, float | str]:
+def judge(gap: float, error: float, degrees_of_freedom: float) -> dict[str, float | str]:
     """The interval, p-value and verdict for a gap with a standard error."""
     _, _, low, high, p_value = t_interval(gap, error, degrees_of_freedom)
-    is_small = low > -margin and high < margin
+    is_small = low > -MARGIN and high < MARGIN
     if low > 0:
         verdict = "slightly better" if is_small else "better"
     elif high < 0:
@@ -70,20 +57,16 @@ def judge(
     return interval | {"p_value": p_value, "verdict": verdict}
 
 
-def verdict_text(verdict: str, challenger: str = "hijri") -> str:
-    """What a verdict means, as a clause."""
-    months = "dekads" if challenger == "dekad" else f"{calendar_title(challenger)} months"
-    return VERDICTS[verdict].format(months)
-
-
 def in_words(result: pd.Series, challenger: str = "hijri") -> str:
-    """A verdict and its bound, as the end of a sentence."""
-    verdict = f"**{verdict_text(result['verdict'], challenger)}**"
+    """A verdict and its gap, as the end of a sentence."""
+    title = calendar_title(challenger)
+    months = "dekads" if challenger == "dekad" else f"{title} months"
+    verdict = f"**{VERDICTS[result['verdict']].format(months)}**"
     if np.isnan(result["low"]):
         return f"{verdict}: an interval needs {MIN_RESAMPLED_YEARS} test years with rain"
     return (
-        f"{verdict}: {calendar_title(challenger)} skill minus Gregorian skill is "
-        f"{result['gap']:+z.3f} (95% interval {result['low']:+z.3f} to {result['high']:+z.3f})"
+        f"{verdict}: the gap, {title} skill minus Gregorian skill, is {result['gap']:+z.3f} "
+        f"(95% interval {result['low']:+z.3f} to {result['high']:+z.3f})"
     )
 
 

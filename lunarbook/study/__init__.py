@@ -5,7 +5,7 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
-        "calendar_tables": ["stored_tables"],
+        "pooling": ["stored_tables"],
         "results": ["BOGOR_IN_FULL", "OUR_STUDY", "Results"],
     },
 )

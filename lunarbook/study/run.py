@@ -1,9 +1,12 @@
 """Run the study over a list of stations, and write its tables."""
 
+import json
 import logging
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,24 +14,36 @@ from typing import Any
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.moon import moon_tables
-from lunarbook.files import spare_inputs
-from lunarbook.forecasting.models import by_name
+from lunarbook.fair.across_gauges import ACROSS_GAUGES
+from lunarbook.fair.verdict import INDONESIA, groups_of
+from lunarbook.files import LOCK, locked, spare_inputs
+from lunarbook.forecasting.models import by_name, contenders, portable
 from lunarbook.outlook.indices import load_indices
+from lunarbook.rain.calendars import Calendar
+from lunarbook.rain.predictors import Predictors
+from lunarbook.reading import ReadOptions
 from lunarbook.reading.station_list import Entry, read_list
 from lunarbook.running import cache
-from lunarbook.settings import Settings
-from lunarbook.study.calendar_tables import calendar_tables
-from lunarbook.study.folder import earlier_study, write_tables
-from lunarbook.study.jobs import Jobs, sha256
-from lunarbook.study.keeping import LOG_COLUMNS, Kept
-from lunarbook.study.one_station import POOLED_TESTS, TESTS, Tables
-from lunarbook.study.outcome import DONE, FAILED
+from lunarbook.running.runner import run
+from lunarbook.settings import Settings, input_files
+from lunarbook.study.earlier import EarlierStudy
+from lunarbook.study.results import DONE, FAILED, LOG_COLUMNS, fingerprint, write_tables
+from lunarbook.study.station_tests import (
+    POOLED_TESTS,
+    STATION_FAULTS,
+    TESTS,
+    Outcome,
+    Tables,
+    attempt,
+    describe,
+    work_at_station,
+)
 
 GAUGE_COLUMNS = [
     *("name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate"),
     *("notes", "error", "country", "region"),
 ]
+log = logging.getLogger("lunarbook")
 
 
 def write_study(
@@ -43,32 +58,121 @@ def write_study(
     """Write the tables and the manifest. Returns the cause for each station that failed.
 
     A study that is already in the folder keeps its other tests, and with `only`, its other
-    stations.
+    stations. A second run into the folder waits for the first.
     """
     entries = {entry.id: entry for entry in read_list(stations, records)}
     only, tests = [only] if isinstance(only, str) else only, _tests_in(tests)
     if unknown := set(only) - set(entries):
         raise LunarbookError(f"{stations.name} has no station with the id {min(unknown)!r}.")
     names = ["gauges", "tests", *(name for test in tests for name in TESTS[test])]
-    sources = [stations, indices, *(entry.source for entry in entries.values())]
-    spare_inputs([folder / f"{name}.csv" for name in names], sources)
-    kept = Kept(earlier_study(folder, names), tests, only)
-    index_table = load_indices(indices)
-    about = _about(settings, index_table)
-    kept.check_settings(about)
+    inputs = input_files({"indices": indices, "predictors": settings.predictors})
+    inputs += [stations, *(entry.source for entry in entries.values())]
+    spare_inputs([folder / f"{name}.csv" for name in names], inputs)
+    oceans, for_workers = load_indices(indices), portable(settings)
+    about = _about(settings, for_workers, oceans)
+    if not (folder / LOCK).exists():  # a folder that is refused gains not even a lock
+        EarlierStudy(folder, tests, only).check_files(names)
 
-    jobs = Jobs(entries, _plan(entries, kept), settings, index_table, kept.check_record)
-    tables = _with_kept(_run(jobs), kept)
-    order = list(dict.fromkeys([*entries, *kept.log["station"]]))
-    tables = {name: _in_order(tables.get(name), order) for name in names}
+    with locked(folder):
+        earlier = EarlierStudy(folder, tests, only)
+        earlier.check_files(names)
+        earlier.check_settings(about, _as_json(Settings(), *ReadOptions.model_fields))
+        # A user's model may open files that no hash follows, so its rows all come from one run.
+        whole = [*POOLED_TESTS, "paper"] if _own_models(for_workers) else POOLED_TESTS
+        plan = _plan(entries, only, earlier, whole)
+        study = _Run(entries, plan, settings.reading, for_workers, oceans, earlier)
+        new = study.tables(settings.scheduler)
+        failures = _failures(new["tests"], earlier)
 
-    hashes = {station: facts.get("sha256") for station, facts in jobs.facts.items()}
-    hashes = kept.manifest["records_sha256"] | hashes
-    about["records_sha256"] = {name: hashes.get(name) for name in tables["gauges"]["station"]}
-    if "outlook" not in tests:
-        about["indices_sha256"] = kept.manifest["indices_sha256"]
-    write_tables(folder, tables, about)
-    return _failures(tables["tests"], jobs.plan)
+        tables = _with_kept(new, earlier)
+        order = list(dict.fromkeys([*entries, *earlier.kept["station"]]))
+        tables = {name: _in_order(tables.get(name), order) for name in names}
+        hashes = earlier.manifest["records_sha256"] | study.hashes
+        about["records_sha256"] = {name: hashes.get(name) for name in tables["gauges"]["station"]}
+        for test, key in {"outlook": "indices_sha256", "calendars": "shared_network"}.items():
+            if test not in tests:
+                del about[key]
+        earlier.check_files(names)  # the run may have taken an hour
+        write_tables(folder, tables, earlier.manifest | about)
+    return failures
+
+
+def sample(entries: Iterable[Entry]) -> set[str]:
+    """Where the dear controls run: the first gauge of each region, and all those in Indonesia."""
+    chosen, regions = set(), set()
+    for entry in entries:
+        if entry.region not in regions or INDONESIA in groups_of(entry.cells.get("country")):
+            chosen.add(entry.id)
+        regions.add(entry.region)
+    return chosen
+
+
+@dataclass
+class _Run:
+    """Reads each station as the workers need it, and keeps its `facts` and its record's hash."""
+
+    entries: Mapping[str, Entry]
+    plan: Mapping[str, Sequence[str]]  # the tests to run, by station
+    reading: dict[str, Any]
+    settings: Settings
+    indices: Predictors | None
+    earlier: EarlierStudy
+    facts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)
+
+    def tables(self, scheduler: str | None) -> Tables:
+        """The tables of the planned tests, with `gauges` and the log of the `tests`."""
+        own_tables, log_rows = defaultdict(list), []
+        parts: dict[str, dict[str, Path]] = defaultdict(dict)
+        with tempfile.TemporaryDirectory() as scratch:
+            for station, test, status, cause, result in self._outcomes(scheduler):
+                log_rows.append((station, test, status, cause))
+                if status == DONE and test in POOLED_TESTS:  # on disk, to spare the memory
+                    parts[test][station] = Path(scratch, str(len(log_rows)))
+                    pd.to_pickle(result, parts[test][station])
+                elif status == DONE:
+                    for name, table in result.items():
+                        own_tables[name].append(table.assign(station=station)[["station", *table]])
+            gauges = pd.DataFrame.from_dict(self.facts, "index").reindex(columns=GAUGE_COLUMNS)
+            gauges = gauges.astype({"lat": float, "lon": float, "country": "str"})
+            tables = {name: pd.concat(own, ignore_index=True) for name, own in own_tables.items()}
+            for test, paths in parts.items():
+                loaded = ((station, pd.read_pickle(path)) for station, path in paths.items())
+                tables |= POOLED_TESTS[test](loaded, gauges, self.settings)
+        tables["gauges"] = gauges.reset_index(names="station")
+        return tables | {"tests": pd.DataFrame(log_rows, columns=LOG_COLUMNS)}
+
+    def _outcomes(self, scheduler: str | None) -> Iterator[Outcome]:
+        """Several stations take a worker each. A single one spreads its fits over the workers."""
+        if len(self.plan) == 1:
+            return (job() for job in self._jobs(self.settings))
+        nowhere = self.settings.model_copy(update={"scheduler": None, "name": None})  # for the key
+        return run(self._jobs(nowhere), scheduler, sum(map(len, self.plan.values())))
+
+    def _jobs(self, settings: Settings) -> Iterator[Callable[[], Outcome]]:
+        compared = [station for station, tests in self.plan.items() if "calendars" in tests]
+        chosen = sample(self.entries[station] for station in compared)
+        for station, tests in self.plan.items():
+            try:
+                record = self._read(self.entries[station])
+            except STATION_FAULTS as error:
+                self.earlier.check_failure(station, TESTS, f"It cannot be read. {error}")
+                yield from (partial(Outcome, station, test, FAILED, str(error)) for test in tests)
+                continue
+            self.earlier.check_record(station, self.hashes[station])
+            work = work_at_station(record, settings, self.indices, station in chosen)
+            yield from (partial(attempt, station, test, work[test]) for test in tests)
+
+    def _read(self, entry: Entry) -> pd.DataFrame:
+        facts = self.facts[entry.id] = {"name": entry.id, "region": entry.region, **entry.cells}
+        facts |= dict.fromkeys(("lat", "lon"))  # as typed, they may be no numbers
+        station = entry.read(self.reading)
+        for warning in station.warnings:
+            log.warning(f"{entry.id}: {warning}")
+        notes = " ".join([*station.notes, *station.warnings])
+        facts |= describe(station.record) | {"lat": station.lat, "lon": station.lon, "notes": notes}
+        self.hashes[entry.id] = fingerprint(station.record)
+        return station.record
 
 
 def _tests_in(given: str | Iterable[str]) -> list[str]:
@@ -80,71 +184,89 @@ def _tests_in(given: str | Iterable[str]) -> list[str]:
     return [test for test in TESTS if test in words or not words]
 
 
-def _about(settings: Settings, indices: pd.DataFrame | None) -> dict[str, Any]:
-    """The manifest's account of the settings and the software."""
-    models = list(by_name(settings.models, settings))
+def _own_models(settings: Settings) -> dict[str, str]:
+    """The hash of each of the user's functions. One that bears a name of ours is refused."""
+    models = by_name(contenders(settings))
+    if ACROSS_GAUGES in models:
+        raise LunarbookError(f"Another model is already called {ACROSS_GAUGES}. Rename yours.")
+    return {name: own.parcel.key for name, own in models.items() if not isinstance(own, str)}
+
+
+def _as_json(settings: Settings, *without: str) -> dict[str, Any]:
+    """The settings as a manifest gives them back."""
+    values = settings.model_dump(exclude={"scheduler", "models", *without})
+    return json.loads(json.dumps(values | {"models": list(by_name(settings.models))}))
+
+
+def _about(settings: Settings, loaded: Settings, indices: Predictors | None) -> dict[str, Any]:
+    """The manifest's account of the settings, the software and what the settings' files held."""
+    inputs = {f"the model {name}": key for name, key in _own_models(loaded).items()}
+    if loaded.predictors is not None:
+        inputs["the predictors"] = fingerprint(loaded.predictors.rows)
+    if isinstance(settings.challenger, Calendar):
+        inputs["the challenger"] = fingerprint(settings.challenger.starts.to_frame())
     return {
-        "settings": settings.model_dump(exclude={"scheduler", "models"}) | {"models": models},
+        "settings": _as_json(settings),
         "versions": {"lunarbook": version("lunarbook")} | cache.versions(),
-        "indices_sha256": None if indices is None else sha256(indices),
+        "shared_network": "recurrent",
+        "indices_sha256": None if indices is None else fingerprint(indices.rows),
+        "inputs_sha256": inputs,
     }
 
 
-def _plan(entries: Mapping[str, Entry], kept: Kept) -> dict[str, list[str]]:
-    """The tests to run at each station."""
-    again = kept.to_pool_again(entries)
+def _plan(
+    entries: Mapping[str, Entry], only: Sequence[str], earlier: EarlierStudy, whole: Iterable[str]
+) -> dict[str, list[str]]:
+    """The tests to run at each station. Those that are made `whole` take the kept stations too."""
+    again = {test: earlier.to_run_again(test, entries) for test in whole if test in earlier.tests}
+    newly_pooled = set(POOLED_TESTS) - set(earlier.log["test"])
+    kept = set(earlier.done["station"])
     plan = {}
     for station, entry in entries.items():
-        is_named = station in kept.only or not kept.only
-        asked = _tests_in(entry.cells.get("tests", "")) if is_named else []
-        if tests := [test for test in kept.tests if test in asked or (station, test) in again]:
+        asked = set(_tests_in(entry.cells.get("tests", "")))
+        if only and station not in only:
+            asked &= newly_pooled if station in kept else set()
+        asked |= {test for test in again if station in again[test]}
+        if tests := [test for test in earlier.tests if test in asked]:
             plan[station] = tests
     if not plan:
         raise LunarbookError("The list's `tests` column leaves no station for these tests.")
     return plan
 
 
-def _run(jobs: Jobs) -> Tables:
-    """The tables of the jobs' tests, with `gauges` and the log of the `tests`."""
-    parts, trials, log = defaultdict(list), {}, []
-    with tempfile.TemporaryDirectory() as scratch:
-        moon: dict[str, Path] = {}  # the days wait on disk, or memory would grow with them
-        for station, test, status, cause, result in jobs.outcomes():
-            log.append((station, test, status, cause))
-            if status != DONE:
-                continue
-            if test == "calendars":
-                trials[station] = result
-            elif test == "moon":
-                moon[station] = Path(scratch, str(len(moon)))
-                result.to_pickle(moon[station])
-            else:
-                for name, table in result.items():
-                    parts[name].append(table.assign(station=station)[["station", *table]])
-        gauges = pd.DataFrame.from_dict(jobs.facts, orient="index").reindex(columns=GAUGE_COLUMNS)
-        gauges = gauges.astype({"lat": float, "lon": float, "country": "str"})
-        tables = moon_tables(((name, pd.read_pickle(path)) for name, path in moon.items()), gauges)
-    if trials:
-        tables |= calendar_tables(trials, gauges, jobs.settings)
-    tables |= {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
-    tables["gauges"] = gauges.reset_index(names="station")
-    tables["tests"] = pd.DataFrame(log, columns=LOG_COLUMNS)
-    return tables
+def _failures(ran: pd.DataFrame, earlier: EarlierStudy) -> dict[str, str]:
+    """This run's faults. A station that is only too short for some tests gets a warning."""
+    faults = ran[ran["status"] == FAILED].groupby("station")["cause"].first()
+    failures = _left_out(ran).to_dict() | faults.to_dict()
+    for row in ran[ran["status"] != DONE].itertuples():
+        if row.station in failures:
+            earlier.check_failure(row.station, [row.test], row.cause)
+        else:
+            log.warning(f"{row.station} skips {row.test}. {row.cause}")
+    return failures
 
 
-def _with_kept(new: Tables, kept: Kept) -> Tables:
+def _left_out(tests: pd.DataFrame) -> pd.Series:
+    """The first cause, for each station that no test took."""
+    taken = tests.loc[tests["status"] == DONE, "station"]
+    return tests[~tests["station"].isin(taken)].groupby("station")["cause"].first()
+
+
+def _with_kept(new: Tables, earlier: EarlierStudy) -> Tables:
     """This run's tables, with the earlier study's rows for the stations that it did not take."""
     tables = dict(new)
-    for test in set(kept.tests) - set(POOLED_TESTS):
-        stations = set(kept.done.loc[kept.done["test"] == test, "station"])
-        for name in TESTS[test] if stations else ():
-            tables[name] = pd.concat([new.get(name), kept.rows(name, stations)])
+    for test in set(earlier.tests) - set(POOLED_TESTS):
+        kept, ran = (
+            set(rows.loc[rows["test"] == test, "station"]) for rows in (earlier.done, new["tests"])
+        )
+        for name in TESTS[test] if kept - ran else ():
+            tables[name] = pd.concat([new.get(name), earlier.rows(name, kept - ran)])
 
-    log = pd.concat([new["tests"], kept.log]).drop_duplicates(["station", "test"])
-    tables["tests"] = log.sort_values("test", kind="stable")
-    unread = set(kept.log["station"]) - set(new["gauges"]["station"])
-    gauges = pd.concat([new["gauges"], kept.rows("gauges", unread)])
-    tables["gauges"] = gauges.assign(error=gauges["station"].map(_left_out(log)))
+    tests = pd.concat([new["tests"], earlier.kept]).drop_duplicates(["station", "test"])
+    tables["tests"] = tests.sort_values("test", kind="stable")
+    unread = set(earlier.kept["station"]) - set(new["gauges"]["station"])
+    gauges = pd.concat([new["gauges"], earlier.rows("gauges", unread)])
+    tables["gauges"] = gauges.assign(error=gauges["station"].map(_left_out(tests)))
     return tables
 
 
@@ -156,19 +278,3 @@ def _in_order(table: pd.DataFrame | None, stations: list[str]) -> pd.DataFrame:
         return table
     place = {station: position for position, station in enumerate(stations)}
     return table.sort_values("station", key=lambda column: column.map(place), kind="stable")
-
-
-def _left_out(log: pd.DataFrame) -> pd.Series:
-    """The first cause, for each station that no test took."""
-    taken = log.loc[log["status"] == DONE, "station"]
-    return log[~log["station"].isin(taken)].groupby("station")["cause"].first()
-
-
-def _failures(log: pd.DataFrame, plan: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """This run's faults. A station that is only too short for some tests gets a warning."""
-    ran = log[[row.test in plan.get(row.station, ()) for row in log.itertuples()]]
-    faults = ran[ran["status"] == FAILED].groupby("station")["cause"].first()
-    failures = _left_out(ran).to_dict() | faults.to_dict()
-    for row in ran[(ran["status"] != DONE) & ~ran["station"].isin(failures)].itertuples():
-        logging.getLogger("lunarbook").warning(f"{row.station} skips {row.test}. {row.cause}")
-    return failures

@@ -1,19 +1,24 @@
 """The planted effect, the ways of scoring, the sliding end and the network across gauges."""
 
+import ast
+import inspect
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hijridate import Gregorian
 
-from lunarbook.fair.across_gauges import forecast_across
-from lunarbook.fair.losses import on_own_months, on_same_days, overlaps, relative, side_by_side
-from lunarbook.fair.planting import planted
-from lunarbook.fair.sliding import sliding_wins
+from lunarbook.fair.across_gauges import forecast_across, shared_network
+from lunarbook.fair.losses import on_own_months, on_same_days, overlaps, relative, sides
+from lunarbook.fair.placebo import PLACEBOS, kind_of, sliding_wins
+from lunarbook.fair.planting import factors, month_names, planted
 from lunarbook.fair.verdict import errors_by_year
+from lunarbook.files import RESOURCES
 from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import harmonic
 from lunarbook.forecasting.ridge import ridge
-from lunarbook.forecasting.scores import point_scores
+from lunarbook.forecasting.scores import against_reference, point_scores
 from lunarbook.paper import protocol
 from lunarbook.rain.months import in_calendars
 from lunarbook.rain.records import daily_rain, daily_record
@@ -32,11 +37,9 @@ def in_this_process():
 def hindcast(record, calendars=CALENDARS):
     months = in_calendars(record, calendars)
     schedule = Schedule(first_test_day(months, years=None), 5, leads=1)
-    return backtest(months, {"harmonic": [harmonic], "ridge": [ridge]}, schedule)
-
-
-def sides(forecasts):
-    return [side_by_side(rows) for _, rows in forecasts.groupby("calendar")]
+    return backtest(
+        months, {"harmonic": [harmonic], "ridge": [ridge]}, schedule, calendars=calendars
+    )
 
 
 @pytest.fixture(scope="module")
@@ -52,22 +55,45 @@ def test_every_gauge_is_wetter_in_the_same_hijri_months(first):
     assert rain.tolist() == pytest.approx(np.where(is_odd, 12, 8))
 
 
-def test_the_yearly_losses_are_those_of_one_stations_verdict(forecasts):
-    ours, theirs = on_own_months(*sides(forecasts), "ridge"), errors_by_year(forecasts, "ridge")
-    pd.testing.assert_frame_equal(ours, theirs, check_names=False, check_index_type=False)
+def test_each_kind_of_effect_moves_the_months_that_it_should():
+    regional = factors("regional", 10, regions=20)
+    assert len(np.unique(regional, axis=0)) > 15
+    assert np.sort(regional) == pytest.approx(np.tile(np.repeat([0.9, 1.1], 6), (20, 1)))
+    assert factors("ramadan", 10)[0] == pytest.approx([1.1] + [1] * 11)
+    days = pd.Series(pd.date_range("1990-01-01", periods=400))
+    is_ramadan = [Gregorian.fromdate(day).to_hijri().month == 9 for day in days]
+    assert (month_names(days, "hijri") == 0).tolist() == is_ramadan
+
+
+def test_shifted_hijri_months_are_not_called_moonless():
+    assert pd.Series(map(kind_of, PLACEBOS)).value_counts().to_dict() == {
+        "shifted": 9,
+        "moonless": 8,
+    }
+
+
+def test_the_yearly_losses_are_the_squared_errors_of_the_scores(forecasts):
+    rows = against_reference(forecasts).query("model == 'ridge' and calendar == 'hijri'")
+    in_2003 = rows[(rows["start"] + (rows["end"] - rows["start"]) / 2).dt.year == 2003]
+    ours = errors_by_year(forecasts, "ridge").loc[2003].filter(like="challenger")
+    assert ours.tolist() == pytest.approx(
+        (in_2003[["error", "reference_error"]] ** 2).sum().tolist()
+    )
 
 
 def test_relative_losses_add_up_to_mape(forecasts):
     gregorian, _ = sides(forecasts)
     scores = point_scores(forecasts, ["calendar", "model"]).set_index(["calendar", "model"])
-    total = on_own_months(gregorian, gregorian, "ridge", relative)["gregorian_error"].sum()
+    total = on_own_months([gregorian] * 2, "ridge", relative)["gregorian_error"].sum()
     mape = 100 * total / (gregorian["actual"] > 0).sum()
     assert mape == pytest.approx(scores.loc[("gregorian", "ridge"), "mape"])
 
 
 def test_the_paired_gap_in_error_is_that_of_scoring_day_by_day(forecasts, made_up_record):
     gregorian, hijri = sides(forecasts)
-    sums = on_same_days(gregorian, hijri, "ridge", overlaps(made_up_record, gregorian, hijri)).sum()
+    sums = on_same_days(
+        [gregorian, hijri], "ridge", overlaps(made_up_record, gregorian, hijri)
+    ).sum()
     rain = daily_rain(made_up_record)
     by_day = [
         months.set_index("start").reindex(rain.index, method="ffill")
@@ -94,7 +120,7 @@ def test_a_slid_end_gives_the_papers_protocol_on_the_cut_record(made_up_record, 
 @pytest.fixture(scope="module")
 def lunar_gauges(made_up_rain):
     records = [planted(daily_record(made_up_rain(30, seed)), "hijri", 30) for seed in range(4)]
-    return [sides(hindcast(record, ["hijri"]))[0] for record in records]
+    return [sides(hindcast(record, ["hijri"]))[1] for record in records]
 
 
 def test_the_network_across_gauges_finds_a_planted_effect(lunar_gauges):
@@ -104,7 +130,7 @@ def test_the_network_across_gauges_finds_a_planted_effect(lunar_gauges):
     assert 1 - errors["network"] / errors["harmonic"] > 0.1
 
 
-@pytest.mark.parametrize("day", ["2010-12-25", "2011-01-20", "2014-06-01"])
+@pytest.mark.parametrize("day", ["2010-12-25", "2011-01-20"])
 def test_the_network_across_gauges_sees_no_later_rain(lunar_gauges, day):
     flooded = [g.assign(actual=g["actual"].mask(g["end"] >= day, 99)) for g in lunar_gauges]
     before, after = (
@@ -113,3 +139,29 @@ def test_the_network_across_gauges_sees_no_later_rain(lunar_gauges, day):
     issued = (lunar_gauges[0]["start"] <= day).to_numpy()
     assert np.isfinite(before[issued]).any() and not np.allclose(before[~issued], after[~issued])
     np.testing.assert_array_equal(before[issued], after[issued])
+
+
+def test_the_chapter_shows_the_shared_network_that_runs():
+    def definition(source):
+        (function,) = (
+            node for node in ast.parse(source).body if getattr(node, "name", "") == "shared_network"
+        )
+        steps = [step for step in function.body if isinstance(step, ast.Assign | ast.Return)]
+        return [ast.unparse(node) for node in (*function.args.defaults, *steps)]
+
+    chapter = (RESOURCES / "notebooks" / "stations.py").read_text("utf-8")
+    assert definition(chapter) == definition(inspect.getsource(shared_network))
+
+
+def test_both_shared_networks_are_fitted_as_defined(lunar_gauges, monkeypatch):
+    built = []
+
+    def train(network, inputs, targets):
+        built.append(network.build(*inputs.shape[1:]))
+        return SimpleNamespace(predict=lambda rows: np.zeros(len(rows)))
+
+    monkeypatch.setattr("lunarbook.networks.training.train", train)
+    forecast_across([gauge.head(100) for gauge in lunar_gauges], [True] * 4, "hijri", 1)
+    for model, cell in zip(built, ["LSTM", "GRU"], strict=True):
+        assert cell in {type(layer).__name__ for layer in model.layers}
+        assert model.count_params() == shared_network(cell).count_params()

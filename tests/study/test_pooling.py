@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.study.calendar_tables import pooled_tables, smallest_found
-from lunarbook.study.pooling import Pool
-from lunarbook.study.trials import Trial
+from lunarbook.study.gauge_losses import Case
+from lunarbook.study.pooling import Pool, pooled_tables, smallest_found
 
 
 def losses_of(yearly_gaps):
@@ -96,17 +95,17 @@ def test_the_smallest_effect_found(real_gap, lows, expected):
 
 
 @pytest.mark.parametrize(
-    ("real_gap", "gain_per_percent", "verdict"),
-    [(0, 0.01, "equivalent"), (0, 0, "no control found"), (0.02, 0, "slightly better")],
+    ("real_gap", "gain_per_percent", "verdict", "finds"),
+    [(0, 0.01, "equivalent", 5), (0, 0, "equivalent", 0), (0.02, 0, "slightly better", 0)],
 )
-def test_only_a_learner_that_finds_a_control_says_equivalent(real_gap, gain_per_percent, verdict):
+def test_a_verdict_stands_beside_what_the_learner_finds(real_gap, gain_per_percent, verdict, finds):
     noise = np.tile([-0.01, 0.01], (2, 10))
     losses = {
-        Trial("ridge", planted=percent): losses_of(real_gap + gain_per_percent * percent + noise)
+        Case("ridge", planted=percent): losses_of(real_gap + gain_per_percent * percent + noise)
         for percent in (0, 5, 10, 20)
     }
     places = {"region": ["Indonesia", "Alps"], "country": ["INDONESIA", None], "lat": [-6, 46]}
     pooled = pooled_tables(losses, pd.DataFrame(places, ["0", "1"]))["pooled"].set_index("group")
-    assert set(pooled["verdict"]) == {verdict}
+    assert set(pooled["verdict"]) == {verdict} and set(pooled["finds"].fillna(0)) == {finds}
     halves = dict.fromkeys(["tropics", "Indonesia", "Alps", "Indonesia (region)"], 0.5)
     assert pooled["weight"].to_dict() == {"all": 1} | halves

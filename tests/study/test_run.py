@@ -1,5 +1,8 @@
 import json
 import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -9,9 +12,9 @@ from lunarbook.cli import main
 from lunarbook.files import DATA
 from lunarbook.publishing.chapters import execute
 from lunarbook.reading.station_list import read_list
-from lunarbook.study.calendar_tables import stored_tables
-from lunarbook.study.jobs import sample
-from lunarbook.study.results import FORMAT_1_TABLES, Results
+from lunarbook.study.pooling import stored_tables
+from lunarbook.study.results import Results
+from lunarbook.study.run import sample
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +111,7 @@ def test_a_study_made_in_parts_is_the_whole(station_list, local, tmp_path):
     run_study(station_list, tmp_path, tests="outlook, placebo", effort="quick")
     run_study(station_list, tmp_path, only=["-b", "lost", "short"], tests="paper", effort="quick")
     run_study(station_list, tmp_path, only=["monthly", "007"], tests="paper", effort="quick")
-    run_study(station_list, tmp_path, tests=["calendars", "moon"], effort="quick")
+    run_study(station_list, tmp_path, tests=["calendars", "ranks", "moon"], effort="quick")
     assert contents(tmp_path) == contents(local[0])
 
 
@@ -117,7 +120,7 @@ def test_a_study_made_in_parts_is_the_whole(station_list, local, tmp_path):
     [
         ("007,a.csv", {"effort": "standard", "only": ["007"], "tests": "paper"}, "effort = quick"),
         ("007,a.csv", {"only": ["007"]}, "pools '-b', which the list lacks"),
-        ("007,nowhere.csv", {}, "now cannot be read"),
+        ("007,nowhere.csv", {}, "now fails. It cannot be read"),
         ("007,monthly.csv", {"tests": "outlook"}, "another record of '007'"),
         ("007,a.csv", {"tests": "lunar"}, "Unknown test 'lunar'"),
     ],
@@ -143,30 +146,103 @@ def test_a_users_own_file_is_never_replaced(station_list, finished, tmp_path, na
     assert contents(folder) == before
 
 
-def test_a_study_of_format_1_opens_whole_and_takes_a_station(real_data, station_list, tmp_path):
+def test_two_runs_at_once_keep_both_tests(station_list, local, tmp_path):
+    call = "lunarbook.run_study(*sys.argv[1:3], tests=sys.argv[3], effort='quick')"
+    words = [sys.executable, "-c", f"import sys, lunarbook; {call}", station_list, tmp_path]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda test: subprocess.run([*words, test], check=True), ["outlook", "moon"]))
+    assert set(Results(tmp_path)["tests"]["test"]) == {"outlook", "moon"}
+    for name in ("outlook", "moon"):
+        pd.testing.assert_frame_equal(Results(tmp_path)[name], Results(local[0])[name])
+
+
+@pytest.fixture
+def study_with(station_list, tmp_path):
+    """Runs a study of two gauges, with a function whose forecast is the given expression."""
+
+    def study(forecast, name="mine", tests="paper", keywords="", **options):
+        file = tmp_path / "mine.py"
+        file.write_text(
+            f"import numpy as np\ndef {name}(fold{keywords}):\n"
+            f"    return np.full(fold.targets.shape, {forecast})\n"
+        )
+        (tmp_path / "list.csv").write_text("id,file,rain_unit\na,a.csv,\nb,b.csv,inch\n")
+        options |= {"models": f"{file}:{name}", "effort": "quick", "records": station_list.parent}
+        run_study(tmp_path / "list.csv", tmp_path / "out", tests=tests, **options)
+        return Results(tmp_path / "out")
+
+    return study
+
+
+@pytest.mark.slow
+def test_a_users_model_is_never_mixed_with_another_version_of_itself(study_with, tmp_path):
+    value = tmp_path / "value.txt"
+    from_file = f"float(open({str(value)!r}).read())"
+    value.write_text("5")
+    study_with(from_file)
+    before = contents(tmp_path / "out")
+    with pytest.raises(LunarbookError, match="another version of the model mine"):
+        study_with("50.0", only=["b"])
+    value.write_text("a typo")
+    with pytest.raises(LunarbookError, match="holds results for 'a', which now fails"):
+        study_with(from_file, only=["a"])
+    assert contents(tmp_path / "out") == before
+
+    value.write_text("500")
+    scores = study_with(from_file, only=["b"])["scores"].query("model == 'mine'")
+    assert set(scores["station"]) == {"a", "b"} and scores["mbe"].min() > 10_000
+
+
+@pytest.mark.parametrize("name", ["ridge", "harmonic", "lstm"])
+def test_a_users_model_with_a_name_of_ours_is_refused(study_with, name):
+    with pytest.raises(LunarbookError, match=f"already called {name}"):
+        study_with("500.0", name, "calendars")
+
+
+@pytest.mark.slow
+def test_a_study_tunes_and_writes_its_trials(study_with):
+    options = {"tune": {"rate": [5, 50]}, "test_years": 3}
+    results = study_with("rate", tests="calendars,paper", keywords=", rate=1", **options)
+    for table in ("trials", "pooled_trials"):
+        chosen = results[table].query("chosen")
+        assert set(chosen["station"]) == {"a", "b"} and set(chosen["rate"]) == {5}
+    assert results["differences"].query("model == 'mine'")["years"].max() <= 4
+
+
+@pytest.mark.parametrize("release", ["e8ef959", "1cd6931"])
+def test_a_released_study_opens_whole(real_data, release):
+    folder = real_data / "released" / release / "study"
+    old = Results(folder)
+    for path in folder.glob("*.csv"):
+        assert path.stem in old.tables
+        assert len(old[path.stem]) == len(path.read_text("utf-8").splitlines()) - 1
+    assert {"shifted", "moonless"} < set(old["placebo"]["kind"])
+    assert "feed-forward" in old.titles["across-gauges"]
+
+
+def test_a_study_of_format_1_takes_a_station(real_data, station_list, tmp_path):
     folder = shutil.copytree(real_data / "released" / "e8ef959" / "study", tmp_path / "old")
     old = Results(folder)
-    before = {name: old[name] for name in FORMAT_1_TABLES}
-    for name, table in before.items():
-        assert len(table) == len((folder / f"{name}.csv").read_text("utf-8").splitlines()) - 1
+    before = {path.stem: old[path.stem] for path in folder.glob("*.csv")}
     gaps = before["gaps"].query("variant == 'primary'")["gap"].tolist()
     assert stored_tables(old)["differences"]["gap"].tolist() == pytest.approx(gaps, abs=0.002)
 
-    run_study(station_list, folder, only=["007"], tests="calendars,paper,placebo", effort="quick")
+    run_study(station_list, folder, only=["007"], tests="paper,placebo", effort="quick")
     for name, table in before.items():
         kept = Results(folder)[name].query("station != '007'").reset_index(drop=True)
         pd.testing.assert_frame_equal(kept[list(table)], table, check_dtype=False, obj=name)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("released", "gauges"), [(False, 2), (True, 8)])
-def test_the_chapter_shows_a_users_study_and_one_of_format_1(real_data, local, released, gauges):
-    folder = real_data / "released" / "e8ef959" / "study" if released else local[0]
+@pytest.mark.parametrize(("release", "gauges"), [(None, 2), ("e8ef959", 8), ("1cd6931", 2)])
+def test_the_chapter_shows_a_users_study_and_the_released(real_data, local, release, gauges):
+    folder = real_data / "released" / release / "study" if release else local[0]
+    execute("gauges", {"study": str(folder)})
     notebook = execute("stations", {"study": str(folder)})
     (answer,) = (cell for cell in notebook.cells if "front-answer" in cell.metadata.tags)
     text = "".join(output["data"]["text/markdown"] for output in answer.outputs)
-    assert f"over {gauges} rain gauges" in text and "nan" not in text
-    assert ("Ridge regression" in text) is not released
+    assert f"Over {gauges} rain gauges" in text and "nan" not in text
+    assert ("LSTM" in text) == ("moonless" in text) == (release is None)
 
 
 def test_our_list_names_every_record_with_its_source(real_data):

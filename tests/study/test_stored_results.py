@@ -6,15 +6,15 @@ import pytest
 
 from lunarbook import read_station, run_study
 from lunarbook.fair.hindcasting import Hindcast
-from lunarbook.fair.sliding import sliding_wins
+from lunarbook.fair.placebo import sliding_wins
+from lunarbook.fair.ranks import daily_normals, rank_tables
 from lunarbook.files import DATA
+from lunarbook.rain.records import daily_rain
 from lunarbook.reading.station_list import read_list
 from lunarbook.settings import Settings
-from lunarbook.study.folder import earlier_study
-from lunarbook.study.jobs import sha256
+from lunarbook.study.gauge_losses import Case, gauge_losses
 from lunarbook.study.pooling import Pool
-from lunarbook.study.results import BOGOR_IN_FULL, OUR_STUDY, Results
-from lunarbook.study.trials import Trial, gauge_trials
+from lunarbook.study.results import BOGOR_IN_FULL, OUR_STUDY, Results, fingerprint
 
 # Four digits are stored, and another processor rounds a network's training differently.
 CLOSE = {"rtol": 0.01, "atol": 0.002, "check_dtype": False}
@@ -32,7 +32,7 @@ def test_the_stored_results_are_small():
 @pytest.mark.parametrize("folder", [OUR_STUDY, BOGOR_IN_FULL])
 def test_the_tables_are_as_the_command_wrote_them(folder):
     results = Results(folder)
-    assert earlier_study(folder, results.tables)
+    assert all(results.wrote(folder / f"{name}.csv") for name in results.tables)
     assert "failed" not in set(results["tests"]["status"])
 
 
@@ -46,18 +46,31 @@ def test_our_study_is_of_the_listed_gauges():
 def test_some_records_are_read_as_they_were(real_data):
     hashes = Results(OUR_STUDY).manifest["records_sha256"]
     for entry in read_list(DATA / "gauges.csv", real_data)[::60]:
-        assert sha256(entry.read({}).record) == hashes[entry.id], entry.id
+        assert fingerprint(entry.read({}).record) == hashes[entry.id], entry.id
 
 
 @pytest.mark.slow
 def test_one_gauges_gaps(real_data):
     record = read_station(real_data / "network" / "funceme_3.csv.gz").record
-    losses = gauge_trials(record, Settings(), in_sample=False).losses
+    losses = gauge_losses(record, Settings(), in_sample=False).losses
     theirs = stored("differences", "funceme_3").set_index("model")
     for model, tolerance in {"ridge": 1e-5, "network-mean": CLOSE["atol"]}.items():
-        ours = Pool({"one": losses[Trial(model)]}, pd.Series({"one": "any"})).of(np.array([True]))
+        ours = Pool({"one": losses[Case(model)]}, pd.Series({"one": "any"})).of(np.array([True]))
         for name in ("gregorian_skill", "gap", "high"):
             assert ours[name] == pytest.approx(theirs.loc[model, name], abs=tolerance)
+
+
+@pytest.mark.slow
+def test_indonesias_ranks(real_data):
+    gauges = Results(OUR_STUDY)["gauges"].set_index("station").query("country == 'Indonesia'")
+    entries = [e for e in read_list(DATA / "gauges.csv", real_data) if e.id in gauges.index]
+    parts = [(entry.id, daily_normals(daily_rain(entry.read({}).record))) for entry in entries]
+    ours = rank_tables(parts, gauges.assign(lat=np.nan), Settings(effort="quick"))["ranks"]
+    real = "group == 'Indonesia' and planted == 'none'"
+    assert (
+        ours.query(real)["rank"].tolist()
+        == Results(OUR_STUDY)["ranks"].query(real)["rank"].tolist()
+    )
 
 
 @pytest.mark.slow
