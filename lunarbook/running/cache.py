@@ -1,26 +1,41 @@
 """Results on disk, each under its job's key. A run never depends on the cache's working."""
 
 import gzip
+import hashlib
 import logging
 import os
 import pickle
 import zlib
 from contextlib import suppress
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import cache_folder, write_file
-from lunarbook.running.sources import NUMERICAL_LIBRARIES, version_of
+from lunarbook.files import PACKAGE, cache_folder, write_file
 
 MAX_BYTES = 1_000_000_000
 FOLDERS = 256  # one for each first two digits of a key
 BLOCK_BYTES = 4096  # what the smallest file takes on a disk
+LIBRARIES = ["ephem", "hijridate", "keras", "numpy", "pandas", "scipy", "scoringrules"]
+LIBRARIES += ["statsmodels", "tensorflow", "tensorflow-cpu"]
+COMPUTE_NOTHING = {"bulletin", "cli.py", "pages", "publishing", "resources"}
 
 
 def versions() -> dict[str, str]:
     """The versions of the installed libraries that results depend on."""
-    return {name: found for name in sorted(NUMERICAL_LIBRARIES) if (found := version_of(name))}
+    installed = [name for name in LIBRARIES if any(metadata.distributions(name=name))]
+    return {name.removesuffix("-cpu"): metadata.version(name) for name in installed}
+
+
+@cache
+def fingerprint() -> str:
+    """A hash of those versions, and of all the package's code that computes."""
+    paths = sorted(path.relative_to(PACKAGE).parts for path in PACKAGE.rglob("*.py"))
+    computing = [parts for parts in paths if COMPUTE_NOTHING.isdisjoint(parts)]
+    texts = [PACKAGE.joinpath(*parts).read_text("utf-8") for parts in computing]
+    return hashlib.sha1(repr((texts, versions())).encode()).hexdigest()
 
 
 def entry_for(key: str) -> Path:

@@ -1,14 +1,15 @@
-"""Worker processes on this machine."""
+"""Where jobs run: in processes on this machine, or on a Dask cluster."""
 
 import functools
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -18,6 +19,8 @@ import loky
 from lunarbook.errors import LunarbookError
 
 IDLE_SECONDS = 60
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 30  # time for a Dask worker to start, or for a lost one to be replaced
 # One thread each: thread counts change rounding, and these products are too small to share.
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
@@ -98,3 +101,64 @@ def _stop_with_kernel() -> None:
     """A notebook's kernel is killed before Python's own clean-up, which would leak semaphores."""
     if "ipykernel" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
         shell.observe(lambda _: _stop_all(), "exit_now")
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Workers]:
+    """The workers of the cluster at an address."""
+    try:
+        import distributed
+    except ImportError:
+        raise LunarbookError("A scheduler needs Dask: pip install distributed") from None
+
+    class Client(distributed.Client):
+        def start(self, **options: Any) -> None:
+            # Dask's own time-out misses a port that is open but silent, such as its dashboard's.
+            super().start(callback_timeout=CONNECT_SECONDS + 1, **options)
+
+        def __del__(self) -> None:
+            """It is closed below. Closing one that never connected would hang at exit."""
+
+    with ExitStack() as stack:
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            stack.enter_context(client)
+        except (OSError, ValueError) as error:
+            raise LunarbookError(
+                f"No Dask scheduler answers at {address}. Start `dask scheduler` and "
+                "`dask worker ADDRESS`, or leave out the scheduler to run on this machine."
+            ) from error
+        check = functools.partial(_require_worker, client, address)
+        try:
+            check()
+            submit = client.get_executor(pure=False).submit  # Dask chooses the worker itself
+            yield Workers(lambda _, *call: submit(*call), sum(client.nthreads().values()), check)
+        except (
+            CancelledError,
+            distributed.KilledWorker,
+            distributed.client.ClosedClientError,
+        ) as error:
+            raise _failure(address) from error
+
+
+def _require_worker(client: Any, address: str) -> None:
+    """Return once the cluster has a worker. Say so if that takes time, and do not wait long."""
+    try:
+        if not client.nthreads():
+            logging.getLogger("lunarbook").warning(
+                f"The Dask cluster at {address} has no workers. Waiting {WORKER_SECONDS} s for one."
+            )
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError as error:
+        raise LunarbookError(
+            f"The Dask cluster at {address} has no workers. Start `dask worker {address}`, and "
+            "run again. Finished fits are kept."
+        ) from error
+    except OSError as error:
+        raise _failure(address) from error
+
+
+def _failure(address: str) -> LunarbookError:
+    return LunarbookError(
+        f"The Dask cluster at {address} failed. Finished fits are kept: run again."
+    )

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.fold import Fold
@@ -18,13 +20,13 @@ from lunarbook.forecasting.learners import recurrent
 from lunarbook.networks.design import Network
 from lunarbook.running import cache, workers
 from lunarbook.running.parcel import Parcel
-from lunarbook.running.runner import run
+from lunarbook.running.runner import cache_key, deal, run
 
 FOLD = Fold(np.random.default_rng(0).gamma(2, 3, 90), np.arange(94) * 30, 80, 3)
 FITS = [
     partial(recurrent, Network(name, units=4, steps=150, seed=seed), FOLD)
-    for name in ("lstm", "bigru")
-    for seed in range(8)
+    for name in ("lstm", "gru")
+    for seed in range(4)
 ]
 # Each run of these gives a new value, so an equal result can only come from the cache.
 UNREPEATABLE = [partial(os.urandom, size) for size in range(16, 24)]
@@ -55,6 +57,21 @@ def test_an_interrupted_run_resumes():
     assert list(run(UNREPEATABLE)) == again
 
 
+def test_a_result_that_the_caller_rejects_is_not_kept():
+    first = list(run(UNREPEATABLE[:2], keep=lambda result: len(result) == 16))
+    again = list(run(UNREPEATABLE[:2]))
+    assert again[0] == first[0]
+    assert again[1] != first[1]
+
+
+def test_a_job_that_failed_is_run_again(tmp_path):
+    job = partial(Path.read_text, tmp_path / "late")
+    with pytest.raises(FileNotFoundError):
+        list(run([job]))
+    (tmp_path / "late").write_text("here")
+    assert list(run([job])) == ["here"]
+
+
 def test_jobs_are_drawn_only_as_workers_need_them():
     jobs = (partial(abs, number) for number in range(100_000))
     assert next(run(jobs)) == 0
@@ -74,7 +91,7 @@ def test_data_and_settings_are_in_the_key():
 def test_a_damaged_entry_is_computed_again(damage):
     job = partial(list, range(50))
     list(run([job]))
-    key = Parcel.of(job).key
+    key = cache_key(Parcel.of(job))
     entry = cache.entry_for(key)
     entry.write_bytes(damage(entry.read_bytes()))
     assert list(run([job])) == [list(range(50))] == [cache.load(key)]
@@ -150,9 +167,9 @@ def test_results_keep_their_order_whatever_their_kinds():
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, empty_cache):
-    local = list(run(FITS[:8]))
+    local = list(run(FITS))
     empty_cache()
-    results = run(FITS[:8], cluster.address)
+    results = run(FITS, cluster.address)
     remote = [next(results)]
     cluster.workers[0].kill()
     np.testing.assert_array_equal([*remote, *results], local)
@@ -167,7 +184,7 @@ def test_a_scheduler_that_dies_is_a_clear_error(cluster):
 
 
 def test_a_cluster_without_workers_says_so_and_stops(cluster, monkeypatch, caplog):
-    monkeypatch.setattr("lunarbook.running.cluster.WORKER_SECONDS", 1)
+    monkeypatch.setattr("lunarbook.running.workers.WORKER_SECONDS", 1)
     jobs = [partial(abs, 1), partial(time.sleep, 600)]
     results = run(jobs, cluster.address)
     next(results)
@@ -181,10 +198,33 @@ def test_a_cluster_without_workers_says_so_and_stops(cluster, monkeypatch, caplo
 
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_closed_or_silent_port_is_a_clear_error(listening, monkeypatch):
-    monkeypatch.setattr("lunarbook.running.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("lunarbook.running.workers.CONNECT_SECONDS", 1)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listening:
             port.listen()
         with pytest.raises(LunarbookError, match="No Dask scheduler"):
             list(run(FITS, f"tcp://127.0.0.1:{port.getsockname()[1]}"))
+
+
+def in_turns(kinds, workers):
+    """The positions that each worker takes, if all jobs last as long."""
+    hands, taken = deal(kinds, kinds, workers), [[] for _ in range(workers)]
+    for turn in range(len(kinds)):
+        position, job = next(hands[turn % workers])
+        assert job == kinds[position]
+        taken[turn % workers].append(position)
+    assert not any(next(hand, None) for hand in hands)
+    return taken
+
+
+@given(kinds=st.lists(st.sampled_from("abcd"), max_size=40), workers=st.integers(1, 6))
+def test_each_job_is_taken_once_and_no_worker_idles_while_one_is_left(kinds, workers):
+    positions = [position for own in in_turns(kinds, workers) for position in own]
+    assert sorted(positions) == list(range(len(kinds)))
+
+
+def test_workers_share_no_kind_while_there_are_kinds_enough():
+    kinds = list("abcd" * 6)
+    met = [{kinds[position] for position in own} for own in in_turns(kinds, 2)]
+    assert met == [{"a", "c"}, {"b", "d"}]
