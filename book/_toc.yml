@@ -34,6 +34,7 @@ parts:
       - file: manual/limits
   - caption: Reference
     chapters:
+      - file: chapters/gauges
       - file: glossary
       - file: references
       - file: ringkasan
