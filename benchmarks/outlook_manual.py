@@ -10,15 +10,23 @@ PAGE = RESOURCES / "book" / "manual" / "outlook-model.md"
 INDONESIA = ["Aceh", "Central Sulawesi", "Java", "North Sulawesi", "South Sumatra"]
 TITLES = {
     "outlook": "**Outlook, indices as published**",
+    "outlook-relative": "The relative Niño 3.4, monthly, in place of the plain one",
     "outlook-no-dmi": "Niño 3.4 alone",
     "outlook-2-months-late": "Both indices two months later",
     "outlook-4-months-late": "Both indices four months later",
     "outlook-no-indices": "No indices",
     "smooth": "Smooth climatology",
-    "planted": "A planted one, correlated 0.2 with the coming month",
+    "planted-0.5": "A made-up forecast, correlated 0.5 with its month (worth 0.134)",
+    "planted-0.2": "The same, correlated 0.2 (worth 0.020)",
+    "noise": "The same, pure noise",
     "neighbours": "Neighbours",
     "mjo-month": "The MJO, for a month",
     "mjo-dekad": "The MJO, for a dekad",
+    "dekads": "The dekads, to their month",
+    "month": "The month, to its dekads",
+    "indonesia-design": "Indonesia, used to choose the view",
+    "indonesia-held-out": "Indonesia, held out",
+    "elsewhere": "Elsewhere, held out",
 }
 
 
@@ -32,6 +40,10 @@ def figures(row, *names):
 
 def gain(row):
     return "{gain:+z.4f} ({low:+z.4f} to {high:+z.4f})".format(**row) if row["gain"] else ""
+
+
+def slope(row):
+    return "{slope:.2f} ({low:.2f} to {high:.2f})".format(**row)
 
 
 def tables():
@@ -57,6 +69,16 @@ def tables():
             [name, own["gauges"].sum()]
             + figures(own.mean(), "skill_30_years", "skill_no_indices", *measures)
             for name, own in groups.items()
+        ],
+        "Scaled": [[TITLES[name], gain(row)] for name, row in stored("adding_up").iterrows()],
+        "Group": [
+            [TITLES[name], int(own["gauges"].iloc[0]), *own.apply(slope, axis=1)]
+            + list(own["skill"].map("{:z.4f}".format))
+            for name, own in stored("boldness").groupby("group", sort=False)
+        ],
+        "Country": [
+            [name, int(own["gauges"].iloc[0]), *own.apply(gain, axis=1)]
+            for name, own in stored("guidance").groupby("country")
         ],
         "Predictor tried": [
             [TITLES[name], int(row["gauges"]), gain(row)]

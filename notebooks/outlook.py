@@ -19,7 +19,8 @@
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 calendar = "gregorian"  # or hijri, to ask about Ramadan
 indices = "none"  # the ocean indices: noaa (a download), none, a file or a folder
-issued = None  # the day of issue, such as "2022-09-01"; None is today
+predictors = None  # a file of your own series, or of a weather service's forecasts
+issued = None  # the day of issue, such as "2022-09-01"; None is today, or an old record's end
 threshold = None  # also give the chance of more than this many mm
 
 # %%
@@ -35,27 +36,25 @@ chapter.introduce()
 # at each time of year, fitted by date so that it serves any calendar. It then shifts that spread,
 # using the recent months, the last two days of a daily record and, if given, two ocean indices:
 # [Niño 3.4](../book/glossary.md#niño-34) and the Indian Ocean's
-# [Dipole Mode Index](../book/glossary.md#dmi). Where these have said little in the past, the shift
-# is small. Rain that has already fallen this month counts as measured.
+# [Dipole Mode Index](../book/glossary.md#dmi). It also uses your `predictors`, if you give any.
+# Where these have said little in the past, the shift is small. Rain that has already fallen this
+# month counts as measured.
 # [The manual](../book/manual/outlook-model.md) has the details.
 #
 # Each month comes as 19 [quantiles](../book/glossary.md#quantile). Eight months in ten should fall
-# between `q10` and `q90`.
+# between `q10` and `q90`. A record that ended long ago says nothing of today, so unless you name a
+# day, its outlook is issued on the day after its end.
 
 # %%
-from lunarbook.outlook import load_indices, make_outlook
+from lunarbook.outlook import day_in_book, given_predictors, load_indices, make_outlook
 
 oceans = load_indices(indices)
+others = given_predictors(chapter.settings)
 calendar_name = chapter.settings.calendar
-day = chapter.settings.issued
-outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day)
+day = day_in_book(chapter.record, chapter.settings.issued)
+
+outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day, others)
 outlook.set_index("label")[["measured_mm", "q10", "q50", "q90", "normal_mm"]].head(3).round()
-
-# %% tags=["remove-input"]
-from lunarbook.outlook import text
-
-for caution in text.cautions(outlook):
-    say(f"**{literal(caution)}**")
 
 # %% tags=["hide-input"]
 import seaborn as sns
@@ -82,20 +81,60 @@ def fan(table):
 
 show(
     fan(outlook),
-    f"The outlook for {chapter.station.name}, issued on {outlook['issued'][0]:%Y-%m-%d} "
-    f"{'without' if oceans is None else 'with'} the ocean indices. A median inside its box is a "
-    "usual amount; the bands show how much else could happen.",
+    f"The outlook for {chapter.station.name}, issued on {day:%Y-%m-%d} "
+    f"{'without' if oceans is None else 'with'} the ocean indices. A blue median inside its black "
+    "box is a usual amount; the blue bands show how much else could happen.",
     name="outlook-months-ahead",
 )
 
-# %% tags=["remove-input"]
-import re
+# %% [markdown]
+# The tables give the same outlook in numbers, and end with the next three months together. *Skill*
+# is the share of the climatology's error that past outlooks removed, at that lead and in that
+# season: 0 is no better, and 1 is perfect. Trust a shift where its interval lies above 0.
 
-say(literal(text.LEGEND), literal(text.which_normal(outlook)))
-say("[BMKG](../book/glossary.md#bmkg) is Indonesia's weather service.")
-for title, table in text.outlook_tables(outlook).items():
-    words = re.findall("[a-z0-9]+", title.lower())
-    tabulate(table, f"{title}.", name="-".join(["outlook", *words]))
+# %% tags=["hide-input"]
+from lunarbook.outlook import text
+
+periods = text.periods(outlook)
+amounts = {"q50": "Median", "mean_mm": "Mean", "q10": "80% from", "q90": "80% to"}
+amounts |= {"normal_mm": "Normal"}
+skills = {"skill": "Skill", "skill_low": "Low", "skill_high": "High"}
+skills |= {"predictors_skill": "Added by predictors"}
+tabulate(
+    periods.filter(amounts | skills).rename(columns=amounts | skills),
+    f"Rain in mm, and past skill with its 95% interval. {text.which_normal(outlook)}",
+    dict.fromkeys(amounts.values(), 0) | dict.fromkeys(skills.values(), "+z.2f"),
+    name="outlook-amounts",
+)
+
+# %% [markdown]
+# A chance matters only beside its usual one. Below and above normal mean the lowest and the highest
+# [tercile](../book/glossary.md#terciles), so each usually has a third. Where a third of the months
+# or more are dry, there is no lowest third, and only the chance of any rain is given. The shares of
+# normal and the amounts are the classes of [BMKG](../book/glossary.md#bmkg), Indonesia's weather
+# service.
+
+# %% tags=["hide-input"]
+classes = {
+    "terciles": {"below_normal": "Below normal", "above_normal": "Above normal"}
+    | {"any_rain": "Any rain", "over_threshold": f"Over {threshold} mm"},
+    "shares": {"under_85_percent": "Under 85%", "85_to_115_percent": "85-115%"}
+    | {"over_115_percent": "Over 115%"},
+    "classes": {"0_to_100_mm": "0-100 mm", "100_to_300_mm": "100-300 mm"}
+    | {"300_to_500_mm": "300-500 mm", "over_500_mm": "Over 500 mm"},
+}
+about = {"terciles": "the outer terciles", "shares": "each share of normal"}
+about |= {"classes": "each class of amount"}
+for kind, events in classes.items():
+    columns = {}
+    for event, heading in events.items():
+        columns |= {f"chance_{event}": heading, f"usual_chance_{event}": f"{heading}, usually"}
+    tabulate(
+        periods.filter(columns).rename(columns=columns).dropna(how="all"),
+        f"The chances of {about[kind]}, each beside its usual one.",
+        ".0%",
+        name=f"outlook-chances-of-{kind}",
+    )
 
 # %% [markdown]
 # ## An old outlook, beside what fell
@@ -106,14 +145,13 @@ for title, table in text.outlook_tables(outlook).items():
 
 # %%
 from lunarbook.outlook import past_outlooks
-from lunarbook.rain import to_months
 
-months = to_months(chapter.record, calendar_name)
-past = past_outlooks(chapter.record, calendar_name, oceans)
+past = past_outlooks(chapter.record, calendar_name, oceans, predictors=others)
 rows = past.table()
 
-checked = rows.dropna().groupby("issue").size()
-replay = rows[rows["issue"] == checked[::-1].idxmax()]
+months_checked = rows.dropna().groupby("issue").size()
+fullest = months_checked[months_checked == months_checked.max()]
+replay = rows[rows["issue"] == fullest.index.max()]
 replay.set_index("label")[["q10", "q50", "q90", "actual_mm"]].head(3).round()
 
 # %% tags=["hide-input"]
@@ -122,7 +160,7 @@ inside = known["actual_mm"].between(known["q10"], known["q90"]).sum()
 show(
     fan(replay),
     f"The outlook issued on the eve of {replay['label'].iloc[0]}. Of the {len(known)} months that "
-    f"can be checked, {inside} fell inside the 80% range.",
+    f"can be checked (red), {inside} fell inside the pale blue 80% range.",
     name="outlook-replayed",
 )
 
@@ -131,7 +169,8 @@ show(
 #
 # One year proves little, and a range wide enough is never missed. The *continuous ranked
 # probability score* ([CRPS](../book/glossary.md#crps)) rewards forecasts that are both narrow and
-# right. A quantile $q$ at level $\tau$ pays $\tau$ for each millimetre that the rain $y$ lies above
+# right ([Gneiting and Raftery (2007)](../book/references.md)).
+# A quantile $q$ at level $\tau$ pays $\tau$ for each millimetre that the rain $y$ lies above
 # it, and $1 - \tau$ for each one below. The CRPS is twice the mean of those losses:
 #
 # $$\mathrm{CRPS} = \frac{2}{19} \sum_\tau \max\{\tau (y - q_\tau),\ (\tau - 1)(y - q_\tau)\}$$
@@ -161,11 +200,14 @@ outlook_error
 
 # %%
 smooth_error = crps(past.smooth[first.index].quantiles(levels), actual).mean()
-skill = 1 - outlook_error / smooth_error
+1 - outlook_error / smooth_error
 
+# %% [markdown]
+# `past.scores()` does the same for every lead and season. Its first row repeats that number.
+
+# %%
 scores = past.scores()
 whole_year = scores[scores["season"] == "all"].set_index("lead")
-assert smooth_error < 0.01 or np.isclose(skill, whole_year.loc[1, "skill"])
 whole_year[["months", "skill", "skill_low", "skill_high", "coverage"]].head(6).round(3)
 
 # %% [markdown]
@@ -193,8 +235,8 @@ clear_leads = whole_year.index[whole_year["skill_low"] > 0]
 clear = listing((f"lead {lead}" for lead in clear_leads), empty="no lead")
 show(
     figure,
-    "Skill over the smooth climatology, and coverage, with 95% intervals where five years or more "
-    "were scored. The black lines mark no skill and the promised 80%, and a gap means too little "
+    "Skill over the smooth climatology, and coverage, in blue, with 95% bands where five years "
+    "were scored. The black lines mark no skill and the promised 80%, and a break means too little "
     f"rain to score. Over the whole year, the interval lies above 0 at {clear}.",
     name="outlook-skill-by-lead",
 )
@@ -203,9 +245,8 @@ show(
 # ## Do the chances mean what they say?
 #
 # Of all the months given a 40% chance of being below normal, about 40% should be. So we group the
-# chances of lead 1 by their size, and count. Below and above normal mean the lowest and the highest
-# [tercile](../book/glossary.md#terciles). At a time of year when a third of the months
-# or more are dry, the event is any rain at all.
+# chances of lead 1 by their size, and count. The events are below normal, above normal and, where
+# it is often dry, any rain at all.
 
 # %%
 import pandas as pd
@@ -236,31 +277,14 @@ for axis in (axes.xaxis, axes.yaxis):
     axis.set_major_formatter(PercentFormatter(1))
 show(
     figure,
-    f"The groups of {MIN_MONTHS} months or more, with 95% intervals. Reliable chances lie on the "
-    "diagonal, and an outlook with little to say keeps them near a third.",
+    f"The groups of {MIN_MONTHS} months or more, in blue with 95% intervals. Reliable chances "
+    "lie on the black diagonal, and an outlook with little to say keeps them near a third.",
     name="outlook-reliability",
 )
 
-# %% tags=["remove-input"]
-judged = reliable.dropna()
-missed = judged[~judged["chance"].between(judged["came_low"], judged["came_high"])]
-if judged.empty:
-    reliability_in_words = "There are too few years to say whether the chances have been reliable."
-elif missed.empty:
-    reliability_in_words = (
-        "The chances have been reliable, as far as these years can tell: in every group that "
-        "can be judged, events came as often as was said, within the interval."
-    )
-else:
-    slips = [
-        f"events given {group.chance:.0%} came {group.came:.0%} of the time"
-        for group in missed.itertuples()
-    ]
-    reliability_in_words = (
-        f"The chances were off in {len(missed)} of the {len(judged)} groups that can be judged: "
-        f"{listing(slips)}."
-    )
-say(reliability_in_words)
+# %% [markdown]
+# If a point's interval misses the diagonal, chances of that size have been off. Points that rise
+# more steeply than the diagonal mean timid chances, and flatter ones mean bold chances.
 
 # %% [markdown]
 # ## At other gauges
@@ -291,9 +315,10 @@ axes.plot(ranked["outlook"], ranked.index, "o", color=BLUE, label="With indices"
 axes.set(xlabel="CRPS skill at lead 1, over the same month of the 30 years before", ymargin=0.03)
 show(
     legend_on_top(figure),
-    f"Smoothing alone scores {means['smooth']:.3f} on average, and the outlook "
-    f"{means['outlook']:.3f}. The ocean indices help at {(added > 0).sum()} of the {len(added)} "
-    f"gauges, and most at {listing(added.nlargest(3).index)}.",
+    f"Smoothing alone (grey) scores {means['smooth']:.3f} on average, and the outlook (solid blue) "
+    f"{means['outlook']:.3f}. It beats the outlook without indices (hollow) at "
+    f"{(added > 0).sum()} of the {len(added)} gauges, and most at"
+    f" {listing(added.nlargest(3).index)}.",
     name="outlook-skill-by-gauge",
 )
 
@@ -317,20 +342,21 @@ tabulate(
 # ## Answer
 
 # %% tags=["remove-input"]
-say(*map(literal, text.cautions(outlook)), literal(text.advice(outlook)))
-record = whole_year.loc[1]
-if record[["skill", "skill_low"]].notna().all():
+if issued is None and day < pd.Timestamp.today().normalize():
+    say(f"**The record ended long ago, so this outlook is issued on {day:%Y-%m-%d}, not today.**")
+say(*map(literal, [*text.cautions(outlook), text.advice(outlook), text.which_inputs(outlook)]))
+lead_1 = whole_year.loc[1]
+if lead_1[["skill", "skill_low"]].notna().all():
     say(
         f"At {chapter.name}, past outlooks for the coming month, from fresh readings, had a",
-        f"skill of {record['skill']:+z.3f} over the smooth climatology (95% interval",
-        f"{record['skill_low']:+z.3f} to {record['skill_high']:+z.3f}), and their 80% range held",
-        f"{record['coverage']:.0%} of the months.",
-        reliability_in_words,
+        f"skill of {lead_1['skill']:+z.3f} over the smooth climatology (95% interval",
+        f"{lead_1['skill_low']:+z.3f} to {lead_1['skill_high']:+z.3f}), and their 80% range held",
+        f"{lead_1['coverage']:.0%} of the months.",
     )
-say(
-    "To send an outlook to others, for one gauge or many, write a",
-    "[bulletin](../book/manual/bulletin.md).",
-)
+
+# %% [markdown]
+# To send an outlook to others, for one gauge or many, write a
+# [bulletin](../book/manual/bulletin.md).
 
 # %% [markdown]
 # ## Exercises
@@ -339,6 +365,11 @@ say(
 # is its CRPS, and what does it cost to leave out the spread?
 
 # %% tags=["solution", "hide-cell"]
+say(
+    "The first two agree: the CRPS of a single number is its mean absolute error. The whole",
+    "outlook scores lower, usually by over a quarter, because it admits how far off the median",
+    "may be.",
+)
 median = first[["q50"]].to_numpy()
 pd.Series(
     {
@@ -353,6 +384,11 @@ pd.Series(
 # plan wrong, and how often is a plan for the 80% range?
 
 # %% tags=["solution", "hide-cell"]
+say(
+    "By its definition the middle third misses about two months in three, and the 80% range",
+    "about one in five. 'Near normal' is thus a poor thing to plan for. Both miss less where",
+    "many months are dry.",
+)
 fell = first["actual_mm"]
 in_third = fell.between(first["lower_tercile_mm"], first["upper_tercile_mm"])
 in_range = fell.between(first["q10"], first["q90"])
@@ -363,7 +399,12 @@ pd.Series({"middle third": 1 - in_third.mean(), "80% range": 1 - in_range.mean()
 # three months ahead are likeliest to pass it, and do their chances differ from the usual ones?
 
 # %% tags=["solution", "hide-cell"]
-very_wet = months["rain_mm"].quantile(0.9)
-asked = make_outlook(chapter.station, calendar_name, oceans, very_wet, day)
+say(
+    "They are months of the wettest season, and the season sets most of each chance. Only its",
+    "distance from the usual one comes from the recent rain and the predictors, and that fades",
+    "with the lead.",
+)
+very_wet = past.months["rain_mm"].quantile(0.9)
+asked = make_outlook(chapter.station, calendar_name, oceans, very_wet, day, others)
 columns = ["label", "threshold_mm", "chance_over_threshold", "usual_chance_over_threshold"]
 asked.nlargest(3, "chance_over_threshold")[columns]

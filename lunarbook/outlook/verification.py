@@ -13,7 +13,7 @@ from lunarbook.forecasting.fold import QUANTILE_COLUMNS
 from lunarbook.forecasting.scores import skill_interval
 from lunarbook.outlook.evidence import Evidence, gather
 from lunarbook.outlook.model import issue
-from lunarbook.outlook.normals import normals
+from lunarbook.outlook.normals import MIN_NORMAL_YEARS, normals
 from lunarbook.rain.calendars import DAY, DEKADS, calendar_months, days_in, midpoints
 from lunarbook.rain.climate import QUANTILES, TINY, Rain
 from lunarbook.rain.months import MIN_COVERAGE, to_months
@@ -211,11 +211,15 @@ def past_outlooks(
 
 
 def _with_normals(past: PastOutlooks) -> PastOutlooks:
-    """The day's outlook gets the gauge's own normals where it can, and the rest the fitted ones."""
+    """The fitted normals; but for the day's outlook, the gauge's own where it has many years.
+
+    With fewer, one wet July would set what is called normal in the next.
+    """
     rows = past.rows.assign(normal_mm=past.usual.mean(), normal_period=FITTED)
     known = rows["normal_mm"].notna()
     if past.issued is not None:
-        rows.update(normals(past.record, rows[past.latest])[known[past.latest]])
+        own = normals(past.record, rows[past.latest])
+        rows.update(own[known[past.latest] & (own["normal_years"] >= MIN_NORMAL_YEARS)])
     return replace(past, rows=rows.assign(normal_period=rows["normal_period"].where(known)))
 
 

@@ -69,21 +69,23 @@ def _dates(cells: pd.DataFrame) -> pd.DataFrame:
     if cells.empty or cells[names].isna().any(axis=None):
         raise LunarbookError(f"Every row needs its {' and '.join(names)}.")
 
-    def days(texts: pd.Series) -> pd.Series:
-        found = read_days(texts.tolist()) if len(texts) else pd.DatetimeIndex([])
-        return pd.Series(found, texts.index).reindex(cells.index)
-
     first = cells["start"] if "end" in names else cells[names].agg("-".join, axis=1)
     last = cells["end"] if "end" in names else first
-    is_month = ~last.str.match(NAMES_A_DAY)
-    end = days(last).mask(is_month, days(last) + pd.offsets.MonthEnd(0))
-    issued = cells.get("issued", first[:0]).dropna()
-    if len(vague := issued[~issued.str.match(NAMES_A_DAY)]):
-        raise LunarbookError(
-            f"{vague.iloc[0]!r}, under issued, is no day. Write it like 2022-09-08."
-        )
-    dates = pd.DataFrame({"text": first, "start": days(first), "issued": days(issued)})
-    dates["end"] = end.where(is_month | ("end" in names))
+    written = cells.reindex(columns=["issued"]).astype("str").assign(start=first, end=last)
+    has_day = written.apply(lambda texts: texts.str.match(NAMES_A_DAY))
+    if len(vague := written["issued"][~has_day["issued"]].dropna()):
+        raise LunarbookError(f"{vague.iloc[0]!r}, under issued, is no day. Write it in full.")
+
+    days: dict[str, pd.Timestamp] = {}
+    for alike in (
+        has_day,
+        ~has_day,
+    ):  # together, so that one column's 31/12 settles another's 01/10
+        if texts := written[alike].stack().dropna().unique().tolist():
+            days |= zip(texts, read_days(texts), strict=True)
+    dates = written.map(days.get).astype("M8[us]").assign(text=first)
+    month_end = dates["end"] + pd.offsets.MonthEnd(0)
+    dates["end"] = month_end.mask(has_day["end"], dates["end"] if "end" in names else pd.NaT)
     length = (dates["end"] - dates["start"]).dt.days + 1
     if len(bad := first[(length < 1) | (length > LONGEST_YEAR)]):
         raise LunarbookError(f"The period from {bad.iloc[0]} must last from a day to a year.")

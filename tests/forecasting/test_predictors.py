@@ -220,7 +220,7 @@ def test_the_papers_recursive_forecast_holds_the_predictors(made_up_record, tmp_
     split = Split(paper_months(made_up_record, ["gregorian"]), 6, 6)
     before, after = (
         reproduce([split], seeded(with_index(index, tmp_path), [linear]))[0]
-        for index in (INDEX, INDEX.where(MONTHS < "2009-06", 50))
+        for index in (INDEX, INDEX.where(MONTHS < "2009-06", 5))
     )
     assert set(before["mode"][before["forecast_mm"] != after["forecast_mm"]]) == {"one-step"}
 

@@ -8,6 +8,7 @@ from lunarbook import rain_outlook
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
 from lunarbook.outlook import day_in_book, make_outlook, outlook_text, verify
+from lunarbook.outlook.normals import normals
 from lunarbook.outlook.text import has_skill, leaning, percent
 from lunarbook.rain.climate import QUANTILES
 from lunarbook.rain.predictors import Predictors
@@ -138,11 +139,14 @@ def test_the_normal_is_the_mean_of_1991_to_2020_where_the_record_covers_it(made_
     assert "the years that it has in 1981-2021" in words(outlook)
 
 
-def test_a_month_with_under_eight_years_gets_the_fitted_normal(made_up_rain):
+def test_ten_years_give_a_mean_to_class_a_month_by_but_a_fitted_outlook(made_up_rain):
     rain = made_up_rain(years=10)
-    outlook = issue(rain.mask((rain.index.month == 3) & (rain.index.year < 1993)), "2000-01-01")
-    assert outlook["normal_period"][1:3].tolist() == ["1990-1999", "fitted"]
-    assert "For March 2000, which have too few years" in words(outlook)
+    rain = rain.mask((rain.index.month == 3) & (rain.index.year < 1993))
+    outlook = issue(rain, "2000-01-01")
+    assert set(outlook["normal_period"]) == {"fitted"}
+    february, march = normals(daily_record(rain), outlook[1:3]).itertuples(index=False)
+    assert february == (pytest.approx(rain[rain.index.month == 2].sum() / 10), "1990-1999", 10)
+    assert np.isnan(march.normal_mm)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lunarbook import rain_outlook
 from lunarbook.outlook import verify
 
 
@@ -30,7 +31,22 @@ def test_the_stored_scores_keep_the_outlooks_promises(script):
     assert leads.loc["outlook", "coverage"].between(0.77, 0.83).all()
     assert stored("periods")["coverage"].between(0.77, 0.83).all()
     trials = stored("trials")
-    assert list(trials.index[trials["low"] > 0]) == ["planted"]
+    assert list(trials.index[trials["low"] > 0]) == ["planted-0.5", "planted-0.2"]
+    assert trials.loc["planted-0.5", "gain"] > 0.134 / 2
+    assert trials.loc["noise", "gain"] > -0.01
+    assert stored("boldness").query("views == 4").loc["indonesia-held-out", "slope"] < 1.25
+
+
+def test_the_manuals_recipe_gives_a_forecast_that_the_outlook_takes(script, real_data, tmp_path):
+    table = script("outlook_trials").recipe()(real_data / "guidance", -6.16, 106.84)
+    assert table["issued"].dt.year.tolist() == [*range(1982, 2020), 2021]
+    assert f"{table['start'][0]:%F} {table['end'][0]:%F}" == "1982-10-01 1982-12-31"
+    by_year = table.set_index(table["start"].dt.year)["nmme"]
+    assert by_year[[1997, 2015, 2019]].max() < by_year[[1998, 2010]].min()  # droughts; La Niñas
+    table.to_csv(file := tmp_path / "guidance.csv", index=False)
+    outlook = rain_outlook("jakarta", indices="none", predictors=file, issued="2021-09-15")
+    used = outlook.loc[outlook["predictors_used"], "label"]
+    assert used.tolist() == ["October 2021", "November 2021", "December 2021"]
 
 
 @pytest.mark.slow
