@@ -39,7 +39,7 @@ def nothing_found(name: str, sheet: Sheet, options: ReadOptions, notes: Notes) -
     return f"Found no rows with a date and a rain column in {name}. {_layout_fix(rows, options)}"
 
 
-def numbered_columns(header: list[str], example: list[str]) -> str:
+def _numbered_columns(header: list[str], example: list[str]) -> str:
     """A sentence, and then a line for each column."""
     pairs = list(zip_longest(header, example, fillvalue=""))
     lines = [f"{at:6}  {name[:40]!r:24} {cell[:40]!r}" for at, (name, cell) in enumerate(pairs, 1)]
@@ -48,12 +48,12 @@ def numbered_columns(header: list[str], example: list[str]) -> str:
 
 
 def _station_fix(sheet: Sheet, options: ReadOptions) -> str:
-    """Where the gauge is named in a column that was not known for one of stations."""
-    wanted, rows = key(options.gauge or ""), sheet.rows
-    columns = (at for row in rows for at, cell in enumerate(row) if key(cell) == wanted)
-    if (at := next(columns, None)) is None:
-        return ""
-    return f"Column {at + 1} names it. Set {option('station_column')} to {at + 1}."
+    """Where readings name the gauge, in a column that was not known for one of stations."""
+    for row in [] if options.station_column else sheet.rows:
+        columns = [at for at, cell in enumerate(row, 1) if key(cell) == key(options.gauge or "")]
+        if columns and any(map(is_number, row)):
+            return f"Column {columns[0]} names it. Set {option('station_column')} to {columns[0]}."
+    return ""
 
 
 def _layout_fix(rows: Rows, options: ReadOptions) -> str:
@@ -64,22 +64,18 @@ def _layout_fix(rows: Rows, options: ReadOptions) -> str:
     first = dated[0] if dated else fullest + 1
     above, example = rows[:first], rows[min(first, len(rows) - 1)]
     header = max(reversed(above), key=lambda row: sum(map(bool, row)), default=[])
-    shown = numbered_columns(header, example)
+    shown = _numbered_columns(header, example)
     years = [int(year) for row in rows for year in re.findall(WHOLE, " ".join(row))]
     foreign = sum(year in PERSIAN_OR_HIJRI_YEARS for year in years)
     if not dated and foreign > max(1, len(years) / 2):
         return shown + NOT_GREGORIAN
     if dated and _is_list(above, example) and (fix := _column_fix(header, options)):
         return shown + fix
-    months = [at for at, own in across(header).items() if "month" in own]
-    if (
-        months
-        and any(cell[:1].isalpha() for cell in example[: months[0]])
-        and not options.station_column
-    ):
+    side = example[: min(across(header), default=0)]
+    if any(cell[:1].isalpha() for cell in side) and not options.station_column:
         shown += f"If a column names stations, set {option('station_column')} to its number. "
-    is_filled = [any(column) for column in zip_longest(*rows, fillvalue="")]
-    if re.search("110+11", "".join(str(int(filled)) for filled in is_filled)) and not options.cells:
+    outline = "".join("x" if any(column) else " " for column in zip_longest(*rows))
+    if re.search("xx +xx", outline) and not options.cells:
         shown += f"If tables stand side by side, set {option('cells')} to the range of one. "
     return shown + TWO_COLUMNS
 
@@ -90,9 +86,10 @@ def _column_fix(header: list[str], options: ReadOptions) -> str:
         if not (named(given, keys) or all(named(part, keys) for part in given.split(","))):
             return f"No column is called {given!r}. Give one of these names or numbers."
     fixes = []
-    if not options.date_column and (not time_columns(keys, options) or recognise(keys)[1]):
+    has_rain = options.rain_column or recognise(keys)[1]
+    if not options.date_column and (has_rain or not time_columns(keys, options)):
         fixes.append(f"{option('date_column')} to the date's column, or to YEAR,MONTH,DAY")
-    if not options.rain_column and not recognise(keys)[1]:
+    if not has_rain:
         fixes.append(f"{option('rain_column')} to the column that holds all the rain")
     return f"By name or number, set {', and '.join(fixes)}." if fixes else ""
 

@@ -148,6 +148,16 @@ def _is_header(row: list[str], options: ReadOptions) -> bool:
     return bool((rain and times - set(rain)) or (other_table and names[1:]) or across(row))
 
 
+def chosen_column(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """The chosen gauge's own sheet, if it heads a column. Any other sheet stays as it is."""
+    top = chain.from_iterable(sheet.rows[:MAX_TITLE_ROWS])
+    if options.gauge and label(options.gauge) in map(label, top):
+        for name, own_sheet in gauge_sheets(sheet, options).items():
+            if label(name) == label(options.gauge):
+                return own_sheet()
+    return sheet
+
+
 def gauge_sheets(sheet: Sheet, options: ReadOptions) -> dict[str, Callable[[], Sheet]]:
     """If a sheet has dates and then a column for each gauge, what makes each gauge's own sheet."""
     block = None if options.rain_column or sheet.separator == " " else _under_names(sheet)
@@ -156,7 +166,9 @@ def gauge_sheets(sheet: Sheet, options: ReadOptions) -> dict[str, Callable[[], S
     names = [name.strip() for name in block.header]
     source, rain = recognise([key(name) for name in names])
     are_periods = [period_number(name) for name in names[len(side) :][:4]] == [1, 2, 3]
-    if len(rain) == 1 or source.rain or across(names) or counts_time(names) or are_periods:
+    is_chosen = options.gauge and label(options.gauge) in map(label, names)
+    is_one_station = (len(rain) == 1 or source.rain) and not is_chosen
+    if is_one_station or across(names) or counts_time(names) or are_periods:
         return {}
     written = (cell for at, name in enumerate(side) if name for cell in block.sample(at))
     is_daily = {13, 17, 23} <= {numbers_in(cell).day or whole_number(cell) for cell in written}
@@ -173,17 +185,21 @@ def gauge_sheets(sheet: Sheet, options: ReadOptions) -> dict[str, Callable[[], S
 
 
 def _under_names(sheet: Sheet) -> Block | None:
-    """The rows from the first dated one, under the last row of names that all differ."""
-    header: list[str] = []
+    """The rows from the first dated one, under the row that best names their columns."""
+    headers: Rows = []
     for at, row in enumerate(sheet.rows[:MAX_TITLE_ROWS]):
+        if headers and is_dated(row[:4]):
+            return Block(sheet, max(headers, key=_fitness), sheet.rows[at:], at + 1, [])
         names = [cell.strip() for cell in row[1:] if cell.strip()]
-        if header and is_dated(row[:4]):
-            return Block(sheet, header, sheet.rows[at:], at + 1, [])
-        # Below the names, a row may give each gauge's number, place or height.
-        is_detail = len(names) <= sum(map(bool, header)) and all(map(is_number, names))
-        if len(set(names)) == len(names) > 1 and not is_detail:
-            header = row
+        if len(set(names)) == len(names) > 1:
+            headers.append(row)
     return None
+
+
+def _fitness(header: list[str]) -> tuple[int, bool, bool]:
+    """Other rows may give each gauge's district, number or height."""
+    names = [cell for cell in header[1:] if cell.strip()]
+    return len(names), bool(ANY_TIME.fullmatch(key(header[0]))), not all(map(is_number, names))
 
 
 def _date_names(block: Block, options: ReadOptions) -> list[str]:
@@ -206,7 +222,8 @@ def _gauge_sheet(block: Block, side: list[str], at: int) -> Sheet:
         details |= {role: row[at] for role in roles if role in ("lat", "lon")}
         unit = unit or stated_unit(row[at])
     header = [*side, f"rain ({unit})" if unit else "rain", *details]
-    title = [[" ".join(row)] if sum(map(bool, row)) < 3 else [] for row in above[:-1]]
+    full = max(3, sum(map(bool, block.header)) - 1)  # such a row speaks of other gauges too
+    title = [[" ".join(row)] if sum(map(bool, row)) < full else [] for row in above[:-1]]
     width, more = len(block.header), list(details.values())
     padded = (row + [""] * (width - len(row)) for row in block.rows)
     rows = [[*row[: len(side)], row[at], *more, *row[width:]] for row in padded]

@@ -24,7 +24,7 @@ from lunarbook.reading.dated_rows import is_named_for, to_readings
 from lunarbook.reading.dates import LAST_YEAR
 from lunarbook.reading.fetching import address_of, fetch
 from lunarbook.reading.joining import one_gauge, to_record, within_span
-from lunarbook.reading.layouts import MAX_TITLE_ROWS, gauge_sheets, may_hold_days, tables
+from lunarbook.reading.layouts import chosen_column, may_hold_days, tables
 from lunarbook.reading.lists import MOST_PERIODS, from_series
 from lunarbook.reading.names import YEAR, key, label, named, stated_unit
 from lunarbook.reading.netcdf import read_netcdf
@@ -169,12 +169,7 @@ class _Reader:
             return
         if not self.found and len(sheet.rows) > len(self.largest.rows):
             self.largest = sheet
-        if gauge := self.options.gauge:
-            top = {label(cell) for row in sheet.rows[:MAX_TITLE_ROWS] for cell in row}
-            columns = gauge_sheets(sheet, self.options) if label(gauge) in top else {}
-            sheet = next(
-                (own() for name, own in columns.items() if label(name) == label(gauge)), sheet
-            )
+        sheet = chosen_column(sheet, self.options)
         is_read = False
         for part in tables(sheet, self.options, self.notes):
             if isinstance(part, Table):
@@ -227,12 +222,17 @@ class _Reader:
         try:
             return _joined(self.found, name, self.options, deepcopy(self.notes))
         except LunarbookError as error:
-            daily_years = set().union(*self.daily_years.values())
-            rest = [own for own in self.found if not _is_summary(own, daily_years)]
+            rest = [readings for readings in self.found if not self._is_summary(readings)]
             if len(rest) == len(self.found):
                 raise
             self.notes.say(f"Summaries of years that have daily readings are left out. {error}")
             return _joined(rest, name, self.options, self.notes)
+
+    def _is_summary(self, readings: Readings) -> bool:
+        """Whether they are totals, for years whose days are in the same file."""
+        rows = readings.rows
+        file = rows["place"].iloc[0].partition(", sheet ")[0]
+        return (rows["end"] > rows["start"]).all() and _years(readings) <= self.daily_years[file]
 
     def _check_unread(self, name: str) -> None:
         """Say what gave no readings, and stop if that is everything."""
@@ -284,11 +284,6 @@ def _joined(found: list[Readings], name: str, options: ReadOptions, notes: Notes
 
 def _years(readings: Readings) -> set[int]:
     return set(readings.rows["start"].dt.year.unique())
-
-
-def _is_summary(readings: Readings, daily_years: set[int]) -> bool:
-    is_totals = (readings.rows["end"] > readings.rows["start"]).all()
-    return bool(is_totals) and _years(readings) <= daily_years
 
 
 def _mentions(sheet: Sheet, gauge: str) -> bool:
