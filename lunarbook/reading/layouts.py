@@ -29,6 +29,7 @@ from lunarbook.reading.sources import recognise
 from lunarbook.reading.tables import Block, Notes, Sheet, Table, each
 
 MAX_TITLE_ROWS = 100
+DAY_COUNT = r"[1-5]\d{4}"  # as a spreadsheet keeps a date
 Rows = list[list[str]]
 ANY_TIME = re.compile("|".join([*TIME_NAMES.values(), *MONTHS]))
 
@@ -50,9 +51,11 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table |
     by_number = re.fullmatch(r" *(\d+)[\d, ]*;\d+", f"{options.date_column};{options.rain_column}")
     if by_number:
         first = _first_dated(rows, int(by_number[1]) - 1)
-        if not first or len(rows[first - 1]) != len(rows[first]):  # such columns need no header
-            rows, first, first_row = [*rows[:first], [], *rows[first:]], first + 1, 1
-        heads = [first - 1]
+        # Such columns need no header. If they have one, a row of units may stand under it.
+        fitting = [at for at in range(first)[-2:] if len(rows[at]) == len(rows[first])]
+        heads = [max(fitting, key=lambda at: sum(map(bool, rows[at])), default=first)]
+        if not fitting:
+            rows, first_row = [*rows[:first], [], *rows[first:]], 1
     else:
         heads = _headers(rows, options)
     yield Unread(Block(sheet, [], rows[: heads[0]] if heads else rows, 1, []))
@@ -188,7 +191,7 @@ def _under_names(sheet: Sheet) -> Block | None:
     """The rows from the first dated one, under the row that best names their columns."""
     headers: Rows = []
     for at, row in enumerate(sheet.rows[:MAX_TITLE_ROWS]):
-        if headers and is_dated(row[:4]):
+        if headers and (is_dated(row[:4]) or re.fullmatch(DAY_COUNT, "".join(row[:1]))):
             return Block(sheet, max(headers, key=_fitness), sheet.rows[at:], at + 1, [])
         names = [cell.strip() for cell in row[1:] if cell.strip()]
         if len(set(names)) == len(names) > 1:

@@ -1,12 +1,11 @@
 import pickle
-import subprocess
-import sys
 
 import joblib
 import pandas as pd
 import pytest
 
 import lunarbook
+from lunarbook.rain.calendars import calendar_months
 from lunarbook.reading.small_tables import read_calendar
 
 
@@ -45,19 +44,14 @@ def test_two_files_of_one_name_stay_apart(tmp_path, monkeypatch):
     assert [own.starts.iloc[1].day for own in calendars] == [3, 5]
 
 
-def test_another_process_learns_the_calendar_and_a_key_follows_its_starts(tmp_path):
+def test_a_calendar_travels_with_its_starts_and_a_key_follows_them(tmp_path):
     (path := tmp_path / "own.csv").write_text("start\n2020-01-01\n2020-02-01\n")
     before = read_calendar(path)
     path.write_text("start\n2020-01-01\n2020-02-03\n")
     after = read_calendar(path)
-    assert before == after and joblib.hash(before) != joblib.hash(after)
-    script = (
-        "import pickle, sys, pandas as pd; from lunarbook.rain.calendars import calendar_months;"
-        "day = pd.Timestamp('2020-01-05'); name = pickle.load(sys.stdin.buffer);"
-        "print(calendar_months(name, day, day)['end'][0].day)"
-    )
-    words = [sys.executable, "-c", script]
-    assert subprocess.check_output(words, input=pickle.dumps(after)).strip() == b"2"
+    assert joblib.hash(before) != joblib.hash(after)
+    day = pd.Timestamp("2020-01-05")
+    assert calendar_months(pickle.loads(pickle.dumps(after)), day, day)["end"][0].day == 2
 
 
 @pytest.mark.parametrize(

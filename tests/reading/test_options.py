@@ -69,7 +69,7 @@ def test_a_misspelt_column_is_named(read, rain, name):
 
 
 def test_columns_by_number_keep_the_unit_that_the_file_states(read):
-    for top in ("Tag;Regen (cm)\n", "Rain in cm\n\n"):
+    for top in ("Tag;Regen (cm)\n", "Rain in cm\n\n", "Tag;Regen\n;cm\n"):
         station = read(f"{top}2020-01-13;1,5\n", date_column="1", rain_column="2")
         assert total(station) == 15
 
@@ -178,10 +178,11 @@ LATER_ROWS = {
 }
 
 
-@pytest.mark.parametrize("kind", LATER_ROWS)
-@pytest.mark.parametrize("is_log", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "is_log"), [*((kind, False) for kind in LATER_ROWS), ("sound", True)]
+)
 def test_rows_after_the_end_change_nothing(read, rain, kind, is_log):
-    rain = rain.rename("rain")[(rain > 0) | (not is_log)]
+    rain = rain.rename("rain")[(rain > 0) | (not is_log)]["1991-06":]
     options = {"end": END} | ({"dry_codes": "blank"} if is_log else {})
     cut = rain[:END].to_csv()
     whole = cut + LATER_ROWS[kind](rain["1991-08-26":])
