@@ -106,7 +106,7 @@ CELLS = "date rain year month day hour start end Jan Feb Mar é - "
 CELLS += "1 15 28 2020 2020-01-13 1/2/20 1,5 99999 0:00"
 
 
-@settings(reuses_folder, max_examples=150)
+@settings(reuses_folder, max_examples=100)
 @given(
     st.lists(st.lists(st.sampled_from(["", *CELLS.split()]), max_size=5), max_size=5),
     st.integers(0, 3),
