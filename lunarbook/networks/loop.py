@@ -121,7 +121,7 @@ def _traced_restart(model: keras.Model, used: Sequence[tf.Variable]) -> Callable
         for variable, value in (*zip(own, values, strict=True), *fresh):
             variable.assign(value, read_value=False)
 
-    return restart
+    return restart.get_concrete_function(*(tf.TensorSpec(one.shape, one.dtype) for one in own))
 
 
 def _descend(model: keras.Model, count: tf.Tensor, *batches: tf.Tensor) -> tf.Tensor:
