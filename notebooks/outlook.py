@@ -112,7 +112,7 @@ tabulate(
 # [tercile](../book/glossary.md#terciles), so each usually has a third. Where a third of the months
 # or more are dry, there is no lowest third, and only the chance of any rain is given. The shares of
 # normal and the amounts are the classes of [BMKG](../book/glossary.md#bmkg), Indonesia's weather
-# service.
+# service. Read a chance under 5% or over 95% only as small or large: the tails are not verified.
 
 # %% tags=["hide-input"]
 classes = {

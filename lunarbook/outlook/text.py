@@ -210,9 +210,8 @@ def leaning(rows: pd.DataFrame, dry: str = "below_normal", wet: str = "above_nor
 
 def has_skill(rows: pd.DataFrame) -> pd.Series:
     """Whether past outlooks were clearly and usefully better than climatology."""
-    return (rows["skill_low"] > 0) & (
-        rows["skill"].map(lambda each: round(each, 2)) >= USEFUL_SKILL
-    )
+    printed = rows[["skill", "skill_low"]].map(lambda skill: round(skill, 2))
+    return (printed["skill_low"] > 0) & (printed["skill"] >= USEFUL_SKILL)
 
 
 def periods(outlook: pd.DataFrame) -> pd.DataFrame:

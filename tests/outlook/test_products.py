@@ -190,7 +190,7 @@ def test_the_same_printed_numbers_get_the_same_verdict():
         rows[[f"chance_{name}", f"usual_chance_{name}"]] = 0.3
     printed = [rows[name].map(percent) for name in rows.columns[:2]]
     assert set(leaning(rows).isna().groupby(printed).mean()) == {0, 1}
-    skills = pd.DataFrame({"skill": [0.0149, 0.0151, 0.0249], "skill_low": 0.001})
+    skills = pd.DataFrame({"skill": [0.0149, 0.0151, 0.0249], "skill_low": 0.01})
     assert has_skill(skills).tolist() == [False, True, True]
 
 
