@@ -1,210 +1,178 @@
-"""What a record's missing days are, judged by the readings around its earlier gaps.
+"""What a record's days without a reading are. Each code, such as 9999, is judged apart.
 
-A gap of `unknown` days is left as it is, for its month to be prorated. The other kinds add
-little or nothing to their month: their days were `dry`, had `small` amounts, or were `carried`
-to the next reading. The manual's page on quality measures how well this works.
+1. A day is lost, and its month prorated, unless there is evidence of a habit that hides no rain.
+2. Evidence counts only for the years that show it, and never for earlier ones.
+3. Where a doubt could move the totals, the user is asked.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.quality.neighbours import least_written, neighbour_odds, wet_day_odds
-from lunarbook.quality.zeros import EDGE_DAYS
-from lunarbook.rain.calendars import DAY, day_numbers
-from lunarbook.rain.records import as_record, opening_end
+from lunarbook.quality import evidence
+from lunarbook.quality.checks import EDGE_DAYS, OUTAGE_DAYS, outages, until_today
+from lunarbook.quality.evidence import SHORT_DAYS, Gaps
+from lunarbook.rain.calendars import DAY, YEAR_DAYS
+from lunarbook.rain.months import MIN_COVERAGE
+from lunarbook.rain.records import as_record, daily_record, opening_end, span_years
 
-SURE = np.log(50)  # the log-odds at which evidence counts
-LEANING = 1.0  # and at which it leans one way
-FEW, SEVERAL, MANY = 12, 96, 1000  # how many of the latest gaps a rule looks at
-MIN_GAPS = 5
-SHORT_DAYS = 4  # a longer gap is an outage, unless dry days are left out
-EVIDENCE_DAYS = 7  # a longer gap says nothing of the habit
-MAX_DAYS = 366
-WEEKLY_SHARE = 0.6
-OFTEN_DAYS = 70  # from one gap to the next
-CARRIED_RISE = 0.62  # how often a carried reading is larger than the one before its gap
-MAX_LEAST_MM = 5.5  # a list that starts higher is one of storms
-MIN_GAPS_TO_ASK = 100
-AT_STAKE, ARID = 0.03, 0.08  # shares of all days: those unjudged, and those with rain
-MIN_LOG_GAPS, LOG_GAPS_A_DAY = 24, 0.012
-MISFIT = 0.16  # log-odds a gap; the lightest readings are a rough guide to lighter ones
+# How many of a gap's first days each habit explains. Its length is not known in advance.
+LONGEST = {"log": 366, "dry": 2 * SHORT_DAYS, "day off": SHORT_DAYS, "carried": SHORT_DAYS}
+DRY = "Days with no reading, taken as dry on the record's evidence"
+CARRIED = "Days with no reading, whose rain is taken to be in the next reading"
+NOTES = {"log": DRY, "dry": DRY, "day off": CARRIED, "carried": CARRIED}
+LEANING, SURE, CERTAIN = np.log([1.5, 50, 2000])
+HALF_LIFE_DAYS = 5 * YEAR_DAYS
+# A question needs this many gaps in ten years, and one of these shares of them.
+MIN_GAPS = 24
+MAX_RAIN_IN_DOUBT, MAX_DAYS_IN_DOUBT, MAX_DAYS_LOST = 0.05, 0.08, 0.2
+MIN_YEARS = 2.5  # to show which months may be dry
+YEARS_AN_OUTAGE = 2  # more of them are likely droughts
+ARID = 0.08  # with a smaller share of wet days, neighbours show nothing
 
 
-@dataclass
-class Gaps:
-    """The gaps of a record. Each array holds a value for each gap."""
+def with_gaps_judged(
+    record: pd.DataFrame, declared: Collection[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The record with a row for each day that is taken to add no rain, and notes on them.
 
-    first_day: pd.Timestamp
-    rain: np.ndarray  # on every day of the record; NaN without a reading of its own
-    opening: int  # days that are judged together
-    start: np.ndarray  # in days since the first
-    stop: np.ndarray
+    A row with no amount has a `code`, and a day with no row is a `blank`. Days whose code is
+    empty, or among the `declared`, are lost.
+    """
+    judged = as_record(record).dropna(subset="rain_mm", ignore_index=True)
+    counts, in_doubt = Counter[str](), {}
+    for code, gaps in _gaps_by_code(record, declared):
+        clues = {
+            "log": evidence.no_zeros(gaps),
+            "dry": evidence.dry_neighbours(gaps),
+            "day off": evidence.large_next_reading(gaps, weekly=True),
+            "carried": evidence.large_next_reading(gaps, weekly=False),
+        }
+        sure = _weighed(gaps, clues, _known_then) > SURE
+        habit = sure.idxmax(axis=1)
+        days = np.minimum(gaps.days, habit.map(LONGEST) * sure.any(axis=1)).to_numpy()
+        counts.update(habit.map(NOTES).repeat(days))
+        dates = gaps.rain.index[gaps.first_days(days)]
+        if code == "blank":
+            dates = dates.union(_beyond_the_ends(gaps, sure["log"].to_numpy()))
+        judged = _with_dry_days(judged, dates)
+        hindsight = _weighed(gaps, clues, _in_hindsight).max(axis=1).to_numpy()
+        if _is_in_doubt(gaps, days, hindsight) or _has_open_droughts(judged, days.max()):
+            in_doubt[code] = gaps.days.sum()
+    if in_doubt:
+        raise _question(in_doubt)
+    return judged, [f"{note}: {days:,}." for note, days in counts.items()]
 
-    @classmethod
-    def of(cls, record: pd.DataFrame) -> "Gaps":
-        """A row with no amount is part of a gap, and shows how far the list of days reaches."""
-        first_day, amounts = record["start"].iloc[0], record["rain_mm"].to_numpy()
-        start, end = day_numbers(record["start"]), day_numbers(record["end"])
-        start, end = start - start[0], end - start[0]
-        rain = np.full(end[-1] + 1, np.nan)
-        rain[start[start == end]] = amounts[start == end]
-        read = np.isfinite(amounts)
-        after_reading, next_reading = np.r_[0, end[read] + 1], np.r_[start[read], len(rain)]
-        apart = after_reading < next_reading
-        opening = min((opening_end(record) - first_day).days + 1, len(rain))
-        return cls(first_day, rain, opening, after_reading[apart], next_reading[apart])
 
-    def __post_init__(self) -> None:
-        self.days = self.stop - self.start
-        self.before, self.after = self.on(self.start - 1), self.on(self.stop)
-        self.amid_weather = np.abs(self.after - self.before) > 0  # equal readings say nothing
-        self.zeros_before = np.diff(
-            np.flatnonzero(self.rain == 0).searchsorted(self.start), prepend=0
-        )
-        self.known_by = self.start.clip(min=self.opening)
-        self.least_by_day = least_written(self.rain, self.opening)
-        self.least = self.least_by_day[self.start]
+def _question(days_by_code: dict[str, int]) -> LunarbookError:
+    counts = ", ".join(f"{code} on {days:,}" for code, days in days_by_code.items())
+    codes = ",".join(days_by_code)
+    absent = "; a day with no row counts as blank" if "blank" in days_by_code else ""
+    return LunarbookError(
+        f"The record does not settle why some days have no reading ({counts} days{absent}). If "
+        "they were dry or nearly so, or their rain is in the next reading, set dry_codes "
+        f"(--dry-codes) to {codes}. If they are lost, set missing_codes (--missing-codes) to "
+        f"{codes}. If that differs between years, write 0 on the dry days."
+    )
 
-    def on(self, days: np.ndarray) -> np.ndarray:
-        """The readings of some days, which may lie just outside the record."""
-        return np.pad(self.rain, 2, constant_values=np.nan)[days + 2]
 
-    def latest(self, values: np.ndarray, count: int) -> np.ndarray:
-        """The sum over the `count` gaps before each one; in the opening years, around it."""
-        gap = np.arange(len(values))
-        around = np.maximum(gap + count // 2, count).clip(max=self.stop.searchsorted(self.opening))
-        last = np.maximum(gap, around)
-        totals = np.r_[0, np.cumsum(values)]
-        return totals[last] - totals[(last - count).clip(min=0)]
+def _with_dry_days(record: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame:
+    days = daily_record(pd.Series(0.0, dates)).assign(days_observed=0, days_inferred=1)
+    return pd.concat([record, until_today(days)]).sort_values("start", ignore_index=True)
 
-    @cached_property
-    def weekly(self) -> np.ndarray:
-        """Whether most gaps come a week after another."""
-        repeats = np.isin(self.start - 7, self.start)
-        return self.latest(repeats, FEW) > WEEKLY_SHARE * self.latest(self.days > 0, FEW)
 
-    @cached_property
-    def zeros(self) -> np.ndarray:
-        """How many zeros were written between the latest gaps, and since."""
-        return self.latest(self.zeros_before, FEW) + self.zeros_before
+def _gaps_by_code(record: pd.DataFrame, declared: Collection[str]) -> Iterator[tuple[str, Gaps]]:
+    dates = pd.date_range(record["start"].iloc[0], record["end"].iloc[-1], unit="us")
+    rain = record[record["start"] == record["end"]].set_index("start")["rain_mm"].reindex(dates)
+    opening = int(dates.searchsorted(opening_end(record), "right"))
+    codes = pd.Series(record.get("code", "blank"), record.index).where(record["rain_mm"].isna())
+    row = record["start"].searchsorted(dates, "right") - 1  # the last that began by each day
+    no_row = dates > record["end"].to_numpy()[row]
+    for code in sorted({"blank", *codes.dropna()} - {"", *declared}):
+        in_gap = np.where(no_row, code == "blank", (codes == code).to_numpy()[row])
+        start, stop = np.flatnonzero(np.diff(in_gap, prepend=False, append=False)).reshape(-1, 2).T
+        if len(start):
+            yield code, Gaps(rain, opening, start, stop - start)
 
-    @cached_property
-    def wet_days_only(self) -> np.ndarray:
-        """Whether gaps stand where other records have zeros."""
-        return (self.zeros == 0) & (self.latest(self.amid_weather, FEW) >= MIN_GAPS) & ~self.weekly
 
-    @cached_property
-    def odds(self) -> dict[str, np.ndarray]:
-        """The log-odds that each gap gives to each kind of day, against a day picked at random."""
-        odds = neighbour_odds(self.rain, self.least_by_day, self.start, self.stop, self.known_by)
-        others = np.array([self.on(self.start - 2), self.before, self.on(self.stop + 1)])
-        # The three comparisons share one reading, so each counts for half.
-        rises, falls = (self.after > others).sum(axis=0) / 2, (self.after < others).sum(axis=0) / 2
-        odds["carried"] = np.log(2 * CARRIED_RISE) * rises + np.log(2 - 2 * CARRIED_RISE) * falls
-        counts = (self.days <= EVIDENCE_DAYS) & ~self.wet_days_only
-        return {kind: values * counts for kind, values in odds.items()}
+def _tally(clues: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """The running sum of evidence. It fades and has bounds, so it follows a change of habit."""
+    fading = 0.5 ** (np.abs(np.diff(days, prepend=days[:1])) / HALF_LIFE_DAYS)
+    totals = [0.0]
+    for kept, clue in zip(fading.tolist(), clues.tolist(), strict=True):
+        totals.append(max(-CERTAIN, min(kept * totals[-1] + clue, CERTAIN)))
+    return np.array(totals[1:])
 
-    @cached_property
-    def often(self) -> np.ndarray:
-        """Whether gaps come often enough to be a habit of the observer."""
-        since_last = np.diff(self.start, prepend=self.start[:1])
-        return self.latest(since_last, FEW) + since_last < FEW * OFTEN_DAYS
 
-    @cached_property
-    def kind(self) -> np.ndarray:
-        """The first kind whose rule each gap meets."""
-        odds = {kind: self.latest(values, MANY) for kind, values in self.odds.items()}
-        seen = self.latest(self.days > 0, MANY)
-        # Rain is seldom poured away on a day off, so there the burden of proof is reversed.
-        day_off = self.weekly & (odds["carried"] > -LEANING) & (odds["carried"] != 0)
-        # Where small amounts are never written, the gaps need only not speak against them.
-        not_against = odds["small"] > np.maximum(-MISFIT * seen, odds["dry"] - SURE)
-        unwritten = (self.least > 0) & not_against
-        likely_small = (odds["small"] > SURE) & (odds["small"] > odds["large"])
-        blank = np.zeros(len(self.rain), bool)
-        blank[self._first_days(self.days * (self.days <= EVIDENCE_DAYS))] = True
-        none_wet = wet_day_odds(self.rain, blank)[self.start] > SURE
-        rules = [
-            ("unknown", np.isnan(self.before) & (self.start > 0)),  # after a total of several days
-            ("unknown", self.least > MAX_LEAST_MM),
-            ("dry", self.wet_days_only),
-            ("carried", day_off),
-            ("unknown", self.weekly | (seen < FEW)),
-            ("small", unwritten),
-            ("unknown", ~self.often),
-            ("carried", odds["carried"] > SURE),
-            ("dry", (odds["dry"] > SURE) & (odds["dry"] > odds["small"])),
-            ("small", likely_small | none_wet),
-        ]
-        return np.select([rule for _, rule in rules], [kind for kind, _ in rules], "unknown")
+def _in_hindsight(gaps: Gaps, clues: np.ndarray) -> np.ndarray:
+    """The evidence up to each of the first gaps, and that after it."""
+    days = gaps.start[: len(clues)]
+    backwards = _tally(clues[::-1], days[::-1])[::-1]
+    return _tally(clues, days) + np.r_[backwards, 0][1:]
 
-    @cached_property
-    def days_inferred(self) -> np.ndarray:
-        """How many of each gap's first days are inferred. Its length is not known in advance."""
-        # Where a share q of the dry days is blank, 99% of gaps end within log(0.01) / log(q) days.
-        blanks = self.latest(self.days.clip(max=EVIDENCE_DAYS), FEW)
-        share = (blanks + 0.5) / (blanks + self.zeros + 1)
-        dry_days = (np.log(0.01) / np.log(share)).astype(int).clip(min=SHORT_DAYS)
-        longest = np.select(
-            [self.kind == "unknown", self.wet_days_only, self.kind == "dry"],
-            [0, MAX_DAYS, dry_days],
-            SHORT_DAYS,
-        )
-        return np.minimum(self.days, longest)
 
-    def inferred(self) -> pd.DataFrame:
-        """A row of a record for each inferred day, with its `kind`."""
-        number = np.r_[self._first_days(self.days_inferred), self._beyond_the_ends()]
-        gap = (self.start.searchsorted(number, "right") - 1).clip(min=0)
-        day = self.first_day + number.astype("m8[D]")
-        # A gap hides about one amount that is too small to be written.
-        hides = (self.kind == "small") | self.wet_days_only
-        hidden_mm = (hides * self.least / 2)[gap] * (number == self.start[gap])
-        days = {"start": day, "end": day, "days_observed": 0, "rain_mm": 0.0}
-        days |= {"days_inferred": 1, "inferred_mm": hidden_mm}
-        return as_record(pd.DataFrame(days)).assign(kind=self.kind[gap])
+def _known_then(gaps: Gaps, clues: np.ndarray) -> np.ndarray:
+    """The evidence up to each gap; for those of the opening years, all of theirs."""
+    opening = gaps.start < gaps.opening
+    return np.r_[_in_hindsight(gaps, clues[opening]), _tally(clues, gaps.start)[~opening]]
 
-    def _beyond_the_ends(self) -> np.ndarray:
-        """A log of wet days cannot show the few dry days that open or close its outer months."""
-        last_day = self.first_day + (len(self.rain) - 1) * DAY
-        before, after = self.first_day.day - 1, last_day.days_in_month - last_day.day
-        in_log = self.wet_days_only & (self.kind == "dry")
-        before *= in_log[0] and before <= EDGE_DAYS
-        after *= in_log[-1] and after <= EDGE_DAYS
-        after *= not (self.rain[self.start[-1] :] == 0).any()
-        return np.r_[-before:0, len(self.rain) : len(self.rain) + after]
 
-    def _first_days(self, counts: np.ndarray) -> np.ndarray:
-        """The numbers of the first so many days of each gap."""
-        gap = np.repeat(np.arange(len(counts)), counts)
-        return self.start[gap] + np.arange(len(gap)) - gap.searchsorted(gap)
+def _weighed(gaps: Gaps, clues: dict[str, np.ndarray], weigh: Callable) -> pd.DataFrame:
+    """The log-odds of each habit at each gap. A day off explains only the weekly gaps."""
+    odds = pd.DataFrame({habit: weigh(gaps, values) for habit, values in clues.items()})
+    odds.loc[gaps.weekly(), "carried"] = odds.loc[~gaps.weekly(), "day off"] = -np.inf
+    odds[np.isnan(gaps.neighbours()[0]) & (gaps.start > 0)] = -np.inf  # as after a monthly total
+    return odds
 
-    def ask_if_open(self) -> None:
-        """Stop where many days would be prorated, though the whole record speaks against that."""
-        left = (self.days_inferred < self.days) & (self.least <= MAX_LEAST_MM)
-        if self._like_a_log(left) or self._likely_not_lost(left):
-            raise LunarbookError(
-                f"{self.days.sum():,} days have no reading, and the record does not settle why. "
-                "If they were dry, or their rain is in the next reading, set dry_codes "
-                "(--dry-codes) to blank. If they are lost, set missing_codes (--missing-codes) "
-                "to blank."
-            )
 
-    def _like_a_log(self, left: np.ndarray) -> bool:
-        """Blanks outnumber zeros where only traces are written, but also where much is lost."""
-        excess = self.latest(self.days.clip(max=EVIDENCE_DAYS) - self.zeros_before, SEVERAL)
-        doubtful = left & (excess > 0) & self.amid_weather & ~self.weekly
-        return bool(doubtful.sum() >= max(MIN_LOG_GAPS, LOG_GAPS_A_DAY * len(self.rain)))
+def _is_in_doubt(gaps: Gaps, inferred: np.ndarray, hindsight: np.ndarray) -> bool:
+    """Whether any ten years hold too much rain that may be wrong, or too many days unexplained."""
+    arid = (gaps.rain > 0).sum() < ARID * gaps.rain.count()
+    taken, early = gaps.first_days(inferred), gaps.first_days(LONGEST["dry"])
+    lost = early & ~taken
+    maybe_not_lost = lost & gaps.first_days(gaps.days * ((hindsight > LEANING) | arid))
+    maybe_lost = gaps.first_days(inferred * (hindsight < SURE))
+    doubtful = maybe_not_lost | maybe_lost | (early & _omits_small_amounts(gaps.rain))
+    days = {"mm": gaps.rain, "all": 1, "known": gaps.rain.notna() | taken, "doubtful": doubtful}
+    days |= {"gaps": gaps.first_days(1), "lost": lost, "maybe not": maybe_not_lost}
+    months = pd.DataFrame(days).resample("MS").sum()
+    months["mm"] *= months["known"] >= MIN_COVERAGE * months["all"]
+    months["mm in doubt"] = months["mm"] * months["doubtful"] / months["known"].clip(lower=1)
+    decades = months.rolling(min(120, len(months))).sum()
+    too_much = decades["mm in doubt"] > MAX_RAIN_IN_DOUBT * decades["mm"]
+    too_much |= decades["maybe not"] > MAX_DAYS_IN_DOUBT * decades["all"]
+    too_much |= decades["lost"] > MAX_DAYS_LOST * decades["all"]
+    return bool((too_much & (decades["gaps"] >= MIN_GAPS)).any())
 
-    def _likely_not_lost(self, left: np.ndarray) -> bool:
-        """The evidence leans to dry or carried days, or rain is too rare for there to be any."""
-        days = self.days[left & (self.kind == "unknown") & (self.days <= SHORT_DAYS)]
-        if len(days) < MIN_GAPS_TO_ASK or days.sum() < AT_STAKE * len(self.rain):
-            return False
-        dry, carried = self.odds["dry"].sum(), self.odds["carried"].sum()
-        too_arid_to_tell = dry > -SURE and (self.rain > 0).mean() < ARID
-        return bool(too_arid_to_tell or max(dry, carried) > LEANING)
+
+def _has_open_droughts(record: pd.DataFrame, longest: int) -> bool:
+    """Whether long gaps were taken as dry with no climate to go by, or too often against it."""
+    if longest < OUTAGE_DAYS:
+        return False
+    years = span_years(record)
+    return years < MIN_YEARS or len(list(outages(record))) > max(2, years / YEARS_AN_OUTAGE)
+
+
+def _omits_small_amounts(rain: pd.Series) -> np.ndarray:
+    """Whether the hundred wet readings around each day stop short, as tenths from 1 mm up do."""
+    tenths = (10 * rain[rain > 0]).round().astype(int).to_numpy()
+    omits = []
+    for block in np.array_split(tenths, max(len(tenths) // 100, 1)) if len(tenths) else []:
+        least, step = block.min(), np.gcd.reduce(block)
+        crowded = (block < 2 * least).sum() > 5  # so that smaller ones are due
+        omits += [least >= max(5, 2.5 * step) and crowded] * len(block)
+    return np.r_[omits[:1] or False, omits].astype(bool)[(rain > 0).cumsum()]
+
+
+def _beyond_the_ends(gaps: Gaps, in_log: np.ndarray) -> pd.DatetimeIndex:
+    """A log of wet days cannot show the few dry days that open or close its outer months."""
+    first, last = gaps.rain.index[[0, -1]]
+    before = pd.date_range(first.replace(day=1), first - DAY)
+    after = pd.date_range(last + DAY, last + pd.offsets.MonthEnd(0))
+    zeros = np.flatnonzero(gaps.rain == 0)
+    opens = in_log[0] and len(before) <= EDGE_DAYS and not (zeros < gaps.start[0]).any()
+    closes = in_log[-1] and len(after) <= EDGE_DAYS and not (zeros > gaps.start[-1]).any()
+    return (before if opens else before[:0]).append(after if closes else after[:0])

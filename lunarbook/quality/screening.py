@@ -1,27 +1,19 @@
 """The last step of reading: judge a record's gaps, and set aside what cannot be weather."""
 
-import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lunarbook.quality.copies import copied_days, copied_totals
-from lunarbook.quality.gaps import Gaps
-from lunarbook.quality.oddities import future_dates, huge_amounts, odd_totals, until_today
-from lunarbook.quality.zeros import false_zeros
+from lunarbook.quality import checks
+from lunarbook.quality.checks import Finding, until_today
+from lunarbook.quality.gaps import with_gaps_judged
 from lunarbook.rain.calendars import DAY, day_numbers
-from lunarbook.rain.records import Finding, Station, as_record, opening_end
+from lunarbook.rain.records import Station, as_record, opening_end
 
 COPIED = "copied month"
 MOST_TOLD = 4
-GAP_NOTES = {
-    "dry": "Days with no reading, taken as dry on the record's evidence",
-    "small": "Days with no reading, taken as traces or small amounts on the record's evidence",
-    "carried": "Days with no reading, whose rain is taken to be in the next reading",
-}
-log = logging.getLogger("lunarbook")
 
 
 def screen(
@@ -31,16 +23,7 @@ def screen(
 
     No stated amount changes. Days whose code is among the `declared` are not judged.
     """
-    record = as_record(station.record)
-    gaps, notes = Gaps.of(record), []
-    record = record[record["rain_mm"].notna()].reset_index(drop=True)
-    if len(gaps.start) and not (declared is True or "blank" in (declared or ())):
-        gaps.ask_if_open()
-        days = until_today(gaps.inferred())
-        kinds = days.pop("kind").value_counts()
-        notes += [f"{GAP_NOTES[kind]}: {count:,}." for kind, count in kinds.items()]
-        record = pd.concat([record, days]).sort_values("start", kind="stable", ignore_index=True)
-
+    record, notes = with_gaps_judged(station.record, declared)
     findings = _findings(record)
     if keep_suspects:
         record = record.assign(suspect=False, known_after=0, copied=False)
@@ -49,8 +32,6 @@ def screen(
     if left_out := record.loc[record["suspect"], "days_observed"].sum():
         notes.append(f"Days with suspect readings, left out of the usable totals: {left_out:,}.")
     warnings = tuple(_warning(check, found, keep_suspects) for check, found in findings.items())
-    for warning in warnings:
-        log.warning(warning)
     return replace(station, record=record, notes=(*station.notes, *notes), warnings=warnings)
 
 
@@ -79,10 +60,10 @@ def suspects(record: pd.DataFrame) -> pd.DataFrame:
 def _findings(record: pd.DataFrame) -> dict[str, list[Finding]]:
     """What each check finds, for those that find something."""
     findings = {
-        COPIED: [*copied_days(record), *copied_totals(record)],
-        "run of zeros": list(false_zeros(until_today(record))),
-        "impossible amount": list(huge_amounts(record)),
-        "date in the future": list(future_dates(record)),
+        COPIED: [*checks.copied_days(record), *checks.copied_totals(record)],
+        "run of zeros": [*checks.false_zeros(until_today(record)), *checks.outages(record)],
+        "impossible amount": list(checks.huge_amounts(record)),
+        "date in the future": list(checks.future_dates(record)),
     }
     explained = np.zeros(len(record), bool)
     for found in findings.values():
@@ -94,7 +75,7 @@ def _findings(record: pd.DataFrame) -> dict[str, list[Finding]]:
     findings["marked in the file"] = list(
         _carried(record[suspect & ~copied], "holds readings that are not usable")
     )
-    findings |= odd_totals(record[~explained])
+    findings |= checks.odd_totals(record[~explained])
     return {check: found for check, found in findings.items() if found}
 
 

@@ -10,7 +10,6 @@ The other columns are judgements:
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,15 +40,6 @@ class Station:
     lat: float | None = None
     lon: float | None = None
     warnings: tuple[str, ...] = ()
-
-
-class Finding(NamedTuple):
-    """A doubtful stretch. One that cannot be weather has the day on which that was `known`."""
-
-    start: pd.Timestamp
-    end: pd.Timestamp
-    detail: str
-    known: pd.Timestamp | None = None
 
 
 def as_record(spans: pd.DataFrame) -> pd.DataFrame:

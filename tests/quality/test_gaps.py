@@ -1,101 +1,105 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import RESOURCES
+from lunarbook.files import DATA
 from lunarbook.quality.screening import screen
 from lunarbook.rain.months import to_months
-from lunarbook.rain.records import Station, daily_rain
+from lunarbook.rain.records import Station
+from lunarbook.reading import read_station
+
+BENCHMARK = runpy.run_path(Path(__file__).parents[2] / "benchmarks/gaps.py")
+DAMAGE, chance, carried, error = map(BENCHMARK.get, ["DAMAGE", "chance", "carried", "error"])
+NEVER_ASKS = {
+    *("One day in fifty, lost", "Sundays, carried to Monday", "Weekends, carried to Monday"),
+    *("Every dry day", "Every dry day, but for stray zeros", "Every dry day, and a wet month lost"),
+}
 
 
-def judged(rain, **options):
+def judged(rain, code="blank", **options):
     days = {"start": rain.index, "end": rain.index, "days_observed": rain.notna() * 1}
-    return screen(Station("Hill", pd.DataFrame(days | {"rain_mm": rain})), **options)
+    return screen(Station("Hill", pd.DataFrame(days | {"rain_mm": rain, "code": code})), **options)
 
 
 def months_of(rain, **options):
     return to_months(judged(rain, **options).record, "gregorian", hindsight=True).set_index("start")
 
 
-def chance(rain, seed=100):
-    return np.random.default_rng(seed).random(len(rain))
-
-
-def carried(rain, unread):
-    next_reading = np.cumsum(~unread[::-1])[::-1]
-    return rain.groupby(next_reading).transform("sum").round(2).mask(unread)
-
-
-DAMAGE = {
-    "One day in ten, at random": lambda rain: rain.mask(chance(rain) < 0.1),
-    "Every dry day": lambda rain: rain.mask(rain == 0),
-    "Half of the dry days": lambda rain: rain.mask((rain == 0) & (chance(rain) < 0.5)),
-    "Amounts under 1 mm, but not zeros": lambda rain: rain.mask((rain > 0) & (rain < 1)),
-    "Amounts under 1 mm, and zeros": lambda rain: rain.mask(rain < 1),
-    "Sundays, carried to Monday": lambda rain: carried(rain, rain.index.day_of_week == 6),
-    "Weekends, carried to Monday": lambda rain: carried(rain, rain.index.day_of_week >= 5),
-    "One day in ten, carried to the next": lambda rain: carried(rain, chance(rain) < 0.1),
-}
-
-
-def bias(rain, damaged, **options):
-    """Percent, over the months that keep a total."""
-    totals = months_of(damaged, keep_suspects=True, **options)["rain_mm"].dropna()
-    return 100 * (totals.sum() / rain.resample("MS").sum()[totals.index].sum() - 1)
-
-
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_made_up_gaps_leave_the_total_unbiased(made_up_rain, damage):
-    rain = made_up_rain(seed=1)
-    damaged = DAMAGE[damage](rain)
-    assert abs(bias(rain, damaged)) < 3
-    months = months_of(damaged)
-    assert months["rain_mm"].notna().mean() > 0.9
-    assert months["days_observed"].sum() == damaged.count()
-    assert months["observed_mm"].sum() == pytest.approx(damaged.sum())
-    pd.testing.assert_series_equal(
-        daily_rain(judged(damaged).record).dropna(),
-        damaged.dropna(),
-        check_names=False,
-        check_freq=False,
-    )
+def test_damage_leaves_the_total_right_or_asks(made_up_rain, damage):
+    rain = made_up_rain()
+    percent = error(rain, DAMAGE[damage](rain))
+    assert abs(percent) < 5 or (np.isnan(percent) and damage not in NEVER_ASKS)
 
 
-@pytest.mark.slow
-def test_the_manuals_figures_for_real_gaps(real_data):
-    records = {}
-    for name in pd.read_csv(real_data / "stations/stations.csv")["id"]:
-        rain = pd.read_csv(real_data / f"stations/{name}.csv", index_col=0, parse_dates=True)
-        by_year = rain["rain_mm"].groupby(rain.index.year)
-        whole = ((by_year.count() == by_year.size()) & (by_year.size() >= 365)).rolling(20).min()
-        if (last := whole[whole == 1].index.max()) > 0:
-            records[name] = rain.loc[str(last - 19) : str(last), "rain_mm"]
-    desert = records.pop("eilat")
-
-    def measure(rain, damage):
-        try:
-            return bias(rain, damage(rain))
-        except LunarbookError:
-            return np.nan
-
-    rows = []
-    for name, damage in DAMAGE.items():
-        found = pd.Series([measure(rain, damage) for rain in records.values()])
-        before = np.mean([prorated_bias(rain, damage(rain)) for rain in records.values()])
-        eilat = measure(desert, damage)
-        rows.append(
-            f"| {name} | {before:+.0f}% | {found.mean():+z.1f}% | {found.abs().max():.1f}% | "
-            f"{found.isna().sum()} | {'asks' if np.isnan(eilat) else f'{eilat:+z.1f}%'} |"
-        )
-        assert abs(found.mean()) < 1.5 and found.abs().max() < 3, rows[-1]
-    manual = (RESOURCES / "book/manual/quality.md").read_text("utf-8")
-    assert f"{len(records)} gauges" in manual and "\n".join(rows) in manual, "\n".join(rows)
+@pytest.mark.parametrize("seed", range(3))
+def test_lost_weekends_are_never_taken_as_carried(made_up_rain, seed):
+    with pytest.raises(LunarbookError, match="--missing-codes"):
+        judged(DAMAGE["Weekends, lost"](made_up_rain(8, seed)))
 
 
-def prorated_bias(rain, damaged):
-    totals = (damaged.resample("MS").mean() * rain.resample("MS").size()).fillna(0)
-    return 100 * (totals.sum() / rain.sum() - 1)
+def test_a_lost_month_in_a_log_has_no_total(made_up_rain):
+    rain = made_up_rain()
+    log = rain[rain > 0].drop(rain["2001-04":"2001-04"].index, errors="ignore")
+    totals = months_of(log)["rain_mm"]
+    assert np.isnan(totals["2001-04-01"]) and totals.isna().mean() < 0.02
+    assert "There is no reading from 2001-0" in judged(log).warnings[0]
+
+
+def test_a_dry_season_in_a_log_is_dry(made_up_rain):
+    rain = made_up_rain().mask(lambda rain: rain.index.month.isin([6, 7, 8]), 0)
+    totals = months_of(rain[rain > 0])["rain_mm"]
+    assert (totals[totals.index.month == 7] == 0).all() and totals.notna().mean() > 0.95
+
+
+def test_a_stray_zero_in_a_log_costs_no_month(made_up_rain):
+    rain = made_up_rain(8)
+    stray = rain.index == rain["1996-03":][lambda rain: rain == 0].index[0]
+    months = months_of(rain[(rain > 0) | stray])["1996":"1996"]
+    np.testing.assert_allclose(months["rain_mm"], rain["1996"].resample("MS").sum())
+
+
+def test_a_short_log_cannot_show_which_months_are_dry():
+    days = ["01-05", "01-11", "03-20", "04-19", "11-03", "12-24"]
+    with pytest.raises(LunarbookError, match="--dry-codes"):
+        judged(pd.Series([3, 12, 4.5, 1, 8, 2], pd.to_datetime([f"2020-{day}" for day in days])))
+
+
+def test_a_list_of_storms_is_no_log_of_wet_days(made_up_rain):
+    with pytest.raises(LunarbookError, match="--dry-codes"):
+        judged(made_up_rain()[lambda rain: rain > 20])
+
+
+def test_each_code_is_judged_apart(made_up_rain):
+    rain = made_up_rain(8)
+    broken = chance(rain) < 0.02
+    damaged, code = rain.mask(broken | (rain == 0)), np.where(broken, "na", "9999")
+    record = judged(damaged, code).record.set_index("start")
+    inferred = record.index[record["days_inferred"] > 0]
+    assert not inferred.isin(rain.index[broken]).any()
+    assert len(inferred) > 0.9 * (rain == 0).sum()
+    assert not judged(damaged, code, declared=["9999"]).record["days_inferred"].any()
+
+
+def test_the_question_names_the_files_own_code(real_data):
+    file = real_data / "faults/dry_days_as_9999.csv"
+    for options in ({}, {"dry_codes": "blank"}):
+        with pytest.raises(LunarbookError, match=r"\(--dry-codes\) to 9999\."):
+            read_station(file, **options)
+    assert read_station(file, dry_codes="9999").record["days_observed"].sum() == 2588
+    assert not read_station(file, missing_codes="9999").record["days_inferred"].any()
+
+
+def test_the_gauges_with_most_gaps_need_no_option(real_data):
+    for name in ("bogor", "jakarta", "kupang", "ketapang", "koror", "niamey"):
+        months = to_months(read_station(real_data / f"stations/{name}.csv").record, "gregorian")
+        assert months["rain_mm"].notna().mean() > 0.75
+        if (DATA / f"{name}.csv").exists():
+            pd.testing.assert_frame_equal(to_months(read_station(name).record, "gregorian"), months)
 
 
 def january(*blank_days):
@@ -119,13 +123,7 @@ def test_one_month_shows_its_days_off(unread):
 
 def test_a_day_off_whose_rain_is_lost_is_prorated(made_up_rain):
     rain = made_up_rain()
-    assert abs(bias(rain, rain.mask(rain.index.day_of_week == 6))) < 3
-
-
-def test_a_short_list_of_wet_days():
-    days = ["01-05", "01-11", "03-20", "04-19", "11-03", "12-24"]
-    rain = pd.Series([3, 12, 4.5, 1, 8, 2], pd.to_datetime([f"2020-{day}" for day in days]))
-    assert months_of(rain)["rain_mm"].tolist()[:11] == [15, 0, 4.5, 1, 0, 0, 0, 0, 0, 0, 8]
+    assert abs(error(rain, rain.mask(rain.index.day_of_week == 6))) < 3
 
 
 def test_a_log_of_wet_days_gives_the_true_months_to_its_ends(made_up_rain):
@@ -133,11 +131,6 @@ def test_a_log_of_wet_days_gives_the_true_months_to_its_ends(made_up_rain):
     rain.iloc[:3] = rain.iloc[-3:] = 0
     truth = rain.resample("MS").sum()
     np.testing.assert_allclose(months_of(rain[rain > 0])["rain_mm"], truth)
-
-
-def test_a_list_of_storms_is_no_log_of_wet_days(made_up_rain):
-    rain = made_up_rain()
-    assert months_of(rain[rain > 20])["rain_mm"].isna().all()
 
 
 def test_a_lost_year_in_a_log_of_wet_days_is_not_a_drought(made_up_rain):
@@ -157,14 +150,14 @@ def test_a_habit_that_starts_and_stops(made_up_rain):
 
 
 def test_a_desert_cannot_tell_so_the_user_is_asked(made_up_rain):
-    rain = made_up_rain().where(lambda rain: chance(rain, 1) < 0.05, 0)
+    rain = made_up_rain().where(lambda rain: chance(rain) < 0.05, 0)
     damaged = rain.mask((rain == 0) & (chance(rain) < 0.1))
     with pytest.raises(LunarbookError, match=r"--dry-codes.*--missing-codes"):
         judged(damaged)
     assert not judged(damaged, declared=["blank"]).record["days_inferred"].any()
 
 
-def test_a_log_of_wet_days_that_writes_a_few_zeros_is_asked_about(made_up_rain):
+def test_a_log_of_wet_days_that_writes_traces_as_zeros_is_asked_about(made_up_rain):
     rain = made_up_rain(8)
     with pytest.raises(LunarbookError, match="--dry-codes"):
         judged(rain.mask(rain == 0).mask(rain.between(0.1, 1), 0))

@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lunarbook import rain_outlook
@@ -48,12 +48,13 @@ def test_tiny_and_flat_records(amounts):
     assert found(record) == []
 
 
-def test_a_near_copy_is_left_out_and_its_source_kept(made_up_rain, caplog):
+def test_a_near_copy_is_left_out_and_its_source_kept(made_up_rain):
     rain = made_up_rain()
     rain["2001-03"] = rain["1995-01"].to_numpy()
     rain["2001-03-05":"2001-03-06"] = [np.nan, 77]
-    record = screened(daily_record(rain))
-    assert "March 2001 repeats January 1995" in caplog.text and "--keep-suspects" in caplog.text
+    station = screen(Station("Hill", daily_record(rain)))
+    record, (warning,) = station.record, station.warnings
+    assert "March 2001 repeats January 1995" in warning and "--keep-suspects" in warning
     assert emptied(record) == emptied(record, hindsight=False) == ["2001-03"]
     assert daily_rain(record)["2001-03"].isna().all()
     assert found(to_spans(record)) == [("copied month", "2001-03-01", True)]
@@ -98,13 +99,13 @@ def test_a_rainless_dry_season_is_weather(made_up_rain):
     assert emptied(daily_record(rain)) == []
 
 
-def test_keeping_suspects_keeps_the_warning(made_up_rain, caplog):
+def test_keeping_suspects_keeps_the_warning(made_up_rain):
     rain = made_up_rain()
     rain["2000"] = 0
     marked = screened(daily_record(rain))
-    caplog.clear()
     assert emptied(marked, keep_suspects=True) == []
-    assert "run of zeros" in caplog.text and "Left out" not in caplog.text
+    (warning,) = screen(Station("Hill", marked), keep_suspects=True).warnings
+    assert "run of zeros" in warning and "Left out" not in warning
     sums = to_months(marked, "gregorian")["observed_mm"]
     np.testing.assert_allclose(sums, rain.resample("MS").sum())
 
@@ -158,7 +159,7 @@ spans = st.tuples(
 
 
 @given(st.lists(spans, max_size=80), st.sampled_from(["1750", "2001", "2200"]))
-def test_judging_changes_nothing_that_a_file_states(rows, year):
+def test_judging_changes_nothing_that_a_file_states(never_asks, rows, year):
     gap, days, rain_mm = np.array([(0, 1, 2.0), *rows]).T
     end = pd.Timestamp(year) + pd.to_timedelta((gap + days).cumsum(), "D")
     start = end - pd.to_timedelta(days - 1, "D")
@@ -180,14 +181,18 @@ def damaged(rain, random):
     rain[f"{year}-03"] = rain["1992-01"].to_numpy()
     rain[stretch(400)] = 0
     rain[stretch(1)] = 1900
-    rain[stretch(700) & (rain == 0)] = np.nan
+    log = stretch(700)
+    rain[log & (rain == 0)] = np.nan
+    rain[log & (rain.index.month == 1)] = np.nan
     rain[stretch(900) & (rain < 1) & (chance < 0.5)] = np.nan
-    rain[stretch(500) & (rain.index.day_of_week == 6)] = np.nan
+    sunday = stretch(900) & (rain.index.day_of_week == 6)
+    rain = (rain + rain.where(sunday).shift().fillna(0)).mask(sunday)
     rain[stretch(60)] = np.nan
     days = {"start": rain.index, "end": rain.index, "days_observed": rain.notna() * 1}
     return pd.DataFrame(days | {"rain_mm": rain}).reset_index(drop=True)
 
 
+@example(seed=584, days=1915, calendar="gregorian")  # a copied month that ends in inferred days
 @given(st.integers(0, 1000), st.integers(1826, 3200), st.sampled_from(["gregorian", "hijri"]))
 def test_later_days_change_no_earlier_month(made_up_rain, never_asks, seed, days, calendar):
     record = damaged(made_up_rain(9, seed), np.random.default_rng(seed))
@@ -207,7 +212,8 @@ def test_later_days_change_no_earlier_month(made_up_rain, never_asks, seed, days
 def never_asks():
     """A question is about the whole record, and changes no number."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lunarbook.quality.gaps.Gaps.ask_if_open", lambda gaps: None)
+        for doubt in ("_is_in_doubt", "_has_open_droughts"):
+            patch.setattr(f"lunarbook.quality.gaps.{doubt}", lambda *given: False)
         yield
 
 

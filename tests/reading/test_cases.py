@@ -72,7 +72,6 @@ def months(real_data):
         ("real_99.csv", {}, 1, "2020-01", 577),
         ("desert_wet_days.csv", {"dry_codes": "blank"}, 12, "2020-02", 0),
         ("desert_wet_days.csv", {"dry_codes": "blank"}, 12, "2020-01", 15),
-        ("desert_wet_days.csv", {}, 12, "2020-03", 4.5),
         ("buddhist_2digit.csv", {"year": 2021}, 1, "2021-01", 310),
     ],
 )
@@ -86,6 +85,7 @@ def test_months(months, file, options, count, month, total):
     ("file", "message"),
     [
         ("tenths.csv", "--rain-unit"),
+        ("desert_wet_days.csv", "--dry-codes"),
         ("inches_storm.csv", "--rain-unit"),
         ("mixed_units", "old.csv.*--rain-unit"),
         ("decimal_comma_remarks.csv", "decimal comma"),
