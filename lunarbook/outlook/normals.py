@@ -1,8 +1,7 @@
-"""A period beside the same dates in other years: its normal, and its standardised index."""
+"""A period beside the same dates in other years, and its normal."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammainc, ndtri
 
 from lunarbook.rain.calendars import DAY, day_numbers
 from lunarbook.rain.months import DECIMALS, MIN_COVERAGE
@@ -11,9 +10,6 @@ NORMAL_YEARS = range(1991, 2021)
 NORMAL_PERIOD = f"{NORMAL_YEARS[0]}-{NORMAL_YEARS[-1]}"
 MIN_NORMAL_YEARS = 24  # 80% of them
 MIN_OWN_YEARS, MAX_OWN_YEARS = 8, 50
-MIN_SPI_YEARS = 8
-MIN_WET_YEARS = 4
-MAX_SPI = 3.09  # one in a thousand, which no record here can tell from rarer
 
 
 def same_dates(record: pd.DataFrame, periods: pd.DataFrame, years: range) -> np.ndarray:
@@ -38,12 +34,6 @@ def same_dates(record: pd.DataFrame, periods: pd.DataFrame, years: range) -> np.
     return between(amounts, edges) / np.where(coverage >= MIN_COVERAGE, coverage, np.nan)
 
 
-def standard_normals(record: pd.DataFrame, periods: pd.DataFrame) -> np.ndarray:
-    """Each period's mean over 1991-2020; empty where the record has under 24 of those years."""
-    totals = pd.DataFrame(same_dates(record, periods, NORMAL_YEARS))
-    return totals.mean(axis=1).where(totals.count(axis=1) >= MIN_NORMAL_YEARS).to_numpy()
-
-
 def normals(record: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
     """Each period's `normal_mm`, with the `normal_period` and the `normal_years` behind it.
 
@@ -62,22 +52,3 @@ def normals(record: pd.DataFrame, periods: pd.DataFrame) -> pd.DataFrame:
     found = {"normal_mm": totals.mean(axis=1), "normal_period": period}
     table = pd.DataFrame(found).assign(normal_years=read.sum(axis=1))
     return table[table["normal_years"] >= MIN_OWN_YEARS].reindex(periods.index)
-
-
-def spi(totals: np.ndarray) -> float:
-    """The standardised precipitation index of the last total among all (McKee et al. 1993).
-
-    SPI = Φ⁻¹(dry share + wet share × G(total)), where G is a gamma fitted to the wet totals.
-    """
-    from scipy.stats import gamma
-
-    known = totals[np.isfinite(totals)]
-    wet = known[known > 0]
-    if len(known) < MIN_SPI_YEARS or len(np.unique(wet)) < MIN_WET_YEARS:
-        return np.nan
-    shape, _, scale = gamma.fit(wet, floc=0)
-    wet_share = len(wet) / len(known)
-    # A total of 0 mm takes the middle of the dry years, lest a desert's usual read as wet.
-    dry_below = (1 - wet_share) / (2 if totals[-1] == 0 else 1)
-    level = dry_below + wet_share * gammainc(shape, totals[-1] / scale)
-    return float(np.clip(ndtri(level), -MAX_SPI, MAX_SPI))

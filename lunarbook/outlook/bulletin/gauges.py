@@ -2,10 +2,9 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,159 +12,245 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
-from lunarbook.outlook.normals import NORMAL_PERIOD, same_dates, spi, standard_normals
+from lunarbook.outlook.bulletin import season
+from lunarbook.outlook.normals import normals
 from lunarbook.outlook.products import (
     MIN_NORMAL_MM,
     MONTHLY_ONLY,
     SHARE_BOUNDS,
     TOTAL,
     as_of,
+    chances,
     day_of_issue,
+    given_predictors,
     outlook_table,
     record_until,
 )
-from lunarbook.outlook.verification import FITTED, PastOutlooks, covered, past_outlooks
+from lunarbook.outlook.text import STALE_DAYS, TOGETHER, leaning, periods
+from lunarbook.outlook.verification import LEADS, PastOutlooks, covered, past_outlooks
+from lunarbook.quality.screening import suspects
 from lunarbook.rain.calendars import DAY, calendar_months
 from lunarbook.rain.months import to_months
 from lunarbook.rain.predictors import Predictors
-from lunarbook.rain.records import Station, is_daily
-from lunarbook.reading import is_named
-from lunarbook.reading.named_columns import rows_by_name
-from lunarbook.reading.station_list import read_list
+from lunarbook.rain.records import is_daily
+from lunarbook.reading.station_list import Entry, read_gauges
 from lunarbook.settings import Parameters
 
 PERIODS = 3
-SPI_MONTHS = 3
-WET_DEKAD_MM = 50  # where BMKG's class of low rain in a dasarian ends
+RECENT = 366 * DAY  # as far back as the longest SPI looks
+FAR_PAST_RECORD, MIN_HELD_MM = 1.5, 50
+CLASS_CHANCES = ("under_85_percent", "over_115_percent")
 log = logging.getLogger("lunarbook")
 
 
 @dataclass
 class Gauge:
-    """One gauge's part of the bulletin. One that failed has only its `problem`."""
+    """One gauge's part of the bulletin. One that could not be read has only its `problem`."""
 
     id: str
     problem: str = ""
-    station: Station | None = None
-    last_month: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)  # its row of `tables.overview`
+    held: dict[pd.Timestamp, tuple[float, float]] = field(default_factory=dict)  # mm, and record
+    doubts: pd.DataFrame = field(default_factory=pd.DataFrame)
     outlooks: dict[str, pd.DataFrame] = field(default_factory=dict)  # of `months` and `dekads`
-    errors: dict[str, pd.DataFrame] = field(default_factory=dict)  # of their past outlooks
-    notes: list[str] = field(default_factory=list)
+    ahead: pd.DataFrame = field(default_factory=pd.DataFrame)  # the months, then their total
+    earlier: pd.DataFrame = field(default_factory=pd.DataFrame)  # the same, for the last three
+    errors: pd.DataFrame = field(default_factory=pd.DataFrame)  # of past outlooks
+    past_leans: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predictors: tuple[str, ...] = ()  # those of the user's that informed the outlook
 
 
 def study_gauges(settings: Parameters, indices: Predictors | None) -> list[Gauge]:
-    """Each gauge of a list, or the one gauge. A gauge that fails does not stop the others."""
+    """Each gauge of a list or a sheet, or the one gauge. One that fails stops no other."""
     if settings.calendar.startswith("dekad"):
         raise LunarbookError("A bulletin always has the dekads. Give a calendar of months.")
     settings = as_of(settings, settings.issued)
+    confirmed, predictors = _days(settings.confirmed), given_predictors(settings)
+    # The CSV is sent to others, who have no use for this machine's folders.
+    folder = f"{Path(settings.station).expanduser().absolute().parent}{os.sep}"
     gauges = []
-    for name, read in _readers(settings).items():
+    for entry in read_gauges(settings.station, settings.reading):
         try:
-            with notes_taken() as notes:
-                gauge = _study(Gauge(name, notes=notes), read(), settings, indices)
+            own = given_predictors(settings, entry.predictors) if entry.predictors else predictors
+            inputs = {"indices": indices, "predictors": own}
+            gauge = _study(entry, settings, [*confirmed, *entry.confirmed], inputs)
         except LunarbookError as error:
-            # The page is sent to others, who have no use for this machine's folders.
-            folder = f"{Path(settings.station).expanduser().absolute().parent}{os.sep}"
-            gauge = Gauge(name, problem=str(error).replace(folder, ""))
+            gauge = Gauge(entry.id, problem=str(error).replace(folder, ""))
         gauges.append(gauge)
-    if all(gauge.problem for gauge in gauges):
+    if not any(gauge.facts for gauge in gauges):
         raise LunarbookError("\n".join(f"{gauge.id}: {gauge.problem}" for gauge in gauges))
     return gauges
 
 
-@contextmanager
-def notes_taken() -> Iterator[list[str]]:
-    """The warnings that are logged inside, each once."""
-    notes: list[str] = []
-
-    def take(record: logging.LogRecord) -> bool:
-        if record.levelno >= logging.WARNING and record.getMessage() not in notes:
-            notes.append(record.getMessage())
-        return False
-
-    log.addFilter(take)
+def _days(typed: str | None) -> list[pd.Timestamp]:
     try:
-        yield notes
-    finally:
-        log.removeFilter(take)
-
-
-def _readers(settings: Parameters) -> dict[str, Callable[[], Station]]:
-    path = Path(settings.station).expanduser()
-    if is_named(settings.station) or not _is_list(path):
-        return {settings.name or path.stem: partial(settings.read, settings.station)}
-    shared = settings.reading | {"lat": None, "lon": None}
-    return {entry.id: partial(entry.read, shared) for entry in read_list(path)}
-
-
-def _is_list(path: Path) -> bool:
-    try:
-        return path.is_file() and rows_by_name(path, ("id", "file")) is not None
-    except LunarbookError as error:
-        return str(error).startswith("The row")  # it has a list's header, and a faulty row
+        days = (typed or "").replace(";", ",").split(",")
+        return [pd.Timestamp(date.fromisoformat(day.split()[0])) for day in days if day.strip()]
+    except ValueError:
+        raise LunarbookError(
+            f"Bad value {typed!r} for confirmed. Give days like 2022-08-14, with commas between."
+        ) from None
 
 
 def _study(
-    gauge: Gauge, station: Station, settings: Parameters, indices: Predictors | None
+    entry: Entry, settings: Parameters, confirmed: list[pd.Timestamp], inputs: dict
 ) -> Gauge:
-    issued = day_of_issue(settings.issued)
-    record = record_until(station.record, issued)
-
-    def add(kind: str, calendar: str, threshold: float | None) -> tuple[pd.DataFrame, PastOutlooks]:
-        months = to_months(record, calendar, hindsight=True)
-        past = past_outlooks(record, calendar, indices, issued, PERIODS + (kind == "months"))
-        gauge.outlooks[kind] = outlook_table(past, threshold).head(PERIODS)
-        outlook, smooth = past.crps()
-        scores = {
-            "outlook": outlook,
-            "smooth": smooth,
-            "inside": covered(past.outlook, past.actual),
-        }
-        gauge.errors[kind] = (
-            past.rows[["lead", "year"]].assign(**scores).dropna().query("lead <= 3")
+    station, issued = entry.read(settings.reading), day_of_issue(settings.issued)
+    for warning in station.warnings:
+        log.warning(f"{entry.id}: {warning}")
+    as_read = record_until(station.record, issued)
+    record, held = _hold_back(as_read, issued, confirmed)
+    for day, (mm, highest) in held.items():
+        log.warning(
+            f"{entry.id}: The {mm:g} mm of {day:%Y-%m-%d} is held back, as the gauge's record is "
+            f"{highest:g} mm. Correct it, or if it is right add --confirmed {day:%Y-%m-%d}."
         )
-        return months, past
+    doubts = suspects(as_read)
+    gauge = Gauge(entry.id, held=held, doubts=doubts[~doubts["end"].isin([*held, *confirmed])])
 
-    gauge.station = station
-    gauge.last_month = _last_month(record, *add("months", settings.calendar, settings.threshold))
-    if is_daily(record):
-        try:
-            add("dekads", "dekad", WET_DEKAD_MM)
-        except TooShortError as error:
-            log.warning(str(error))
-        else:
-            columns = gauge.outlooks["dekads"].columns
-            of_months = columns.str.startswith(TOTAL) | columns.str.endswith(MONTHLY_ONLY)
-            gauge.outlooks["dekads"] = gauge.outlooks["dekads"].loc[:, ~of_months]
+    months = _last_months(record, settings.calendar, issued)
+    with suppress(TooShortError):
+        gauge.earlier = _earlier_outlook(record, months.tail(PERIODS), settings.calendar, inputs)
+    try:
+        _look_ahead(gauge, record, settings, inputs)
+    except TooShortError as error:
+        gauge.problem = str(error)
+        log.warning(f"{entry.id}: No outlook. {error}")
+
+    name = station.name if entry.is_listed else settings.name or station.name
+    last_reading = record["end"].iloc[-1]
+    silent = issued - last_reading > STALE_DAYS * DAY
+    gauge.facts |= {"id": entry.id, "station": name, "lat": station.lat, "lon": station.lon}
+    gauge.facts |= {"last_reading": last_reading, "silent": silent}
+    gauge.facts |= _last_month(record, months.tail(1), gauge) | season.spi_until(record, months)
+    if is_daily(record) and not silent:
+        gauge.facts |= season.days_without_rain(record) | season.season_starts(record)
     return gauge
 
 
-def _last_month(record: pd.DataFrame, months: pd.DataFrame, past: PastOutlooks) -> dict[str, Any]:
-    """The month before the running one: its total, its share of normal, its class, and the SPI."""
-    eve = past.rows.loc[past.latest, "start"].iloc[0] - DAY
-    recent = calendar_months(months["calendar"].iloc[0], eve - 32 * SPI_MONTHS * DAY, eve)
-    recent = recent.tail(SPI_MONTHS).merge(months.drop(columns=["label", "end"]), how="left")
-    last = recent.iloc[-1]
-    found: dict[str, Any] = {"label": last["label"], "mm": last["rain_mm"]}
-    if np.isnan(last["rain_mm"]):
-        return found
+def _hold_back(
+    record: pd.DataFrame, issued: pd.Timestamp, confirmed: list[pd.Timestamp]
+) -> tuple[pd.DataFrame, dict[pd.Timestamp, tuple[float, float]]]:
+    """Mark as suspect each recent reading far past the gauge's record, unless it is confirmed.
 
-    normal, period = standard_normals(record, recent.tail(1))[0], NORMAL_PERIOD
-    if np.isnan(normal):
-        its_own = (past.rows["start"] == last["start"]) & (past.rows["lead"] == 1)
-        normal, period = past.usual[its_own.to_numpy()].mean()[0], FITTED
-    found |= {"prorated": last["prorated"], "normal_mm": normal, "normal_period": period}
-    if normal >= MIN_NORMAL_MM:
-        percent = round(100 * last["rain_mm"] / normal)
-        low, high = (100 * SHARE_BOUNDS).round()
-        kind = "below" if percent < low else "above" if percent > high else "normal"
-        found |= {"percent_of_normal": percent, "class": kind}
+    Also returns each such reading and the record before it, in mm, by its day.
+    """
+    rain, suspect = record["rain_mm"], record["suspect"].copy()
+    size = rain / np.sqrt(record["days_observed"].clip(lower=1))  # records grow as √days
+    first_judged = max(issued - RECENT, record["start"].iloc[0] + RECENT)
+    held = {}
+    for row in record.index[(record["end"] >= first_judged) & (rain >= MIN_HELD_MM)]:
+        before = size[(record.index < row) & ~suspect]
+        if len(before) and size[row] > FAR_PAST_RECORD * before.max():
+            suspect[row] = record["end"][row] not in confirmed
+            if suspect[row]:
+                held[record["end"][row]] = rain[row], rain[before.idxmax()]
+    return record.assign(suspect=suspect), held
 
-    if recent["rain_mm"].notna().all():
-        span = pd.DataFrame({"start": [recent["start"].iloc[0]], "end": [eve]})
-        year = span["start"][0].year
-        totals = same_dates(record, span, range(year - MAX_TRAINING_YEARS, year))[0]
-        totals = np.append(totals, recent["rain_mm"].sum())
-        found |= {"spi_3": round(spi(totals), 2), "spi_years": np.isfinite(totals).sum()}
-    return found
+
+def _last_months(record: pd.DataFrame, calendar: str, issued: pd.Timestamp) -> pd.DataFrame:
+    """The months of the year or so before the running one, whether or not they were read."""
+    months = calendar_months(calendar, issued - 2 * RECENT, issued).query("end < @issued")
+    if months.empty:
+        raise LunarbookError(f"The calendar {calendar} has no month just before {issued:%Y-%m-%d}.")
+    read = to_months(record, calendar, hindsight=True)
+    return months.merge(read.drop(columns=["label", "end"]), how="left")
+
+
+def _last_month(record: pd.DataFrame, month: pd.DataFrame, gauge: Gauge) -> dict[str, Any]:
+    """Its total, its normal, and its class or the reason why it has none."""
+    last, normal = month.iloc[0], normals(record, month).iloc[0]
+    found = {"label": last["label"], "mm": last["rain_mm"], "prorated": last["prorated"]}
+    if np.isnan(normal["normal_mm"]) and last["label"] in gauge.earlier.index:
+        normal = gauge.earlier.loc[last["label"]]  # the outlook's smoothed mean
+    found |= normal[["normal_mm", "normal_period"]].to_dict()
+    reasons = {
+        "held_back": any(last["start"] <= day <= last["end"] for day in gauge.held),
+        "no_readings": not last["days_observed"] > 0 and np.isnan(last["rain_mm"]),
+        "suspect_readings": last["suspect"],
+        "days_missing": np.isnan(last["rain_mm"]),
+        "too_few_years": np.isnan(normal["normal_mm"]),
+        "usually_dry": normal["normal_mm"] < MIN_NORMAL_MM,
+    }
+    if reason := next((name for name, applies in reasons.items() if applies), None):
+        return found | {"no_class": reason}
+    percent = _percent(last["rain_mm"], normal["normal_mm"])
+    return found | {"percent_of_normal": percent, "class": _class_of(percent).item()}
+
+
+def _percent(rain: Any, normal: Any) -> Any:
+    return np.round(100 * rain / np.where(normal >= MIN_NORMAL_MM, normal, np.nan))
+
+
+def _class_of(percent: Any) -> np.ndarray:
+    """BMKG's class (sifat hujan) of a percentage of normal, as it is printed."""
+    low, high = (100 * SHARE_BOUNDS).round()
+    tests = [percent < low, percent <= high, percent > high]
+    return np.select(tests, ["below", "normal", "above"], "unknown")
+
+
+def _look_ahead(gauge: Gauge, record: pd.DataFrame, settings: Parameters, inputs: dict) -> None:
+    """Fill in the outlooks, and how their like did before."""
+    issued, calendar = day_of_issue(settings.issued), settings.calendar
+    leads = LEADS if calendar.startswith("hijri") else PERIODS + 1  # far enough to reach Ramadan
+    past = past_outlooks(record, calendar, issued=issued, leads=leads, **inputs)
+    table, next_three = outlook_table(past, settings.threshold), past.next_three()
+    is_near = table["start"] <= table[f"{TOTAL}end"].max()
+    gauge.outlooks["months"] = table[is_near | table["label"].str.startswith("Ramadan")]
+    gauge.ahead = _with_leans(periods(gauge.outlooks["months"])).sort_values("end", kind="stable")
+    gauge.facts["lean"] = gauge.ahead["lean"].get(TOGETHER)
+    if inputs["predictors"] and table["predictors_used"][is_near].any():
+        gauge.predictors = inputs["predictors"].names
+
+    errors = [_errors(past, "months").query("lead <= @is_near.sum()"), _errors(next_three, "total")]
+    leans = _with_leans(chances(next_three)).dropna(subset="came")
+    gauge.past_leans = leans.astype({"came": float})
+    with suppress(TooShortError):
+        if is_daily(record):
+            past = past_outlooks(record, "dekad", issued=issued, leads=PERIODS, **inputs)
+            table = outlook_table(past, season.WET_DEKAD_MM)
+            gauge.outlooks["dekads"] = table.loc[:, ~table.columns.str.endswith(MONTHLY_ONLY)]
+            errors.append(_errors(past, "dekads"))
+    gauge.errors = pd.concat(errors).assign(id=gauge.id)
+
+
+def _earlier_outlook(
+    record: pd.DataFrame, months: pd.DataFrame, calendar: str, inputs: dict
+) -> pd.DataFrame:
+    """The outlook of the last three months, as issued on their first day, beside what fell."""
+    if months["rain_mm"].isna().all():
+        return pd.DataFrame()
+    then = months["start"].iloc[0]
+    seen = record_until(record, then)
+    outlook = past_outlooks(
+        seen, calendar, issued=then, leads=PERIODS + 1, hindcast=False, **inputs
+    )
+    rows = periods(outlook_table(outlook).head(PERIODS))
+    months = months.set_index("label")
+    fell = months["rain_mm"].copy()
+    # The total is of the time that was still to come, which the first day's reading was not.
+    fell[TOGETHER] = fell.sum(skipna=False) - rows["measured_mm"].iloc[0]
+    rows.update(normals(record, months))  # so that a month has the class that its own bulletin gave
+    return _with_leans(rows.assign(actual_mm=fell))
+
+
+def _with_leans(rows: pd.DataFrame) -> pd.DataFrame:
+    """Outlooks with their `lean`, its `chance` in any year, and whether it `came` true."""
+    lean = leaning(rows, *CLASS_CHANCES).fillna("as_usual")
+    fell = _class_of(_percent(rows["actual_mm"], rows["normal_mm"]))
+    came = pd.Series(fell == np.where(lean == "drier", "below", "above"), rows.index, object)
+    dry, wet = (rows[f"usual_chance_{name}"] for name in CLASS_CHANCES)
+    judged = (lean != "as_usual") & (fell != "unknown")
+    return rows.assign(
+        lean=lean, fell=fell, came=came.where(judged), chance=dry.where(lean == "drier", wet)
+    )
+
+
+def _errors(past: PastOutlooks, kind: str) -> pd.DataFrame:
+    """The CRPS of each past outlook and of its rivals, and whether its 80% range held."""
+    outlook, smooth = past.crps()
+    scores = {"outlook": outlook, "smooth": smooth, "inside": covered(past.outlook, past.actual)}
+    table = past.rows[["lead", "year"]].assign(kind=kind, **scores)
+    if past.without is not None:
+        table["without"] = np.where(past.rows["informed"], past.crps_without(), np.nan)
+    return table.dropna(subset="outlook")

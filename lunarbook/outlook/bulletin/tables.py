@@ -1,68 +1,110 @@
-"""The gauges of a bulletin, gathered into tables."""
+"""The gauges of a bulletin, gathered into tables. Past outlooks are pooled over those that report.
+
+Gauges share their weather, so every interval resamples whole years.
+"""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.outlook.bulletin.gauges import Gauge
-from lunarbook.outlook.bulletin.words import Words
-from lunarbook.outlook.text import TOGETHER, USEFUL_SKILL, leaning, periods
+from lunarbook.outlook.bulletin.season import SEASONS, SPI_MONTHS, SPREAD
+from lunarbook.outlook.text import USEFUL_SKILL
 from lunarbook.outlook.verification import skill
 
 LAST_MONTH = [
-    *("label", "mm", "prorated", "normal_mm", "normal_period"),
-    *("percent_of_normal", "class", "spi_3", "spi_years"),
+    *("label", "mm", "prorated", "normal_mm", "normal_period", "percent_of_normal"),
+    *("class", "no_class", *(f"spi_{count}" for count in SPI_MONTHS), "spi_years"),
+]
+WATCH = [
+    *("last_reading", "silent", "lean", "days_without_rain", "days_without_rain_at_least"),
+    "days_without_rain_class",
+    *SEASONS,
+    *(f"{name}_{part}" for name in SEASONS for part in ("start", "dasarian_late", *SPREAD)),
 ]
 
 
 def overview(gauges: list[Gauge]) -> pd.DataFrame:
-    """A row for each gauge that worked, numbered from 1: last month, and how the next ones lean."""
-    rows = []
-    for gauge in gauges:
-        if station := gauge.station:
-            months = gauge.outlooks["months"]
-            leans = leaning(periods(months), "under_85_percent", "over_115_percent")
-            lean = leans.fillna("as_usual").get(TOGETHER, "unknown")
-            place = {"id": gauge.id, "name": station.name, "lat": station.lat, "lon": station.lon}
-            ahead = {"last_reading": months["origin"][0], "lean": lean}
-            rows.append(place | dict.fromkeys(LAST_MONTH, np.nan) | gauge.last_month | ahead)
-    table = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="number"))
-    table["class"] = table["class"].astype(object).fillna("unknown")
+    """A row for each gauge that could be read, numbered from 1: last month, season and lean."""
+    rows = [gauge.facts for gauge in gauges if gauge.facts]
+    numbers = pd.RangeIndex(1, len(rows) + 1, name="number")
+    table = pd.DataFrame(rows, numbers, ["id", "station", "lat", "lon", *LAST_MONTH, *WATCH])
     return table.astype({"lat": float, "lon": float})
 
 
+def lean_record(gauges: list[Gauge]) -> dict[str, Any]:
+    """How often past leans for three months came true, and how often they would by chance."""
+    past = _pooled(gauge.past_leans for gauge in _reporting(gauges))
+    if past.empty:
+        return {}
+    misses, by_chance = 1.0 - past["came"].to_numpy(), 1 - past["chance"].to_numpy()
+    return {
+        "leans": len(past),
+        "first_year": past["start"].min().year,
+        "last_year": past["end"].max().year,
+        "came": past["came"].mean(),
+        "chance": past["chance"].mean(),
+        "verdict": _judged(misses, by_chance, past["year"].to_numpy())["verdict"],
+    }
+
+
 def track_record(gauges: list[Gauge]) -> pd.DataFrame:
-    """Past skill and coverage by lead. Gauges share their weather, so whole years are resampled."""
-    errors = pd.concat(
-        own.assign(kind=kind, id=gauge.id) for gauge in gauges for kind, own in gauge.errors.items()
-    )
+    """Past skill over climatology, and how often the 80% range held, by lead."""
+    errors = _pooled(gauge.errors for gauge in _reporting(gauges))
+    if errors.empty:
+        return errors
     rows = []
     for (kind, lead), own in errors.groupby(["kind", "lead"]):
-        found = skill("skill", *(own[name].to_numpy() for name in ("outlook", "smooth", "year")))
         row = {"kind": kind, "lead": lead, "years": own.groupby("id")["year"].nunique().median()}
-        rows.append(row | {"inside": own["inside"].mean(), "verdict": _verdict(**found)} | found)
+        found = _judged(*(own[name].to_numpy() for name in ("outlook", "smooth", "year")))
+        rows.append(row | {"inside": own["inside"].mean()} | found)
     return pd.DataFrame(rows)
 
 
-def _verdict(skill: float, skill_low: float, skill_high: float) -> str:
-    if np.isnan(skill_low):
-        return "too_little"
-    if skill_low > 0:
-        return "better" if skill >= USEFUL_SKILL else "slightly_better"
-    return "worse" if skill_high < 0 else "no_clear_gain"
+def predictors_record(gauges: list[Gauge]) -> dict[str, Any]:
+    """The skill of past monthly outlooks over the same ones without the user's predictors."""
+    errors = _pooled(gauge.errors for gauge in _reporting(gauges))
+    if "without" not in errors:
+        return {}
+    informed = errors[errors["kind"] == "months"].dropna(subset="without")
+    return _judged(*(informed[name].to_numpy() for name in ("outlook", "without", "year")))
 
 
-def outlook_csv(gauges: list[Gauge], words: Words) -> pd.DataFrame:
-    """A row for each gauge and period, and one with the `problem` of each gauge that failed."""
-    outlooks = pd.concat(
-        own.assign(id=gauge.id) for gauge in gauges for own in gauge.outlooks.values()
-    )
-    outlooks["label"] = outlooks["label"].map(words.label)
-    facts = overview(gauges).rename(columns={"name": "station"})
-    last_month = facts.set_index("id")[LAST_MONTH]
-    last_month["label"] = last_month["label"].map(words.label)
-    last_month["class"] = last_month["class"].map(words).where(last_month["class"] != "unknown")
-    table = facts[["id", "station", "lat", "lon"]].merge(outlooks)
-    table = table.join(last_month.add_prefix("last_month_"), on="id")
-    problems = [(gauge.id, gauge.problem) for gauge in gauges if gauge.problem]
-    failed = pd.DataFrame(problems, columns=["id", "problem"], dtype="str")
-    return pd.concat([table, failed], ignore_index=True)
+def _reporting(gauges: list[Gauge]) -> list[Gauge]:
+    """The gauges that are not silent, or all if every one is."""
+    read = [gauge for gauge in gauges if gauge.facts]
+    return [gauge for gauge in read if not gauge.facts["silent"]] or read
+
+
+def _pooled(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([pd.DataFrame(), *(table for table in tables if len(table))])
+
+
+def _judged(errors: np.ndarray, reference: np.ndarray, years: np.ndarray) -> dict[str, Any]:
+    """The skill and its interval as they are printed, with the verdict on those numbers."""
+    found = {
+        key: round(value, 2) for key, value in skill("skill", errors, reference, years).items()
+    }
+    if np.isnan(found["skill_low"]):
+        verdict = "too_little"
+    elif found["skill_low"] > 0:
+        verdict = "better" if found["skill"] >= USEFUL_SKILL else "slightly_better"
+    else:
+        verdict = "worse" if found["skill_high"] < 0 else "no_clear_gain"
+    return found | {"verdict": verdict}
+
+
+def outlook_csv(gauges: list[Gauge]) -> pd.DataFrame:
+    """A row for each gauge and period. A gauge with no outlook has one row, with its `problem`."""
+    facts = overview(gauges).rename(columns={name: f"last_month_{name}" for name in LAST_MONTH})
+    outlooks = [own.assign(id=gauge.id) for gauge in gauges for own in gauge.outlooks.values()]
+    table = pd.DataFrame({"id": [gauge.id for gauge in gauges]}, dtype="str")
+    table = table.merge(facts[["id", "station", "lat", "lon"]], how="left")
+    if outlooks:
+        table = table.merge(pd.concat(outlooks), how="left", on="id")
+    table = table.merge(facts.drop(columns=["station", "lat", "lon"]), how="left", on="id")
+    held = {gauge.id: ", ".join(f"{day:%Y-%m-%d}" for day in gauge.held) for gauge in gauges}
+    problems = {gauge.id: gauge.problem for gauge in gauges}
+    return table.assign(held_back=table["id"].map(held), problem=table["id"].map(problems))
