@@ -147,7 +147,8 @@ class _Run:
         if len(self.plan) == 1:
             return (job() for job in self._jobs(self.settings))
         nowhere = self.settings.model_copy(update={"scheduler": None, "name": None})  # for the key
-        return run(self._jobs(nowhere), scheduler, sum(map(len, self.plan.values())))
+        total = sum(map(len, self.plan.values()))
+        return run(self._jobs(nowhere), scheduler, total, keep=lambda one: one.status != FAILED)
 
     def _jobs(self, settings: Settings) -> Iterator[Callable[[], Outcome]]:
         compared = [station for station, tests in self.plan.items() if "calendars" in tests]
