@@ -159,7 +159,7 @@ tabulate(
 # The paper compares MAPE on the last few months of a record. Here we slide the end of every record
 # back, a month at a time, and count how often each calendar beats the Gregorian one. The forecast
 # is a constant, which can learn nothing: it wins or loses by how the last months were cut. If the
-# red line wanders through the grey ones, a rank at any one end is an accident of that end. We drew
+# orange line wanders through the grey ones, a rank at any one end is an accident of that end. We drew
 # this because Hijri months had come first at our records' own ends.
 
 # %% tags=["hide-input"]
@@ -172,7 +172,7 @@ if "sliding" in results:
     show(
         figure,
         "How often a constant forecast has a lower MAPE than in Gregorian months, as the records' "
-        f"ends slide back. {rival} months are red. Each grey line is a placebo, whether shifted "
+        f"ends slide back. {rival} months are orange. Each grey line is a placebo, whether shifted "
         "Hijri months or moonless ones.",
         name="wins-as-the-end-slides",
     )

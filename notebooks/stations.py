@@ -26,7 +26,7 @@ study = None  # a folder written by `lunarbook study`; without it, our own study
 # %%
 import pandas as pd
 
-from lunarbook.pages import Chapter, show, tabulate
+from lunarbook.pages import Chapter, say, show, tabulate
 from lunarbook.rain import calendar_title
 from lunarbook.study import OUR_STUDY, Results, stored_tables
 
@@ -37,7 +37,7 @@ gauges = results["gauges"].set_index("station")
 rival = calendar_title(results.challenger)
 
 # %% tags=["remove-input"]
-from lunarbook.pages import counted, literal, say
+from lunarbook.pages import counted, literal
 
 studied = gauges[gauges["error"].isna()]
 caveat = "This is a smoke test: its networks prove nothing." if results.effort == "quick" else ""
@@ -95,8 +95,8 @@ if len(curves):
     both[0].set_ylabel("Skill of month effects")
     show(
         figure,
-        f"Each grey dot is a calendar with no Moon in it, and the red dot is the {rival} calendar. "
-        "Higher is better. An effect of its months would lift the red dot onto a peak. On the "
+        f"Each grey dot is a calendar with no Moon in it, and the orange dot is {rival}. "
+        "Higher is better. An effect of its months would lift the orange dot onto a peak. On the "
         "right, each region has six of them made 5% wetter, and six 5% drier.",
         name="skill-by-month-length",
     )
@@ -157,7 +157,7 @@ pd.DataFrame(shares).T.rename(index=results.titles).round(2)
 # ## Do an LSTM and a GRU gain from lunar months?
 #
 # The paper's claim is about recurrent networks, so the second test sets them to forecast next month
-# in both calendars. The **gap** is their skill in the challenger's months minus that in Gregorian
+# in both calendars. The [gap](../book/glossary.md#gap) is their skill in the challenger's months minus that in Gregorian
 # months. The claim is a gap above zero.
 #
 # - **The paper's networks** are the mean of an LSTM and a GRU for each gauge, as in
@@ -238,43 +238,46 @@ tabulate(
 
 # %% tags=["remove-input", "front-answer"]
 from lunarbook.fair import in_words
+from lunarbook.pages import listing
 
-
-def ranked(group):
-    row = ranks.loc[group, "month-effects"]
-    sizes = row[["worldwide", "regional", "ramadan"]]
-    world, region, month = (f"{size:.0f}%" if size > 0 else "no size tried" for size in sizes)
-    return (
-        f"{literal(rival)} months rank {row['rank']:.0f} of {row['calendars']:.0f} "
-        f"(p = {row['p_value']:.3f}). The test finds a worldwide effect from {world}, each "
-        f"region's own from {region}, and one wet month from {month}."
-    )
+KINDS = {"worldwide": "one worldwide pattern", "regional": "each region's own pattern"}
+KINDS["ramadan"] = "one wet month"
 
 
 def gap_of(group, model):
     row = pooled.loc[group, model]
-    found = f"They find a worldwide {row['finds']:.0f}%." if row["finds"] > 0 else ""
-    words = in_words(row, results.challenger)
-    return f"With {literal(results.titles.get(model, model))}, {words}. {found or BLIND}"
+    words = f"With {literal(results.titles.get(model, model))}, {in_words(row, results.challenger)}"
+    if pd.isna(row["finds"]):
+        return f"{words}. This test finds no effect that we plant, so it could miss a real one."
+    return f"{words}. It finds a planted {row['finds']:.0f}%, if that is the same everywhere."
 
 
-BLIND = "They find no planted effect, so they could miss a real one."
+def rank_of(group):
+    row = ranks.loc[group, "month-effects"]
+    found = [f"{row[kind]:.0f}% in {words}" for kind, words in KINDS.items() if row[kind] > 0]
+    return (
+        f"Of {row['calendars'] - 1:.0f} moonless calendars with months about as long, "
+        f"{row['rank'] - 1:.0f} do better than {literal(rival)} months (rank {row['rank']:.0f}, "
+        f"p = {row['p_value']:.3f}). The smallest planted effects found: {listing(found)}."
+    )
+
+
 places = {"all": f"Over {counted(len(studied), 'rain gauge')}", "Indonesia": "In Indonesia alone"}
 for group, place in places.items():
     models = [model for own, model in pooled.index if own == group]
-    shown = ["across-gauges"] if "across-gauges" in models else models
-    points = [gap_of(group, model) for model in shown]
-    if (group, "month-effects") in ranks.index:
-        points.append(f"Among moonless calendars of about their length, {ranked(group)}")
+    models = ["across-gauges"] if "across-gauges" in models else models
+    points = [gap_of(group, model) for model in models]
+    points += [rank_of(group)] if (group, "month-effects") in ranks.index else []
     if points:
         say(f"{place}:\n\n" + "\n".join(f"- {point}" for point in points))
-say(
-    f"Of the {len(ranks)} ranks that were taken, {(ranks['p_value'] <= 0.05).sum()} reached p ≤ "
-    f"0.05, where chance gives {0.05 * len(ranks):.1f}."
-    if len(ranks)
-    else "",
-    caveat,
-)
+if 0 < (lowest := ranks["p_value"].min()) <= 0.05:
+    chance = 1 - (1 - lowest) ** len(ranks)
+    say(
+        f"We took {len(ranks)} ranks. In as many independent ones, chance would put one that high",
+        f"about {chance:.0%} of the time.",
+    )
+if caveat:
+    say(caveat)
 
 # %% [markdown]
 # ## Exercises
@@ -283,8 +286,10 @@ say(
 # for every gauge.
 
 # %% tags=["solution", "hide-cell"]
-# The three columns differ by far less than the interval is wide, unless a few large regions are
-# unlike the rest. Equal gauges would let the most crowded regions speak for the world.
+say(
+    "The weights matter only if the columns differ by as much as the interval is wide.",
+    "Equal gauges would let the most crowded regions speak for the world.",
+)
 by_region = by_gauge.groupby(["model", "region"])["gap"].mean()
 weighings = {
     "As above": by_gauge.groupby("model")["part"].sum(),
@@ -297,20 +302,25 @@ pd.DataFrame(weighings).rename(results.titles).round(3)
 # **2.** Write the headline that a careless study would. Which month length forecasts best?
 
 # %% tags=["solution", "hide-cell"]
-# Some length must come first, and nothing in the sky goes with it. Picked after the event from 600,
-# it would pass any test meant for a calendar that was named in advance.
-moonless.sort_values("skill").tail(3)["days"].tolist()
+for best in moonless.sort_values("skill").tail(1).itertuples():
+    say(
+        f"“Months of {best.days:.2f} days forecast best.” But some length must come first.",
+        "Picked afterwards from hundreds, it would pass a test meant for one named in advance.",
+    )
 
 # %% [markdown]
 # **3.** Plant 10% in the Hijri months of a steady drizzle, but sum it into Gregorian months. How
 # much of the effect is left, and why does it come and go?
 
 # %% tags=["solution", "hide-cell"]
-# The two calendars drift apart by a month in under three years. In step, a Gregorian month holds
-# one Hijri month and all of its effect. Out of step, it holds halves of two, which cancel.
 from lunarbook import fair
 from lunarbook.rain import daily_record, to_months
 
 drizzle = daily_record(pd.Series(5.0, pd.date_range("2020-01-01", "2022-12-31")))
 months = to_months(fair.planted(drizzle, "hijri", 10), "gregorian").set_index("label")
-(100 * (months["rain_mm"] / months["days"] / 5 - 1)).abs().iloc[::3].rename("Effect left (%)")
+left = (months["rain_mm"] / months["days"] / 5 - 1).abs()
+say(
+    f"From {left.min():.0%} to {left.max():.0%}. The calendars drift apart by a month in under",
+    "three years. In step, a Gregorian month holds one Hijri month and all of its effect. Out of",
+    "step, it holds halves of two, which cancel.",
+)
