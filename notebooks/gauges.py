@@ -159,8 +159,8 @@ tabulate(
 # The paper compares MAPE on the last few months of a record. Here we slide the end of every record
 # back, a month at a time, and count how often each calendar beats the Gregorian one. The forecast
 # is a constant, which can learn nothing: it wins or loses by how the last months were cut. If the
-# orange line wanders through the grey ones, a rank at any one end is an accident of that end. We drew
-# this because Hijri months had come first at our records' own ends.
+# orange line wanders through the grey ones, a rank at any one end is an accident of that end. We
+# drew this because Hijri months had come first at our records' own ends.
 
 # %% tags=["hide-input"]
 if "sliding" in results:

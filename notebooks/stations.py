@@ -81,8 +81,8 @@ from lunarbook.pages import GREY, INK, RED, panels
 if len(curves):
     figure, both = panels(1, 2, height=3, sharey=True)
     headings = ["The rain as it fell", f"With a 5% effect of {rival} months planted"]
-    for axes, heading, planted in zip(both, headings, ["none", "regional 5%"], strict=True):
-        rows = curves[curves["planted"] == planted]
+    for axes, heading, effect in zip(both, headings, ["none", "regional 5%"], strict=True):
+        rows = curves[curves["planted"] == effect]
         own = rows.query("calendar != 'moonless'").iloc[0]
         axes.scatter("days", "skill", data=rows.drop(own.name), s=7, color=GREY, linewidth=0)
         axes.scatter(own["days"], own["skill"], s=60, color=RED, edgecolor=INK, zorder=3)
@@ -157,8 +157,8 @@ pd.DataFrame(shares).T.rename(index=results.titles).round(2)
 # ## Do an LSTM and a GRU gain from lunar months?
 #
 # The paper's claim is about recurrent networks, so the second test sets them to forecast next month
-# in both calendars. The [gap](../book/glossary.md#gap) is their skill in the challenger's months minus that in Gregorian
-# months. The claim is a gap above zero.
+# in both calendars. The [gap](../book/glossary.md#gap) is their skill in the challenger's months
+# minus that in Gregorian months. The claim is a gap above zero.
 #
 # - **The paper's networks** are the mean of an LSTM and a GRU for each gauge, as in
 #   [the hindcast](hindcast.ipynb), but fitted once and with one seed.
@@ -313,11 +313,11 @@ for best in moonless.sort_values("skill").tail(1).itertuples():
 # much of the effect is left, and why does it come and go?
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook import fair
+from lunarbook.fair import planted
 from lunarbook.rain import daily_record, to_months
 
 drizzle = daily_record(pd.Series(5.0, pd.date_range("2020-01-01", "2022-12-31")))
-months = to_months(fair.planted(drizzle, "hijri", 10), "gregorian").set_index("label")
+months = to_months(planted(drizzle, "hijri", 10), "gregorian").set_index("label")
 left = (months["rain_mm"] / months["days"] / 5 - 1).abs()
 say(
     f"From {left.min():.0%} to {left.max():.0%}. The calendars drift apart by a month in under",

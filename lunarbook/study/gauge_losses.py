@@ -71,7 +71,8 @@ def gauge_losses(record: pd.DataFrame, settings: Settings, in_sample: bool) -> G
     own = by_name(settings.models)
     own = {name: model for name, model in own.items() if name not in (REFERENCE, RIDGE, OUTLOOK)}
     replying = in_sample and not settings.tune
-    losses, pairs = {}, {}
+    losses: dict[Case, pd.DataFrame] = {}
+    pairs = {}
     for percent in (0, *PLANTED_PERCENTS):
         rain = planted(record, settings.challenger, percent)
         pairs[percent] = Pair.of(rain, _every_year(rain, calendars, settings))

@@ -66,8 +66,8 @@ def write_study(
         raise LunarbookError(f"{stations.name} has no station with the id {min(unknown)!r}.")
     names = ["gauges", "tests", *(name for test in tests for name in TESTS[test])]
     inputs = input_files({"indices": indices, "predictors": settings.predictors})
-    inputs += [stations, *(entry.source for entry in entries.values())]
-    spare_inputs([folder / f"{name}.csv" for name in names], inputs)
+    sources = [entry.source for entry in entries.values()]
+    spare_inputs([folder / f"{name}.csv" for name in names], [stations, *inputs, *sources])
     oceans, for_workers = load_indices(indices), portable(settings)
     about = _about(settings, for_workers, oceans)
     if not (folder / LOCK).exists():  # a folder that is refused gains not even a lock
