@@ -142,11 +142,12 @@ sentences:
   spi_key:
     en: >-
       The standardised precipitation index says how rare a total is: −1 or less is dry, and +1 or more
-      is wet. A dash means that a month has no total, or that under eight years can be compared.
+      is wet. It says little of months that are usually rainless. A dash means that a month has no
+      total, or that under eight years can be compared.
     id: >-
       Indeks presipitasi terstandardisasi menunjukkan seberapa langka suatu jumlah hujan: −1 ke bawah
-      berarti kering, dan +1 ke atas berarti basah. Tanda pisah berarti ada bulan yang datanya tidak
-      lengkap, atau data pembandingnya kurang dari delapan tahun.
+      berarti kering, dan +1 ke atas berarti basah. SPI kurang bermakna pada bulan yang biasanya tanpa
+      hujan. Tanda pisah berarti ada bulan yang datanya tidak lengkap, atau data pembandingnya kurang dari delapan tahun.
   short_spi:
     en: "On under 30 years (here as few as {years}), it is only a rough guide."
     id: "Dengan data kurang dari 30 tahun (di sini paling sedikit {years} tahun), SPI hanya merupakan gambaran kasar."
@@ -204,12 +205,12 @@ sentences:
       mencakup hujan yang sudah terukur. Jumlah tiga bulan hanya mencakup waktu yang akan datang.
   months_notes:
     en: >-
-      A normal here is the gauge's mean for 1991–2020. † marks a smoothed mean of its own years, where
-      it has too few of those. A month that the gauge has hardly observed is left out, and one whose
+      A normal here is the gauge's mean over 24 years or more, of 1991–2020 if it has them. † marks a
+      smoothed mean of a shorter record. A month that the gauge has hardly observed is left out, and one whose
       normal is near 0 mm has no chances.
     id: >-
-      Normal di sini adalah rata-rata tahun 1991–2020. Tanda † berarti data periode itu tidak mencukupi,
-      sehingga dipakai rata-rata pos yang dihaluskan. Bulan yang hampir tidak pernah diamati tidak
+      Normal di sini adalah rata-rata sedikitnya 24 tahun, dari periode 1991–2020 jika tersedia. Tanda †
+      berarti rata-rata yang dihaluskan dari data yang lebih pendek. Bulan yang hampir tidak pernah diamati tidak
       ditampilkan, dan bulan yang normalnya mendekati 0 mm tidak diberi peluang.
   indonesian_dates:
     en: "Hijri dates are computed. The announcement of the Ministry of Religious Affairs decides them."
@@ -246,12 +247,12 @@ sentences:
     en: >-
       The same outlook was made for these gauges in past years, on the same day of the period and from
       what was known then. Skill is the share of climatology's error that it removed: 0 is no better,
-      and 1 is perfect. Its 95% interval needs five years.
+      and 1 is perfect. It counts as better only if its 95% interval, which needs five years, is above 0.
     id: >-
       Prediksi yang sama dibuat untuk tahun-tahun sebelumnya di pos-pos ini, pada hari yang sama dalam
       periodenya dan hanya dengan data yang tersedia saat itu. Skor adalah bagian galat klimatologi
-      yang berhasil dikurangi: 0 berarti tidak lebih baik, dan 1 berarti sempurna. Selang kepercayaan
-      95% memerlukan lima tahun.
+      yang berhasil dikurangi: 0 berarti tidak lebih baik, dan 1 berarti sempurna. Prediksi disebut
+      lebih baik hanya jika selang kepercayaan 95%, yang memerlukan data lima tahun, berada di atas 0.
   lead_dekads: {en: "Dasarian {lead}", id: "Dasarian ke-{lead}"}
   lead_months: {en: "Month {lead}", id: "Bulan ke-{lead}"}
   lead_total: {en: Three months, id: Tiga bulan}
