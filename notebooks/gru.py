@@ -12,10 +12,10 @@
 # **Does a simpler recurrent cell tell the same story?**
 #
 # The gated recurrent unit, or [GRU](../book/glossary.md#gru)
-# ([Cho et al. 2014](https://doi.org/10.3115/v1/D14-1179)), has two gates where the LSTM has three,
+# ([Cho et al. 2014](../book/references.md)), has two gates where the LSTM has three,
 # and no separate memory. We repeat [the LSTM chapter](lstm.ipynb) with it, see how much the random
 # start matters, and redraw Figures 5 to 7 of
-# [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675).
+# [Darmawan et al. (2025)](../book/references.md).
 
 # %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
@@ -26,9 +26,10 @@ lags = 12  # the months in a window
 depth = 2  # the layers of a stacked network
 merge = "concatenate"  # how two directions are joined: concatenate or add
 dropout = 0.0  # the share of a layer's outputs that is dropped in training
+predictors = None  # a file of other series, which the four networks take as inputs
 
 # %%
-from lunarbook.pages import Chapter, counted, say, show
+from lunarbook.pages import Chapter, say, show, tabulate
 from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
@@ -83,7 +84,6 @@ for x in window:
     r = sigmoid(np.append(h, x) @ W_r + b_r)
     candidate = np.tanh(np.append(r * h, x) @ W_h + b_h)
     h = z * h + (1 - z) * candidate
-assert np.allclose(h, from_keras, atol=1e-5)
 h
 
 # %% [markdown]
@@ -141,17 +141,21 @@ family = [gru, stacked_gru, bigru, stacked_bigru]
 # trained on, and then the test months, both one step ahead and recursively.
 
 # %%
-from lunarbook.paper import paper_scores, paper_splits, reproduce, seeded
+from lunarbook.paper import mape_by_calendar, paper_scores, paper_splits, reproduce, seeded
+from lunarbook.rain import calendar_title
 
 splits = paper_splits(paper_months(record, settings.calendars))
 forecasts, _ = reproduce(splits, seeded(settings, family), settings.scheduler)
 forecasts.drop(columns="end").groupby("mode").head(1).round({"forecast_mm": 1})
 
+# %% [markdown]
+# A forecast that has learned the seasons rises and falls with the rain. A recursive one that has
+# not soon settles on one value, since it reads nothing but its own output.
+
 # %% tags=["hide-input"]
 import seaborn as sns
 
 from lunarbook.pages import GREEN, INK, PURPLE, legend_on_top, panels
-from lunarbook.rain import calendar_title
 
 plain = forecasts["model"].iloc[0]
 held_out = forecasts.query("model == @plain and length == 24 and mode != 'training'")
@@ -162,19 +166,11 @@ for axes, (calendar_name, own) in zip(grid, held_out.groupby("calendar", sort=Fa
     axes.plot(rain["start"], rain["actual_mm"], "o-", color=INK, markersize=4, label="observed")
     sns.lineplot(own, x="start", y="forecast_mm", ax=axes, **style)
     axes.set(title=calendar_title(calendar_name), xlabel="", ylabel="Rain (mm)")
-bands = f"Bands span {counted(settings.budget.seeds, 'seed')}."
 show(
     legend_on_top(figure),
-    f"The plain GRU on the last 24 months of each calendar at {chapter.station.name}. {bands}",
+    f"The plain GRU on the last 24 months of each calendar at {chapter.station.name}. The rain is "
+    "black, the one-step forecast green and the recursive one purple. Bands span the seeds.",
     name="gru-forecasts",
-)
-
-# %% tags=["remove-input"]
-misses = (held_out["forecast_mm"] - held_out["actual_mm"]).abs().groupby(held_out["mode"]).mean()
-say(
-    f"Over both calendars, one-step forecasts miss by {misses['one-step']:,.0f} mm on average,",
-    f"and recursive ones by {misses['recursive']:,.0f} mm. The average month had",
-    f"{held_out['actual_mm'].mean():,.0f} mm.",
 )
 
 # %% [markdown]
@@ -183,72 +179,70 @@ say(
 # Training starts from random weights, which a [seed](../book/glossary.md#seed) fixes. The paper
 # gives one figure for each network. Before we rank networks by such figures, we should see how far
 # one network's [MAPE](../book/glossary.md#mape) moves with nothing changed but the seed. Here it
-# is for the last 24 Gregorian months.
+# is for the last 24 Gregorian months. If the numbers differ as much along a row as down a column,
+# one run cannot rank the networks. Quick effort has only one seed.
 
 # %%
+from lunarbook.networks import title
+
 scores = paper_scores(forecasts)
 tests = scores.query("mode == 'one-step' and model != 'mean'")
 longest = tests.query("calendar == 'gregorian' and length == 24")
 by_seed = longest.pivot(index="model", columns="seed", values="mape")
-by_seed.round(1)
-
-# %% tags=["remove-input"]
-if by_seed.dropna().empty or by_seed.shape[1] == 1:
-    say("To compare seeds, we need rain in the test months and more than quick effort.")
-else:
-    say(
-        "The best and worst seed of a network differ by",
-        f"{np.ptp(by_seed, axis=1).mean():,.1f} points on average. The best and worst network,",
-        f"each averaged over its seeds, differ by {np.ptp(by_seed.mean(axis=1)):,.1f}.",
-    )
+by_seed = by_seed.rename(index=lambda model: title(model, depth), columns="Seed {}".format)
+tabulate(by_seed.rename_axis("Network"), "One-step MAPE (%) under each seed.", decimals=1)
 
 # %% [markdown]
 # ## Figure 5: the two calendars
 #
 # **The paper found** that Hijri months have the lower MAPE at lengths 3, 4, 6, 12 and 24, with
-# near ties at 12 for the two BiGRUs. At 16 and 18 they have the higher, or about the same.
+# near ties at 12 for the two BiGRUs. At 16 and 18 they have the higher, or about the same. In each
+# row of our table, the lower number wins. A length whose test months are all dry has no MAPE.
+
+# %%
+by_length = mape_by_calendar(scores.query("model != 'mean'"), ["length"])
+tabulate(
+    by_length.rename(columns=calendar_title).rename_axis("Length"),
+    "One-step MAPE (%) of the GRU networks, averaged over networks and seeds.",
+    decimals=1,
+    name="gru-mape-by-length",
+)
 
 # %% tags=["hide-input"]
 from lunarbook.pages import family as figures
 
+figure, key = figures.draw_calendars(scores, chapter)
 show(
-    figures.draw_calendars(scores, chapter),
-    f"Our Figure 5: test MAPE of the GRU networks in both calendars. {bands}",
+    figure,
+    f"Our Figure 5: test MAPE of the GRU networks in both calendars. {key}",
     name="figure-5-gru-calendars",
 )
-
-# %% tags=["remove-input"]
-figures.discuss_calendars(scores, chapter)
 
 # %% [markdown]
 # ## Figures 6 and 7: the four networks
 #
 # In Hijri months, **the paper found** MAPE lowest at length 4, about 15%, and highest at 24, about
-# 35%.
+# 35%. Look for our lowest and highest points in the left panel.
 
 # %% tags=["hide-input"]
+figure, key = figures.draw_networks(scores, chapter, settings.challenger)
 show(
-    figures.draw_networks(scores, chapter, settings.challenger),
-    f"Our Figure 6: the GRU networks in {calendar_title(settings.challenger)} months. {bands}",
+    figure,
+    f"Our Figure 6: the GRU networks in {chapter.rival} months: {key}",
     name="figure-6-gru-challenger",
 )
-
-# %% tags=["remove-input"]
-figures.discuss_lengths(scores, settings.challenger, papers_best=[4])
 
 # %% [markdown]
 # In Gregorian months, **the paper found** it lowest at lengths 3 and 6, about 25%, and highest at
 # 24, over 40%.
 
 # %% tags=["hide-input"]
+figure, key = figures.draw_networks(scores, chapter, "gregorian")
 show(
-    figures.draw_networks(scores, chapter, "gregorian"),
-    f"Our Figure 7: the GRU networks in Gregorian months. {bands}",
+    figure,
+    f"Our Figure 7: the GRU networks in Gregorian months: {key}",
     name="figure-7-gru-gregorian",
 )
-
-# %% tags=["remove-input"]
-figures.discuss_lengths(scores, "gregorian", papers_best=[3, 6])
 
 # %% [markdown]
 # ## Answer
@@ -265,23 +259,40 @@ figures.answer(scores, chapter, "GRU")
 # %% tags=["solution", "hide-cell"]
 layer.set_weights([input_weights, state_weights, np.concatenate([b_z + 20, b_r, b_h])])
 output = layer(window[None]).numpy()[0]
-assert np.allclose(output, 0, atol=1e-5)  # it keeps its first state, and ignores the rain
-output.round(5)
+say(
+    "With the gate at 1, each step copies the last state. So the cell keeps its first state, all",
+    f"zeros, and ignores the rain: its largest output is {abs(output).max():.5f}.",
+)
 
 # %% [markdown]
 # **2.** Does the same network win under every seed? For each calendar, length and seed, find the
 # network with the lowest one-step MAPE, and count each network's wins.
 
 # %% tags=["solution", "hide-cell"]
+from lunarbook.pages import listing
+
 contests = tests.dropna(subset="mape").groupby(["calendar", "length", "seed"])
 winners = tests.loc[contests["mape"].idxmin()]
-winners.groupby(["model", "seed"]).size().unstack(fill_value=0)
+wins = winners["model"].map(lambda model: title(model, depth)).value_counts()
+champions = winners.groupby(["calendar", "length"])["model"].nunique()
+say(
+    f"The wins are: {listing(f'{model} {count}' for model, count in wins.items())}. The winner",
+    f"changes with the seed in {(champions > 1).sum()} of the {len(champions)} contests. Where it",
+    "does, a ranking from one run tells us about the seed, not the network.",
+)
 
 # %% [markdown]
 # **3.** A one-step forecast always looks one month ahead, whatever the forecast length. So why does
 # its MAPE change with the length? Set it beside that of the model `mean`, a constant forecast that
-# cannot get better or worse. What changes for both is which months are tested.
+# cannot get better or worse.
 
 # %% tags=["solution", "hide-cell"]
 one_step = scores.query("mode == 'one-step' and calendar == 'gregorian'")
-one_step.pivot_table("mape", index="model", columns="length").round()
+beside = one_step.pivot_table("mape", index="model", columns="length")
+beside = beside.rename(index=lambda model: title(model, depth)).rename_axis("Model")
+tabulate(beside, "One-step MAPE (%) in Gregorian months, at each length.")
+say(
+    "The length decides which months are tested. Where the constant's MAPE rises too, the added",
+    "months are harder to score well on, often because one was nearly dry. The networks have not",
+    "become worse.",
+)

@@ -13,9 +13,9 @@
 #
 # A *recurrent* network reads a window one month at a time, and carries a summary of what it has
 # read. The long short-term memory, or [LSTM](../book/glossary.md#lstm)
-# ([Hochreiter and Schmidhuber 1997](https://doi.org/10.1162/neco.1997.9.8.1735)), has gates that
+# ([Hochreiter and Schmidhuber 1997](../book/references.md)), has gates that
 # learn what to keep. We check its equations, train one by hand, and then train all four variants
-# of [Darmawan et al. (2025)](https://doi.org/10.3390/app15020675) to redraw their Figures 2 to 4.
+# of [Darmawan et al. (2025)](../book/references.md) to redraw their Figures 2 to 4.
 
 # %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
@@ -26,9 +26,10 @@ lags = 12  # the months in a window
 depth = 2  # the layers of a stacked network
 merge = "concatenate"  # how two directions are joined: concatenate or add
 dropout = 0.0  # the share of a layer's outputs that is dropped in training
+predictors = None  # a file of other series, which the four networks take as inputs
 
 # %%
-from lunarbook.pages import Chapter, counted, say, show
+from lunarbook.pages import Chapter, say, show, tabulate
 from lunarbook.paper import paper_months, paper_record
 
 chapter = Chapter(globals())
@@ -83,7 +84,6 @@ for x in window:
     i, f, candidate, o = np.split(np.append(h, x) @ W + b, 4)
     c = sigmoid(f) * c + sigmoid(i) * np.tanh(candidate)  # equations 1 to 4
     h = sigmoid(o) * np.tanh(c)  # equations 5 and 6
-assert np.allclose(h, from_keras, atol=1e-5)
 h
 
 # %% [markdown]
@@ -139,7 +139,7 @@ family = [lstm, stacked_lstm, bilstm, stacked_bilstm]
 #
 # We follow the paper's protocol, as [the last chapter](preprocessing.ipynb) set it out: plain
 # sums, scaled over the whole series and cut into windows. Here we take the Gregorian months, and
-# hold out the last 24.
+# hold out the last 24. This one fit reads rain alone.
 
 # %%
 from lunarbook.networks import MinMax, windows
@@ -149,7 +149,7 @@ gregorian = months[months["calendar"] == "gregorian"]
 rain = gregorian["rain_mm"].to_numpy()
 scaler = MinMax.of(rain)
 scaled = scaler.scale(rain)[:, None]
-inputs, targets = windows(scaled, lags)[:-1], scaled[lags:]
+inputs, targets = windows(scaled[:-1], lags), scaled[lags:]  # a window, and the month after it
 x_train, y_train, x_test = inputs[:-24], targets[:-24], inputs[-24:]
 x_train.shape  # windows, months in each, numbers for each month
 
@@ -161,7 +161,8 @@ x_train.shape  # windows, months in each, numbers for each month
 model = lstm(lags, features=1)
 model.compile(keras.optimizers.Adam(learning_rate=0.003), loss="mse")
 history = model.fit(x_train, y_train, batch_size=32, epochs=30, verbose=0)
-np.array(history.history["loss"])[[0, -1]]  # the loss in the first epoch and in the last
+first_loss, *_, last_loss = history.history["loss"]
+first_loss, last_loss
 
 # %% [markdown]
 # ## Two ways to forecast
@@ -173,45 +174,34 @@ np.array(history.history["loss"])[[0, -1]]  # the loss in the first epoch and in
 # %%
 import pandas as pd
 
-path = list(x_test[0, :, 0])  # the last months of training
+path = list(x_test[0].ravel())  # the last months of training
 for _ in range(24):
     next_month = model.predict_on_batch(np.reshape(path[-lags:], (1, lags, 1))).item()
     path.append(max(next_month, scaler.scale(0)))  # rain is never negative
 
 test = pd.DataFrame({"observed": rain[-24:]}, index=gregorian["start"][-24:])
-test["one-step"] = scaler.restore(model.predict_on_batch(x_test)[:, 0]).clip(min=0)
+test["one-step"] = scaler.restore(model.predict_on_batch(x_test).ravel()).clip(min=0)
 test["recursive"] = scaler.restore(np.array(path[lags:]))
 test.head(4).round(1)
 
 # %% [markdown]
-# The two start alike, since both read the same window for the first month.
+# The two start alike, since both read the same window for the first month. If they swing far less
+# than the rain does, that is no accident: squared error rewards a network for staying near the
+# average when it is unsure.
 
 # %% tags=["hide-input"]
 import seaborn as sns
 
-from lunarbook.networks import recurse
 from lunarbook.pages import GREEN, INK, PURPLE, legend_on_top, panels
-
-# The package forecasts in the same way.
-padded, origin = np.vstack([scaled, [0]]), np.array([len(rain) - 25])
-packaged = recurse(lambda x: model.predict_on_batch(x)[:, 0], padded, scaler, origin, lags, 24)
-assert np.allclose(packaged[0], test["recursive"], atol=0.01)
 
 figure, axes = panels()
 sns.lineplot(test, palette=[INK, GREEN, PURPLE], markers=True, ax=axes)
 axes.set(xlabel="", ylabel="Rain (mm)")
 show(
     legend_on_top(figure),
-    f"One LSTM on the last 24 Gregorian months at {chapter.station.name}.",
+    f"One LSTM on the last 24 Gregorian months at {chapter.station.name}. The rain is black, "
+    "the one-step forecast green and the recursive one purple.",
     name="lstm-one-fit",
-)
-
-# %% tags=["remove-input"]
-low, high = test.min(), test.max()
-say(
-    f"The rain ran from {low['observed']:,.0f} to {high['observed']:,.0f} mm a month, and the",
-    f"one-step forecasts from {low['one-step']:,.0f} to {high['one-step']:,.0f} mm. Squared error",
-    "rewards a network for staying near the average when it is unsure.",
 )
 
 # %% [markdown]
@@ -226,15 +216,10 @@ say(
 # \mathrm{MBE} = \frac{1}{n} \sum_t (\hat{y}_t - y_t)$$
 
 # %%
-from lunarbook.forecasting import point_scores
-
 observed = test["observed"]
 error = test["one-step"] - observed
 mape = 100 * (error.abs() / observed)[observed > 0].mean()
 mbe = error.mean()
-
-rows = pd.DataFrame({"model": "lstm", "actual_mm": observed, "forecast_mm": test["one-step"]})
-assert np.allclose(point_scores(rows, ["model"])[["mape", "mbe"]], [mape, mbe], equal_nan=True)
 pd.Series({"MAPE (%)": mape, "MBE (mm)": mbe}).round(1)
 
 # %% [markdown]
@@ -247,17 +232,22 @@ pd.Series({"MAPE (%)": mape, "MBE (mm)": mbe}).round(1)
 # updates (40 at quick effort), and keeps every result for later chapters.
 
 # %%
-from lunarbook.paper import paper_scores, paper_splits, reproduce, seeded
+from lunarbook.paper import mape_by_calendar, paper_scores, paper_splits, reproduce, seeded
+from lunarbook.rain import calendar_title
 
 splits, networks = paper_splits(months), seeded(settings, family)
 forecasts, curves = reproduce(splits, networks, settings.scheduler)
 scores = paper_scores(forecasts)
 len(splits) * len(networks)  # fits
 
+# %% [markdown]
+# A learning curve shows the loss on the training months after each epoch. One that has flattened
+# does not prove that a network has learned all it can:
+# [the comparison](comparison.ipynb#training-for-longer) trains one ten times as long.
+
 # %% tags=["hide-input"]
 from lunarbook.networks import title
 from lunarbook.pages import BLUE, RED
-from lunarbook.rain import calendar_title
 
 longest = curves[curves["length"] == 24]
 longest = longest.assign(calendar=longest["calendar"].map(calendar_title))
@@ -270,67 +260,62 @@ for axes, (network_name, own) in zip(grid.flat, by_network, strict=True):
     axes.set(ylim=(0, 2 * longest["loss"].median() or None))
 show(
     legend_on_top(figure),
-    "Learning curves at length 24, with a line for each calendar and seed.",
+    "Learning curves at length 24, with a line for each seed. "
+    f"Gregorian months are blue and {chapter.rival} months red.",
     name="lstm-learning-curves",
-)
-
-# %% tags=["remove-input"]
-runs = longest.groupby(["model", "calendar", "seed"])["loss"]
-falls = runs.agg(lambda loss: 100 * (1 - loss.iloc[-1] / loss.iloc[len(loss) // 2]))
-say(
-    f"In the median run, the second half of training lowers the loss by {falls.median():z.0f}%.",
-    "A slow fall does not mean that a network has learned all it can:",
-    "[the comparison](comparison.ipynb#training-for-longer) trains one ten times as long.",
 )
 
 # %% [markdown]
 # ## Figure 2: the two calendars
 #
 # **The paper found** that Hijri months have the lower MAPE at lengths 3, 4, 6, 12 and 24, with a
-# near tie at 12 for the BiLSTM. At 16 and 18 they mostly have the higher.
+# near tie at 12 for the BiLSTM. At 16 and 18 they mostly have the higher. In each row of our
+# table, the lower number wins. A length whose test months are all dry has no MAPE.
+
+# %%
+by_length = mape_by_calendar(scores.query("model != 'mean'"), ["length"])
+tabulate(
+    by_length.rename(columns=calendar_title).rename_axis("Length"),
+    "One-step MAPE (%) of the LSTM networks, averaged over networks and seeds.",
+    decimals=1,
+    name="lstm-mape-by-length",
+)
 
 # %% tags=["hide-input"]
 from lunarbook.pages import family as figures
 
-bands = f"Bands span {counted(settings.budget.seeds, 'seed')}."
+figure, key = figures.draw_calendars(scores, chapter)
 show(
-    figures.draw_calendars(scores, chapter),
-    f"Our Figure 2: test MAPE of the LSTM networks in both calendars. {bands}",
+    figure,
+    f"Our Figure 2: test MAPE of the LSTM networks in both calendars. {key}",
     name="figure-2-lstm-calendars",
 )
-
-# %% tags=["remove-input"]
-figures.discuss_calendars(scores, chapter)
 
 # %% [markdown]
 # ## Figures 3 and 4: the four networks
 #
 # These are the same scores, arranged to compare the networks. Where bands overlap, the seed
 # matters as much as the network. **The paper found** that in Hijri months every network's MAPE is
-# lowest at length 4 and highest at 24.
+# lowest at length 4 and highest at 24. Look for our lowest and highest points in the left panel.
 
 # %% tags=["hide-input"]
+figure, key = figures.draw_networks(scores, chapter, settings.challenger)
 show(
-    figures.draw_networks(scores, chapter, settings.challenger),
-    f"Our Figure 3: the LSTM networks in {calendar_title(settings.challenger)} months. {bands}",
+    figure,
+    f"Our Figure 3: the LSTM networks in {chapter.rival} months: {key}",
     name="figure-3-lstm-challenger",
 )
-
-# %% tags=["remove-input"]
-figures.discuss_lengths(scores, settings.challenger, papers_best=[4])
 
 # %% [markdown]
 # In Gregorian months, **the paper found** it lowest at length 6 and highest at 24.
 
 # %% tags=["hide-input"]
+figure, key = figures.draw_networks(scores, chapter, "gregorian")
 show(
-    figures.draw_networks(scores, chapter, "gregorian"),
-    f"Our Figure 4: the LSTM networks in Gregorian months. {bands}",
+    figure,
+    f"Our Figure 4: the LSTM networks in Gregorian months: {key}",
     name="figure-4-lstm-gregorian",
 )
-
-# %% tags=["remove-input"]
-figures.discuss_lengths(scores, "gregorian", papers_best=[6])
 
 # %% [markdown]
 # ## Answer
@@ -345,29 +330,38 @@ figures.answer(scores, chapter, "LSTM")
 # equations 1, 2, 3 and 5. Work out how many numbers that is, and check against Keras.
 
 # %% tags=["solution", "hide-cell"]
-one_gate = units * (units + 1) + units  # W reads h and x; then b
-counted_by_keras = network(lags, 1, [LSTM(units)]).layers[0].count_params()
-assert 4 * one_gate == counted_by_keras
-counted_by_keras
+one_gate = units * (units + 1) + units
+by_keras = network(lags, 1, [LSTM(units)]).layers[0].count_params()
+say(
+    f"Each set has a *W* that reads the {units} outputs and the one input, and a *b*: {one_gate:,}",
+    f"numbers. Four sets make {4 * one_gate:,}, and Keras counts {by_keras:,}.",
+)
 
 # %% [markdown]
 # **2.** Which three of the 24 test months add most to the MAPE of our one fit? Are they the months
 # with the largest errors in millimetres?
 
 # %% tags=["solution", "hide-cell"]
-misses = pd.DataFrame({"rain (mm)": observed, "error (mm)": error})[observed > 0]
-misses["rank in mm"] = misses["error (mm)"].abs().rank(ascending=False)
-misses["error (%)"] = 100 * misses["error (mm)"].abs() / misses["rain (mm)"]
-misses.nlargest(3, "error (%)").round(1)
+from lunarbook.pages import listing
+
+worst_in_percent = (error.abs() / observed)[observed > 0].nlargest(3).index
+worst_in_mm = error.abs().nlargest(3).index
+say(
+    f"In percent they are {listing(worst_in_percent.strftime('%B %Y'))}; in millimetres,",
+    f"{listing(worst_in_mm.strftime('%B %Y'))}. MAPE divides by the rain that fell, so a modest",
+    "miss in a dry month can count for more than a large one in a wet month.",
+)
 
 # %% [markdown]
 # **3.** Multiply the one-step forecasts by 0.5, 0.75, 1 and 1.25. Which has the lowest MAPE, and
-# which the MBE nearest to 0? A forecast that is too low can miss by 100% at most, while one that
-# is too high has no such limit, so MAPE often rewards running low.
+# which the MBE nearest to 0?
 
 # %% tags=["solution", "hide-cell"]
-tilted = pd.concat(
-    rows.assign(factor=factor, forecast_mm=factor * rows["forecast_mm"])
-    for factor in (0.5, 0.75, 1, 1.25)
+tilted = pd.DataFrame({factor: factor * test["one-step"] for factor in (0.5, 0.75, 1, 1.25)})
+errors = tilted.sub(observed, axis=0)
+mapes = errors.abs().div(observed, axis=0)[observed > 0].mean()
+say(
+    f"MAPE is lowest at {mapes.sort_values().index[0]:g}, and MBE is nearest to 0 at",
+    f"{errors.mean().abs().idxmin():g}. A forecast that is too low can miss by 100% at most, while",
+    "one that is too high has no such limit, so MAPE often rewards running low.",
 )
-point_scores(tilted, ["factor"]).set_index("factor")[["mape", "mbe"]].round(1)

@@ -7,6 +7,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "backend": ["keras"],
         "design": ["NETWORKS", "title"],
-        "series": ["MinMax", "recurse", "windows"],
+        "series": ["MinMax", "windows"],
     },
 )
