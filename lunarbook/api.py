@@ -74,22 +74,55 @@ def hindcast(
 def rain_outlook(
     station: StationLike,
     calendar: str | Path = "gregorian",
-    indices: str = "noaa",
+    indices: str | None = None,
     threshold: float | None = None,
     issued: str | date | None = None,
+    save: str | Path | None = None,
+    trials: str | Path | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """The month of the day ``issued``, by default today, and the eleven after it.
 
     Each has quantiles, chances, and the past skill behind them. ``indices`` is ``noaa`` (a
-    download), ``none``, a file or a folder. ``threshold`` is in mm.
-    """
-    from lunarbook.outlook.products import as_of, day_of_issue, issue_outlook
+    download, and the default), ``none``, a file or a folder. ``threshold`` is in mm.
 
-    day = None if issued is None else day_of_issue(issued).date()
-    own = {"calendar": calendar, "indices": str(indices), "threshold": threshold, "issued": day}
-    settings = Parameters(station="", **own, **options)
-    return issue_outlook(as_of(settings, issued).read(station), settings)
+    With one model as ``models``, the forecast is that model's, and the table's
+    ``attrs["first_lines"]`` say how far to trust it. ``save`` names a ``.keras`` file for it, and
+    ``trials`` a file for the trials of ``tune``.
+    """
+    from lunarbook.forecasting.models import OUTLOOK, portable, require_used
+    from lunarbook.outlook.from_model import ModelOutlook, require_network
+    from lunarbook.outlook.products import as_of, day_of_issue, given_predictors, issue_outlook
+
+    day = day_of_issue(issued)
+    own = {"calendar": calendar, "indices": str(indices or "noaa"), "threshold": threshold}
+    given = Parameters(station="", issued=issued and day.date(), **own, **options)
+    check_outputs(options | own | {"station": station}, [trials], save)
+    if len(given.models) > 1:
+        raise LunarbookError("An outlook comes from one model. Use hindcast to compare several.")
+    is_ours = given.models in ((), (OUTLOOK,))
+    _refuse_idle("trials", trials and (is_ours or not given.grid), "a model that is tuned")
+    if is_ours:
+        require_used(given, [OUTLOOK])
+        _refuse_idle("save", save, "a network, given as the model")
+        _refuse_idle("test_years", "test_years" in given.changed, "an outlook from a model")
+        return issue_outlook(as_of(given, issued).read(station), given)
+
+    _refuse_idle("indices", indices not in (None, "none"), "our own outlook. Give predictors")
+    settings = portable(given.model_copy(update={"predictors": given_predictors(given)}))
+    require_used(settings, settings.models)
+    (model,) = settings.models
+    if save:
+        require_network(model, settings)
+    found = as_of(given, issued).read(station)
+    outlook = ModelOutlook(found.record, given.calendar, model, settings, day)
+    table = _with_station(found.name, outlook.table(threshold))
+    table.attrs["first_lines"] = outlook.first_lines()
+    if save:
+        outlook.save(save)
+    if trials:
+        write_table(_with_station(found.name, outlook.tuning.trials), Path(trials))
+    return table
 
 
 def write_bulletin(
@@ -134,11 +167,11 @@ def run_study(
 
 def build_book(station: StationLike, folder: str | Path, **parameters: Any) -> Path:
     """Build the whole book for a station, and return the path of its front page."""
-    from lunarbook.forecasting.models import contenders, require_used
+    from lunarbook.forecasting.models import require_used
     from lunarbook.publishing.station_book import write_book
 
     settings = Settings(**{k: v for k, v in parameters.items() if k in Settings.model_fields})
-    require_used(settings, contenders(settings), untuned=NETWORKS)
+    require_used(settings, ["gru", *settings.models], untuned=NETWORKS)  # two chapters tune these
     return write_book({"station": station, **parameters}, Path(folder))
 
 

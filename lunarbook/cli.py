@@ -22,7 +22,7 @@ OUTLOOK = ["station", "name", "issued", "threshold", "effort", "scheduler", *REA
 OUTLOOK += ["predictors", "predictor_delay"]
 CALENDARS = "gregorian, hijri, hijri-indonesia, hijri-tabular, dekad, or a file of month starts"
 INDICES = "climate indices for the outlook: noaa (a download), none, a file or a folder"
-MODEL = "a name such as sarima or gru+anomaly, or your own as FILE.py:NAME; may be repeated"
+MODEL = "a name such as sarima or gru+anomaly, or your own as FILE.py:NAME; repeat it for more"
 TESTS = "any of calendars, ranks, paper, placebo, moon and outlook (default: all)"
 TRIALS = "write every trial of --tune, with its validation skill"
 TABLES = ("output", "scores", "trials")
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
         if command in (convert, hindcast, outlook):
-            check_outputs(given, [given.get(table) for table in TABLES])
+            check_outputs(given, [given.get(table) for table in TABLES], given.get("save"))
         command(**given | Parameters.from_text(typed))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -75,10 +75,12 @@ def _parser() -> argparse.ArgumentParser:
     option("--scores", type=Path, metavar="FILE.csv", help="write the scores too")
     option("--indices", help=f"{INDICES} (default: none)")
 
-    for option in (
-        _add(choices, outlook, "FILE.csv", OUTLOOK),
-        _add(choices, bulletin, "DIR", [*OUTLOOK, "language", "confirmed"]),
-    ):
+    for_a_model = [name for name in SETTINGS if name not in (*OUTLOOK, "challenger")]
+    outlook_option = _add(choices, outlook, "FILE.csv", [*OUTLOOK, *for_a_model])
+    outlook_option("--trials", type=Path, metavar="FILE.csv", help=TRIALS)
+    outlook_option("--save", type=Path, metavar="FILE.keras", help="write the fitted network")
+    bulletin_option = _add(choices, bulletin, "DIR", [*OUTLOOK, "language", "confirmed"])
+    for option in (outlook_option, bulletin_option):
         option("--calendar", help=f"{CALENDARS} (default: gregorian)")
         option("--indices", help=f"{INDICES} (default: noaa)")
 
@@ -159,7 +161,7 @@ def outlook(output: Path | None = None, **options: Any) -> None:
     table = api.rain_outlook(**options)
     if output:
         write_table(table, output)
-    print(outlook_text(table), flush=True)
+    print(outlook_text(table, table.attrs.get("first_lines", ())), flush=True)
 
 
 def bulletin(output: Path, **options: Any) -> None:

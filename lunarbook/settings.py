@@ -218,11 +218,6 @@ class Settings(ReadOptions):
         held = {"models": tuple(models), "predictors": self.read_predictors()}
         return self.model_copy(update=dict(ReadOptions.model_construct()) | held)
 
-    def portable(self) -> "Settings":
-        from lunarbook.forecasting.models import portable
-
-        return portable(self)
-
     def read(self, station: str | Path) -> Station:
         """The station, read with these options."""
         found = read_station(station, **self.reading)
@@ -272,11 +267,18 @@ def input_files(given: Mapping[str, Any]) -> list[Path]:
     return [Path(path).expanduser() for path in paths if path]
 
 
-def check_outputs(given: Mapping[str, Any], tables: Iterable[str | Path | None]) -> None:
-    """Refuse, before any work, a table that could not be written or would replace an input."""
+def check_outputs(
+    given: Mapping[str, Any], tables: Iterable[str | Path | None], model: str | Path | None = None
+) -> None:
+    """Refuse, before any work, a file that could not be written or would replace an input."""
     paths = [Path(table) for table in tables if table]
     for path in paths:
         check_ending(path)
+    if model:
+        paths.append(Path(model))
+        if paths[-1].suffix != ".keras":
+            raise LunarbookError(f"Keras loads only a name that ends in .keras, and not {model}.")
+    for path in paths:
         check_writable(path)
     spare_inputs(paths, input_files(given))
     if len({path.resolve() for path in paths}) < len(paths):

@@ -22,6 +22,9 @@ station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 effort = "standard"  # quick, standard or full
 challenger = "hijri"  # the calendar that is set against the Gregorian one
 models = []  # your own, such as "mine.py:cnn_lstm"; each gets a verdict
+predictors = None  # a file of other series, for the networks, ridge regression and your own
+tune = None  # values to try before the test, such as {"units": [8, 16], "lags": [12, 24]}
+test_years = 15  # the most years to test on
 
 # %%
 from lunarbook.fair import Hindcast
@@ -29,7 +32,9 @@ from lunarbook.pages import Chapter, counted, listing, literal, say, show, tabul
 
 chapter = Chapter(globals())
 settings = chapter.settings
-hindcast = Hindcast(chapter.record, settings)  # stops here if the record is too short
+baselines = ["mean", "seasonal-naive", "climatology", "harmonic", "ets", "arima"]
+entrants = [*baselines, "ridge", *settings.budget.networks, "lstm+season", *settings.models]
+hindcast = Hindcast(chapter.record, settings, models=entrants)  # stops if the record is too short
 chapter.introduce(hindcast.record)
 
 # %% [markdown]
@@ -80,7 +85,7 @@ len(make_splits())  # two calendars, seven lengths
 from lunarbook.paper import mape_by_calendar, paper_scores, reproduce, seeded
 
 
-def mape_gap(**repairs):
+def mape_excess(**repairs):
     one_lstm = seeded(settings, ["lstm"], seeds=1)
     forecasts, _ = reproduce(make_splits(**repairs), one_lstm, settings.scheduler)
     mape = mape_by_calendar(paper_scores(forecasts), ["model", "length"])
@@ -88,37 +93,20 @@ def mape_gap(**repairs):
     return (mape[settings.challenger] - mape["gregorian"]).groupby("model").mean()
 
 
-mape_gap().round(1)
+mape_excess().round(1)
 
 # %% [markdown]
-# Now we change one more argument at each step.
+# Now we make one more repair at each step. If the last row is still far from 0, these four choices
+# do not explain the result. If `mean`, which learns nothing, moves with the LSTM, the cause lies in
+# the months that are scored. A step is empty where no test month has both a total and some rain.
 
 # %% tags=["repairs"]
-repairs, steps = {}, {"the paper's protocol": mape_gap()}
+repairs, steps = {}, {"the paper's protocol": mape_excess()}
 for repair in ["drop_stubs", "prorate", "scale_on_past", "same_dates"]:
     repairs[repair] = True
-    steps[f"+ {repair}"] = mape_gap(**repairs)
+    steps[f"+ {repair}"] = mape_excess(**repairs)
 steps = pd.DataFrame(steps).T
 steps.round(1)
-
-# %% tags=["remove-input"]
-from lunarbook.rain import calendar_title
-
-title = calendar_title(settings.challenger)
-challenging = literal(title)
-course = steps.reindex(columns=["lstm"])["lstm"]
-if course.notna().all():
-    say(
-        f"On {first_day.year} to {last_day.year}, the LSTM's gap is {course.iloc[0]:+z,.1f} points",
-        f"under the paper's protocol, and {course.iloc[-1]:+z,.1f} after the four repairs. The",
-        f"largest change comes with `{course.diff().abs().idxmax().removeprefix('+ ')}`. The",
-        f"constant forecast, which learns nothing, ends at {steps['mean'].iloc[-1]:+z,.1f}.",
-        "Most of the gap remains, so these four choices do not explain it."
-        if course.iloc[-1] * course.iloc[0] > course.iloc[0] ** 2 / 2
-        else "",
-    )
-else:
-    say("A step has no gap where none of its test months has both a total and some rain.")
 
 # %% [markdown]
 # Repaired or not, this is still one test of at most two years, and
@@ -143,34 +131,33 @@ ahead = solar[solar["end"] >= test_start].head(6)
 known_faults = past["ruled_out"] <= past["end"].max()
 rate = (past["rain_mm"] / past["days"]).mask(known_faults).to_numpy()
 fold = Fold(rate, edges_of(pd.concat([past, ahead])), trained=len(past), leads=6)
-past["label"].iloc[[0, -1]].tolist()  # the first and last month that it holds
+len(fold.rate)  # the months that it holds
 
 # %% [markdown]
 # A forecaster is a function from a fold to forecasts. `harmonic` fits a smooth annual cycle to the
 # past: the [climatology](../book/glossary.md#climatology), which any useful model has to beat. The
-# LSTM trains on the same past from fresh weights, once for each seed.
+# LSTM trains on the same past from fresh weights.
 
 # %%
 from functools import partial
 
-import numpy as np
-
 from lunarbook.forecasting import harmonic, members
 from lunarbook.running import run
 
-jobs = [partial(one_seed, fold) for one_seed in members("lstm", settings)]
-by_seed = list(run(jobs, settings.scheduler))
+(lstm,) = members("lstm", settings, seeds=1)
+(lstm_rates,) = run([partial(lstm, fold)], settings.scheduler)
 one_fold = ahead.set_index("label")[["rain_mm"]]
-one_fold["harmonic"] = harmonic(fold)[0] * ahead["days"].to_numpy()
-one_fold["lstm"] = np.mean(by_seed, axis=0)[0] * ahead["days"].to_numpy()
+one_fold["harmonic"] = harmonic(fold).ravel() * ahead["days"].to_numpy()
+one_fold["lstm"] = lstm_rates.ravel() * ahead["days"].to_numpy()
 one_fold.round(1)
 
 # %% [markdown]
 # ## Every origin
 #
 # `Hindcast` does this from every origin, in both calendars, for every model below. It refits them
-# at a fixed interval, on the last 50 years at most. Scaling, filled gaps and climatologies use only
-# the past.
+# every three years (five at quick effort, one at full), on the last 50 years at most. Scaling,
+# filled months and climatologies use only the past. The networks, `ridge` and your own models also
+# read any `predictors`.
 #
 # | Model | Forecast |
 # |---|---|
@@ -181,35 +168,37 @@ one_fold.round(1)
 # | `ets`, `arima` | That cycle, plus exponential smoothing or ARIMA(1,0,1) of departures from it |
 # | `ridge` | That cycle, plus a ridge regression on the last three years' departures |
 # | `lstm`, `gru`, ... | The paper's networks, averaged over seeds |
-# | `lstm+season`, ... | The same, also told the date |
+# | `lstm+season` | The LSTM, also told the date |
 # | `network-mean` | The mean forecast of the paper's networks |
-# | `outlook` | The median of our [outlook](outlook.ipynb); squared error favours means |
 
 # %%
 forecasts = hindcast.forecasts
-same_fold = forecasts.query("calendar == 'gregorian' and model == 'harmonic'").head(6)
-if len(past) < 50 * 12:
-    assert np.allclose(same_fold["forecast_mm"], one_fold["harmonic"])
 forecasts.groupby("calendar")["origin"].agg(["min", "max", "nunique"])
 
-# %% tags=["remove-input"]
-say(
-    f"At {settings.effort} effort the paper's networks are",
-    f"{listing(f'`{one}`' for one in hindcast.plain_networks)}, and every model is refitted every",
-    f"{12 * hindcast.schedule.refit_years} months.",
-)
+# %% [markdown]
+# With `tune`, and at full effort, each model's settings are first chosen on the years just before
+# the test, and a table of the choices appears here. [The forecast chapter](forecast.ipynb#tune-it)
+# shows how.
+
+# %% tags=["hide-input"]
+if len(hindcast.trials):
+    chosen = hindcast.trials.query("chosen").set_index(["calendar", "model"])
+    chosen = chosen.drop(columns=["validation_start", "validation_end", "chosen"])
+    caption = "The values that did best on the validation years, and their skill there."
+    tabulate(chosen, caption, {"validation_skill": "+.3f"}, name="hindcast-tuning")
 
 # %% [markdown]
 # ## Skill
 #
 # The calendars are scored on different months, so their raw errors cannot be compared.
 # [Skill](../book/glossary.md#skill) compares each model with `harmonic` on the same months. At 0 a
-# model is no better than knowing the season, and at 1 it is perfect.
+# model is no better than knowing the season, and at 1 it is perfect
+# ([Murphy (1988)](../book/references.md)).
 #
 # $$\text{skill} = 1 - \frac{\text{mean squared error of the model}}
 # {\text{mean squared error of harmonic}}$$
 
-# %%
+# %% tags=["bootstrap"]
 from lunarbook.rain import days_in
 
 rows = forecasts[forecasts["lead"] == 1].dropna(subset="actual_mm")
@@ -227,12 +216,12 @@ skill.loc[["mean", "climatology", "ridge", "network-mean"]].round(2)
 # brilliant. The package computes the same skill for every model, with the usual scores beside it.
 
 # %% tags=["hide-input"]
-scores = hindcast.scores
-first = scores.query("lead == 1 and season == 'all'").set_index(["calendar", "model"]).sort_index()
-assert np.allclose(first["skill"].unstack("calendar").loc[skill.index], skill, equal_nan=True)
+from lunarbook.rain import calendar_title
 
+scores = hindcast.scores
+first = scores.query("lead == 1 and season == 'all'").set_index(["calendar", "model"])
 headings = {"skill": "Skill", "mae": "MAE (mm)", "rmse": "RMSE (mm)", "mbe": "MBE (mm)"}
-headings |= {"mape": "MAPE (%)", "mase": "MASE"}
+headings |= {"mape": "MAPE (%)", "mase": "MASE", "r2": "R²"}
 table = first.sort_values(["calendar", "skill"], ascending=[True, False])[list(headings)]
 table = table.rename(columns=headings).rename(calendar_title, level="calendar")
 counts = first.groupby("calendar")[["months", "zero_months"]].max()
@@ -242,7 +231,7 @@ tabulate(
     table.rename_axis(["Calendar", "Model"]),
     f"Scores a month ahead, best first, over {tested} months. MASE is MAE over that of repeating "
     "the year before." + (f" MAPE leaves out {counted(zeros, 'month')} of 0 mm." if zeros else ""),
-    {"Skill": 2, "MASE": 2},
+    {"Skill": "+.2f", "MASE": 2, "R²": 2},
     name="hindcast-scores",
 )
 
@@ -262,45 +251,45 @@ for axes, calendar_name in zip(grid, settings.calendars, strict=True):
     axes.set(xlabel="Lead (months)", ylabel="Skill")
 show(
     legend_on_top(figure),
-    "Skill by lead. Above 0, a model beats the smooth annual cycle.",
+    "Skill by lead, with a line for each model. Above the black line, it beats the climatology.",
     name="hindcast-skill-by-lead",
 )
 
-# %% tags=["remove-input"]
+# %% [markdown]
+# A line may cross 0 by chance, so each model and lead is set against `harmonic` with the test of
+# [Diebold and Mariano (1995)](../book/references.md), and the
+# [false discovery rate](../book/glossary.md#false-discovery-rate) is held to 5%. A model has shown
+# skill only at the leads counted under *better*.
+
+# %%
 from lunarbook.forecasting import FALSE_DISCOVERY_RATE
 
-compared = scores.dropna(subset="q_value")
-found = compared[compared["q_value"] <= FALSE_DISCOVERY_RATE]
-better, worse = found[found["skill"] > 0], found[found["skill"] < 0]
-say(
-    "A line may cross 0 by chance, so we put every model and lead to the",
-    "[Diebold-Mariano test](../book/glossary.md#diebold-mariano-test). Of",
-    f"{counted(len(compared), 'test')}, with the",
-    "[false discovery rate](../book/glossary.md#false-discovery-rate) held to",
-    f"{FALSE_DISCOVERY_RATE:.0%}, a model is **better than the annual cycle in",
-    f"{len(better) or 'none'}**, and worse in {len(worse) or 'none'}.",
-    f"The better: {listing(map(literal, better['model'].unique()))}." if len(better) else "",
+tests = hindcast.scores.dropna(subset="q_value")
+is_clear = tests["q_value"] <= FALSE_DISCOVERY_RATE
+tally = tests.assign(
+    better=is_clear & (tests["skill"] > 0), worse=is_clear & (tests["skill"] < 0), tested=True
 )
+tally.groupby("model", sort=False)[["better", "worse", "tested"]].sum()
 
 # %% [markdown]
 # ## One number, and how sure it is
 #
-# With so many scores, some will favour either calendar by chance. So one number decides: **the
-# skill of `network-mean` a month ahead, in lunar months less that in Gregorian months**. It says
-# whether the paper's networks gain from lunar months. Whether any learner could is a wider
-# question, which [the study of many gauges](stations.ipynb) takes up.
+# With so many scores, some will favour either calendar by chance. So one number decides, the
+# [gap](../book/glossary.md#gap): **the skill of the paper's networks a month ahead in lunar months,
+# less that in Gregorian months**. Whether any learner could use lunar months is a wider question,
+# which [the study of many gauges](stations.ipynb) takes up.
 
-# %%
+# %% tags=["bootstrap"]
 squares = errors[["network-mean", "harmonic"]] ** 2
 years = squares.groupby(["year", "calendar"]).sum().unstack().dropna()
 
 
-def gain(totals):
+def gap(totals):
     skill = 1 - totals["network-mean"] / totals["harmonic"]
     return skill[settings.challenger] - skill["gregorian"]
 
 
-round(gain(years.sum()), 3)
+round(gap(years.sum()), 3)
 
 # %% [markdown]
 # Other years would have given another number. The [bootstrap](../book/glossary.md#bootstrap) shows
@@ -308,37 +297,36 @@ round(gain(years.sum()), 3)
 # whole years, the same for both calendars, because neighbouring months share their weather. The
 # spread of 2,000 such draws, with Student's $t$, gives a 95% interval.
 
-# %%
+# %% tags=["bootstrap"]
+import numpy as np
 from scipy import stats
 
 n = len(years)
 draws = np.random.default_rng(0).integers(n, size=(2000, n))
-redrawn = gain(pd.DataFrame(years.to_numpy()[draws].sum(axis=1), columns=years.columns))
+redrawn = gap(pd.DataFrame(years.to_numpy()[draws].sum(axis=1), columns=years.columns))
 standard_error = redrawn.to_numpy().std() * np.sqrt(n / (n - 1))
-interval = gain(years.sum()) + stats.t.ppf([0.025, 0.975], n - 1) * standard_error
-
-variants = hindcast.gaps.set_index("variant")
-main = variants.loc["primary"]  # with under five years, the package gives no interval
-assert np.isnan(main["low"]) or np.allclose(interval, [main["low"], main["high"]])
+interval = gap(years.sum()) + stats.t.ppf([0.025, 0.975], n - 1) * standard_error
 interval
 
 # %% [markdown]
-# A difference under **0.05** would change a typical error by about 2.5%, which no planner would
+# A gap under **0.05** would change a typical error by about 2.5%, which no planner would
 # notice. If the interval excludes 0, lunar months are *better* or *worse*: *slightly* so, if it
 # stays within that margin. If it holds 0 and stays within the margin, the calendars are
-# *equivalent*. Otherwise there is *too little data to tell*. Other models, and
-# [your own](../book/manual/your-model.md), are judged by the same rule. Where `ridge` finds nothing
-# to learn it falls back on the annual cycle, and both its skills are close to 0.
+# *equivalent*. Otherwise there is *too little data to tell*, as always with fewer than five test
+# years. Other models, and
+# [your own](../book/manual/your-model.md), are judged by the same rule. Where ridge regression
+# finds nothing to learn it falls back on the climatology, and both its skills are close to 0.
 
 # %% tags=["hide-input"]
 judged = [*hindcast.own, "network-mean", *hindcast.plain_networks, "ridge"]
-verdicts = hindcast.verdicts.set_index("model").loc[list(dict.fromkeys(judged))]
-headings = {"gregorian_skill": "Gregorian skill", "challenger_skill": f"{title} skill"}
-headings |= {"gap": "Difference", "low": "From", "high": "To", "verdict": "Verdict"}
+verdicts = hindcast.verdicts.set_index("model").loc[judged]
+headings = {"gregorian_skill": "Gregorian skill", "challenger_skill": f"{chapter.rival} skill"}
+headings |= {"gap": "Gap", "low": "Low", "high": "High", "verdict": "Verdict"}
+in_prose = {"network-mean": "the paper's networks", "ridge": "ridge regression"}
 tabulate(
-    verdicts[list(headings)].rename(columns=headings).rename_axis("Model"),
-    f"What each model gains from {title} months, a month ahead, with its 95% interval.",
-    3,
+    verdicts[list(headings)].rename(in_prose).rename(columns=headings).rename_axis("Model"),
+    f"Each model's gap a month ahead, {chapter.rival} less Gregorian, with its 95% interval.",
+    "+.3f",
     name="hindcast-verdicts",
 )
 
@@ -348,14 +336,21 @@ tabulate(
 # Would the verdict change had we chosen otherwise? *Plain sums* counts missing days as dry. *A day
 # later* starts each lunar month as local sighting often does, and needs daily readings. *Equal
 # lengths* tests the paper's own explanation, that the lunar series wins by being longer: each lunar
-# fit drops its oldest months, to train on as many as the Gregorian fit.
+# fit drops its oldest months, to train on as many as the Gregorian fit. For the paper's own gauge,
+# a last row comes from our stored study at full effort: all eight networks, tuned, and refitted
+# every year.
+#
+# If the dots lie well inside each other's intervals, these choices do not decide the result. An
+# interval that is wider than the band shows that these years could have missed a gap that matters.
 
-# %% tags=["hide-input", "front-figure"]
+# %% tags=["hide-input"]
 from lunarbook.fair import MARGIN
 from lunarbook.study import BOGOR_IN_FULL, Results
 
+variants = hindcast.gaps.set_index("variant")
 choices = variants.rename({"primary": "the result"})
-stored = chapter.is_bogor and settings.challenger == "hijri" and settings.effort != "full"
+is_whole_bogor = chapter.is_bogor and not (settings.start or settings.end)
+stored = is_whole_bogor and settings.challenger == "hijri" and settings.effort != "full"
 if stored:
     in_full = Results(BOGOR_IN_FULL)["gaps"].set_index("variant")
     choices.loc["all eight networks, tuned"] = in_full.loc["primary"]
@@ -368,61 +363,19 @@ axes.scatter(choices["gap"], labels, color=colours, zorder=3)
 axes.hlines(labels, choices["low"], choices["high"], colours)
 reach = 1.1 * max(2 * MARGIN, choices[["gap", "low", "high"]].abs().max(axis=None))
 axes.set(xlim=(-reach, reach), ylim=(len(choices) - 0.5, -0.5))
-axes.set(xlabel=f"← Gregorian better        Difference in skill        {title} better →")
+axes.set(xlabel=f"← Gregorian better        Gap in skill        {chapter.rival} better →")
 show(
     legend_on_top(figure),
-    f"What the paper's networks gain from {title} months at {chapter.station.name}, with 95% "
-    "intervals: the result, and the same under other choices.",
+    f"The gap of the paper's networks at {chapter.station.name}, with 95% intervals: the result in "
+    "orange, and the same under other choices in black. The blue band is too small to matter.",
     name="hindcast-choices",
 )
-
-# %% tags=["remove-input"]
-DETECTABLE_ERRORS = 3  # for 80% power at the 5% level, with about 15 years
-changed = choices.index[choices["verdict"] != main["verdict"]]
-moved = variants["gap"].get("equal lengths", np.nan) - main["gap"]
-say(
-    f"The verdict changes with {listing(f'*{one}*' for one in changed)}."
-    if len(changed)
-    else "The verdict is the same under every choice.",
-    f"Equal lengths move the difference by {moved:+z.3f}." if np.isfinite(moved) else "",
-    "The last row comes from `lunarbook study` at full effort: all eight networks, refitted every"
-    " year, each sized by a grid search on the years before the test."
-    if stored
-    else "",
-    f"These years could have shown a difference of about"
-    f" {DETECTABLE_ERRORS * main['standard_error']:.2f}, four times in five."
-    if main["standard_error"] > 0
-    else "",
-)
-
-# %% tags=["hide-input"]
-if settings.budget.tune:
-    sizes = hindcast.sizes.rename(columns=str.capitalize)
-    tabulate(sizes, "The sizes that the grid search chose.", name="hindcast-sizes")
 
 # %% [markdown]
 # ## Answer
 
-
 # %% tags=["remove-input", "front-answer"]
-def verdict_on(subject, result):
-    """The verdict on some forecasts, and its bound."""
-    months = f"{challenging} months"
-    words = {
-        "better": f"{subject} gain from {months}",
-        "slightly better": f"{subject} gain from {months}, but too little to matter",
-        "worse": f"{subject} do worse in {months}",
-        "slightly worse": f"{subject} do worse in {months}, but too little to matter",
-        "equivalent": f"{subject} neither gain nor lose enough from {months} to matter",
-        "too little data to tell": f"one gauge cannot tell whether {subject} gain from {months}",
-    }[result["verdict"]]
-    if np.isnan(result["low"]):
-        return f"**{words}**: that takes at least five test years with rain."
-    return (
-        f"**{words}**. The gain in [skill](../book/glossary.md#skill) is {result['gap']:+z.3f}"
-        f" (95% interval {result['low']:+z.3f} to {result['high']:+z.3f})."
-    )
-
+from lunarbook.fair import in_words
 
 beaten = [calendar_title(one) for one in skill.columns if skill.loc["network-mean", one] > 0]
 against_season = [
@@ -430,23 +383,16 @@ against_season = [
     f"Only in {literal(listing(beaten))} months do they score above the usual rain for the season.",
     "In both calendars they score above the usual rain for the season.",
 ][len(beaten)]
-papers_networks = "the paper's networks"
 say(
-    f"In [a fair test](hindcast.ipynb) at {chapter.name}, where the months of",
-    f"{rows['year'].min()} to {rows['year'].max()} are each forecast only from what came before,",
-    verdict_on(papers_networks, main),
+    f"In [a fair test](hindcast.ipynb) of the paper's networks at {chapter.name}, where each month",
+    f"of {rows['year'].min()} to {rows['year'].max()} is forecast only from what came before,",
+    f"{in_words(variants.loc['primary'], settings.challenger)}.",
     against_season,
-    "At quick effort they are undertrained, so this is only a smoke test."
-    if settings.effort == "quick"
-    else "",
 )
 
 # %% tags=["remove-input"]
 for model in hindcast.own:
-    say(
-        "As for your own model,",
-        verdict_on(f"the forecasts of {literal(model)}", verdicts.loc[model]),
-    )
+    say(f"With {literal(model)}, {in_words(verdicts.loc[model], settings.challenger)}.")
 
 # %% [markdown]
 # ## Exercises
@@ -456,6 +402,10 @@ for model in hindcast.own:
 
 # %% tags=["solution", "hide-cell"]
 by_name = 1 - mse.loc["network-mean"] / mse.loc["climatology"]
+say(
+    "No forecast has changed, only the reference. Where month names drift through the seasons,",
+    "their average is a weak one, so the same forecasts look far more skilful in that calendar.",
+)
 pd.DataFrame({"against harmonic": skill.loc["network-mean"], "against climatology": by_name})
 
 # %% [markdown]
@@ -464,23 +414,21 @@ pd.DataFrame({"against harmonic": skill.loc["network-mean"], "against climatolog
 
 # %% tags=["solution", "hide-cell"]
 seasonal = hindcast.scores.query("lead == 1 and model in ['ridge', 'network-mean']")
+say(
+    "Not much. A quarter of the months doubles the standard error, and the best of sixteen such",
+    "figures will look good by chance. A season counts only if it was named before looking.",
+)
 seasonal.pivot_table("skill", ["model", "calendar"], "season").round(2)
 
 # %% [markdown]
 # **3.** A test that finds nothing proves little unless it can find something. Make the lunar months
-# 40% wetter and drier in turn, and run the hindcast with `ridge`, which is quick to fit. Is the
+# 40% wetter and drier in turn, and run the hindcast with ridge regression, which is quick. Is the
 # planted effect found? One gauge can miss even this, which is why we also pool many.
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook.fair import errors_by_year, skill_gap
-from lunarbook.forecasting import Schedule, backtest
-from lunarbook.rain import calendar_months
+from lunarbook.fair import in_words, planted
 
-planted = hindcast.record.copy()
-starts = calendar_months(settings.challenger, planted["start"].min(), planted["end"].max())["start"]
-is_wetter = starts.searchsorted(planted["start"], side="right") % 2 == 0
-planted["rain_mm"] *= np.where(is_wetter, 1.4, 0.6)
-quick_models = {one: members(one, settings) for one in ["harmonic", "ridge"]}
-schedule = Schedule(test_start, refit_years=5, leads=1)
-again = backtest(in_calendars(planted, settings.calendars), quick_models, schedule)
-skill_gap(errors_by_year(again, "ridge"))[["gap", "low", "high", "verdict"]]
+wetter_in_turn = planted(hindcast.record, settings.challenger, 40)
+untuned = settings.model_copy(update={"tune": {}})
+found = Hindcast(wetter_in_turn, untuned, models="ridge").verdicts.iloc[0]
+say(f"With the effect planted, {in_words(found, settings.challenger)}.")

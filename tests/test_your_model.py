@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -27,9 +28,13 @@ def test_the_page_runs_as_written(tmp_path):
             printed += subprocess.check_output([language, "-c", sample], text=True, **options)
 
     assert re.search(r"^cnn_lstm +gregorian( +-?\d+\.0){14}$", printed, re.M)
-    for model in ("cnn_lstm", "analogues", "last_year", "ridge"):
+    for model in (r"cnn_lstm\+anomaly", "analogues", "last_year", "ridge"):
         assert re.search(rf"With {model}, .* \(95% interval", printed)
     assert "Predictors from neighbour.csv: rain_mm." in printed
     assert "Warning" not in printed
     scores = pd.read_csv(tmp_path / "scores.csv").query("lead == 1 and season == 'all'")
-    assert scores.loc[scores["model"] == "cnn_lstm", "skill"].between(-0.5, 0.2).sum() == 2
+    assert scores.loc[scores["model"] == "cnn_lstm+anomaly", "skill"].abs().lt(0.1).sum() == 2
+    assert pd.read_csv(tmp_path / "trials.csv")["chosen"].tolist().count(True) == 2
+    outlook = pd.read_csv(tmp_path / "outlook.csv")
+    assert np.loadtxt(tmp_path / "again.csv") == pytest.approx(outlook["forecast_mm"], rel=1e-4)
+    assert (tmp_path / "forecast.png").exists()

@@ -29,7 +29,7 @@ from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
 from lunarbook.rain.calendars import DAY, Calendar
 from lunarbook.rain.months import in_calendars, shared_span, to_months
-from lunarbook.rain.predictors import Predictors
+from lunarbook.rain.predictors import Predictors, joined
 from lunarbook.rain.records import is_daily
 from lunarbook.settings import Settings, listed
 
@@ -174,11 +174,13 @@ class Hindcast:
         schedule: Schedule,
         calendars: Sequence[str] = (),
     ) -> pd.DataFrame:
+        known = joined(self.indices, self.settings.read_predictors())
+
         def models(calendar: str) -> Models:
             own = months[months["calendar"] == calendar]
             calendar = calendar.removesuffix(LATER)
             return {
-                name: outlook.forecasters(self.record, own, self.indices)[OUTLOOK]
+                name: outlook.forecasters(self.record, own, known)[OUTLOOK]
                 if name == OUTLOOK
                 else self.tuning.members(name, calendar)
                 for name in names

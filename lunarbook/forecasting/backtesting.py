@@ -69,7 +69,7 @@ def backtest(
     schedule: Schedule,
     scheduler: str | None = None,
     *,
-    calendars: Iterable[str] = (),
+    calendars: Iterable[str],
 ) -> pd.DataFrame:
     """Forecast with every model, in every calendar of `months`, from each origin in turn.
 
@@ -82,7 +82,7 @@ def backtest(
     given = {str(calendar): calendar for calendar in calendars}
     plans = []
     for calendar, own in months.groupby("calendar", sort=False):
-        table = _extended(own, given.get(calendar, calendar), schedule.leads)
+        table = _extended(own, given[calendar], schedule.leads)
         members = {
             name: [guarded(member, name) for member in ([model] if callable(model) else model)]
             for name, model in (models(calendar) if callable(models) else models).items()

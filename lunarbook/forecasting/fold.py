@@ -44,15 +44,19 @@ class Fold:
         return YEAR_DAYS / np.diff(self.edges[: self.trained + 1]).mean()
 
     @property
+    def predictor_scaling(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each predictor's mean and deviation in the training months. A constant's is infinite."""
+        past = np.ma.masked_invalid(np.asarray(self.predictors)[: self.trained])
+        varies = np.ma.filled(past.max(axis=0) > past.min(axis=0), False)
+        return past.mean(axis=0).filled(0), np.where(varies, past.std(axis=0), np.inf)
+
+    @property
     def standard_predictors(self) -> np.ndarray:
         """The predictors as standard scores of the training months, and 0 where unknown."""
         if self.predictors is None:
             return np.empty((len(self.rate), 0))
-        values = np.ma.masked_invalid(self.predictors)
-        past = values[: self.trained]
-        varies = np.ma.filled(past.max(axis=0) > past.min(axis=0), False)
-        scores = (values - past.mean(axis=0)) / past.std(axis=0)
-        return np.where(varies, scores.filled(0), 0)
+        mean, deviation = self.predictor_scaling
+        return np.nan_to_num((self.predictors - mean) / deviation)
 
     def up_to(self, origin: int) -> "Fold":
         """A copy that holds nothing observed after one origin."""

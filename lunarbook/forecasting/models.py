@@ -36,7 +36,7 @@ def portable(settings: Settings) -> Settings:
     return settings.for_fits(by_name(settings.models).values())
 
 
-def by_name(models: Iterable[Model], settings: Settings | None = None) -> Named:
+def by_name(models: Iterable[Model]) -> Named:
     """Each model under the name of its rows: one of our names, or the user's function."""
     named: Named = {}
     for model in map(load_model, dict.fromkeys(models)):

@@ -1,11 +1,13 @@
+import jupytext
 import numpy as np
 import pandas as pd
 import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.hindcasting import Hindcast
+from lunarbook.files import RESOURCES
 from lunarbook.forecasting.baselines import BASELINES
-from lunarbook.rain.calendars import calendar_months
+from lunarbook.rain.calendars import calendar_months, midpoints
 from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
@@ -49,6 +51,18 @@ def test_each_variant_changes_only_what_it_names(gappy):
     assert gaps["challenger_skill"].nunique() == 4
     assert gaps["gregorian_skill"].drop("plain sums").nunique() == 1
     assert gaps["gregorian_skill"].nunique() == 2
+
+
+def test_the_chapter_works_out_the_packages_interval(gappy):
+    settings = Settings(effort="quick", **TINY)
+    hindcast = Hindcast(daily_record(gappy), settings, models=["harmonic", "mean", "lstm"])
+    names = {"pd": pd, "midpoints": midpoints, "settings": settings, "hindcast": hindcast}
+    names["forecasts"] = hindcast.forecasts
+    for cell in jupytext.read(RESOURCES / "notebooks" / "hindcast.py").cells:
+        if "bootstrap" in cell.metadata.get("tags", []):
+            exec(cell.source.partition("skill.loc[[")[0], names)
+    verdict = hindcast.verdicts.set_index("model").loc["network-mean"]
+    assert names["interval"] == pytest.approx([verdict["low"], verdict["high"]])
 
 
 def test_an_unknown_model_is_named(made_up_record):

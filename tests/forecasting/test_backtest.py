@@ -13,7 +13,9 @@ from lunarbook.rain.records import daily_record
 
 def test_each_origin_has_every_lead_and_each_refit_only_its_past(made_up_record):
     months = to_months(made_up_record, "gregorian")
-    rows = backtest(months, {"mean": [mean]}, Schedule(pd.Timestamp("2000"), 3))
+    rows = backtest(
+        months, {"mean": [mean]}, Schedule(pd.Timestamp("2000"), 3), calendars=["gregorian"]
+    )
     assert rows["origin"].unique().tolist() == list(pd.date_range("1999-12", "2010", freq="ME"))
     assert (
         rows.groupby("origin")["lead"].agg(list) == pd.Series([[*range(1, 25)]] * 121).values
@@ -29,7 +31,12 @@ def test_suspect_and_missing_months_are_not_scored(made_up_record):
     record = made_up_record[~made_up_record["start"].between("2003-05-01", "2003-05-20")]
     record = record.assign(suspect=record["start"].between("2004-02-01", "2004-02-29"))
     months = to_months(record, "gregorian")
-    rows = backtest(months, {"mean": [mean]}, Schedule(pd.Timestamp("2000"), 5, leads=1))
+    rows = backtest(
+        months,
+        {"mean": [mean]},
+        Schedule(pd.Timestamp("2000"), 5, leads=1),
+        calendars=["gregorian"],
+    )
     unscored = rows.loc[rows["actual_mm"].isna(), "start"].dt.strftime("%Y-%m")
     assert unscored.tolist() == ["2003-05", "2004-02", "2010-01"]
 
@@ -60,7 +67,7 @@ def test_a_gauge_that_restarts_after_a_long_gap_is_forecast_and_scored(made_up_r
     rain = pd.concat([made_up_rain(9, first_year=1925), made_up_rain(6, 1, restart)[:days]])
     months = to_months(daily_record(rain), "gregorian")
     schedule = Schedule(first_test_day(months), refit_years=20, leads=2)
-    rows = backtest(months, BASELINES | {"ridge": ridge}, schedule)
+    rows = backtest(months, BASELINES | {"ridge": ridge}, schedule, calendars=["gregorian"])
     assert rows["forecast_mm"].between(0, 1500).all()
     assert rows.query("model == 'ridge' and lead == 1")["actual_mm"].count() >= 36
 

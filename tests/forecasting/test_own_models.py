@@ -52,7 +52,9 @@ def saved(tmp_path):
 
 
 def rates(months, model, scheduler=None):
-    rows = backtest(months, {"own": members(model, QUICK)}, SCHEDULE, scheduler)
+    rows = backtest(
+        months, {"own": members(model, QUICK)}, SCHEDULE, scheduler, calendars=["gregorian"]
+    )
     return rows["forecast_mm"].to_numpy() / ((rows["end"] - rows["start"]).dt.days + 1).to_numpy()
 
 
@@ -115,7 +117,10 @@ def mixing(lags, features):
 def test_no_model_can_see_past_its_origin(months, model):
     wetter = months.assign(rain_mm=months["rain_mm"].where(months["start"] < "2009", 900))
     forecaster = members(model, QUICK) if model is mixing else model
-    before, after = (backtest(one, {"own": forecaster}, SCHEDULE) for one in (months, wetter))
+    before, after = (
+        backtest(one, {"own": forecaster}, SCHEDULE, calendars=["gregorian"])
+        for one in (months, wetter)
+    )
     unchanged = before["forecast_mm"] == after["forecast_mm"]
     assert unchanged.equals(before["origin"] < "2009")
 
@@ -123,7 +128,10 @@ def test_no_model_can_see_past_its_origin(months, model):
 @pytest.mark.parametrize(
     ("top", "inside", "is_package"),
     [
+        ("from helpers import config", "", False),
         ("import helpers.config; config = helpers.config", "", False),
+        ("", "from helpers import config", True),
+        ("", "from helpers import config", False),
     ],
 )
 def test_no_edit_to_what_a_file_imports_or_opens_is_stale(

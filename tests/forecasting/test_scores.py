@@ -82,7 +82,9 @@ def test_q_values_pass_over_missing_tests():
 def test_the_score_table_against_a_direct_calculation(made_up_record):
     months = to_months(made_up_record, "gregorian")
     models = {name: [BASELINES[name]] for name in ("mean", "harmonic")}
-    forecasts = backtest(months, models, Schedule(pd.Timestamp("2000"), 20, leads=2))
+    forecasts = backtest(
+        months, models, Schedule(pd.Timestamp("2000"), 20, leads=2), calendars=["gregorian"]
+    )
     table = score_table(forecasts, months).set_index(["model", "lead", "season"]).sort_index()
 
     past, tested = months.iloc[:120], months.iloc[120:]
@@ -100,7 +102,9 @@ def test_the_score_table_against_a_direct_calculation(made_up_record):
 def test_mase_looks_a_year_back_in_dekads(made_up_record):
     months = to_months(made_up_record, "dekad")
     models = {"harmonic": BASELINES["harmonic"]}
-    forecasts = backtest(months, models, Schedule(pd.Timestamp("2000"), 20, leads=1))
+    forecasts = backtest(
+        months, models, Schedule(pd.Timestamp("2000"), 20, leads=1), calendars=["dekad"]
+    )
     scores = score_table(forecasts, months).iloc[0]
     past = months["rain_mm"].to_numpy()[:360]
     assert scores["mase"] == pytest.approx(scores["mae"] / np.abs(past[36:] - past[:-36]).mean())

@@ -1,0 +1,70 @@
+"""The skill of learners of anomalies, the coverage of a model's ranges, and the time they take.
+
+The design saw the 21 stations only. The sample of the network is the second 60 of a shuffle: the
+first 60 had served to compare climatologies.
+"""
+
+import logging
+import os
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from measure import measure
+
+from lunarbook import LunarbookError, read_station
+from lunarbook.fair import Hindcast
+from lunarbook.outlook import ModelOutlook
+from lunarbook.running import run
+from lunarbook.settings import Settings
+
+DATA = Path(os.environ["LUNARBOOK_TEST_DATA"])
+GRID = "--tune units=8,16,32 --tune lags=6,12,18,24 --tune learning_rate=0.001,0.003"
+COMMANDS = {
+    "A forecast from one network": "outlook bogor --model gru+anomaly",
+    "24 trials and their hindcast": f"hindcast bogor --model gru+anomaly {GRID}",
+}
+
+
+def skills(file):
+    try:
+        models = ["gru+anomaly", "lstm+anomaly"]
+        scores = Hindcast(read_station(file).record, Settings(), models=models).scores
+    except LunarbookError:  # the reader has a question, or the record is short
+        return None
+    return scores.query("lead == 1 and season == 'all' and model != 'harmonic'")
+
+
+def coverage(file, model):
+    record = read_station(file).record
+    day = record["end"].max().replace(day=1)
+    scores = ModelOutlook(record, "gregorian", model, Settings(), day).past.scores()
+    return scores.query("lead in (1, 6) and season == 'all'").assign(model=model)
+
+
+def listed(folder):
+    return pd.read_csv(DATA / folder / "stations.csv")["file"].map((DATA / folder).joinpath)
+
+
+def summary(jobs, by, column):
+    groups = pd.concat(run(jobs)).groupby(by)[column]
+    print(groups.agg(["count", "mean", "sem", "median", "min", "max"]).round(3))
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    parts = sys.argv[1:] or ["skill", "ranges", "speed"]
+    if "skill" in parts:
+        sample = listed("network").sample(frac=1, random_state=22).iloc[60:120]
+        summary([partial(skills, file) for file in sample], ["model", "calendar"], "skill")
+    if "ranges" in parts:
+        models = ["gru", "gru+anomaly"]
+        jobs = [partial(coverage, file, model) for model in models for file in listed("stations")]
+        summary(jobs, ["model", "lead"], "coverage")
+    if "speed" in parts:
+        for title, command in COMMANDS.items():
+            with tempfile.TemporaryDirectory() as folder:
+                words = ["lunarbook", *command.split(), "-o", f"{folder}/table.csv"]
+                print(f"{title}: {measure(*words).seconds:.0f} s")
