@@ -16,6 +16,7 @@ parts:
       - file: chapters/moon
   - caption: Use it yourself
     chapters:
+      - file: chapters/forecast
       - file: chapters/outlook
   - caption: Manual
     chapters:
