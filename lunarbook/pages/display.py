@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from lunarbook.errors import LunarbookError
 from lunarbook.files import as_csv
 from lunarbook.pages.tables import Decimals, as_html, as_latex
-from lunarbook.pages.words import FILES, listing, literal  # noqa: F401
+from lunarbook.pages.words import FILES
 
 PRINT_DPI, SCREEN_DPI = 300, 150
 offers_files = False  # the build turns this on; a notebook on its own makes none
