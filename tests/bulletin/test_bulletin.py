@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from bs4 import BeautifulSoup
 
 from lunarbook import write_bulletin
@@ -17,7 +16,7 @@ from lunarbook.files import RESOURCES
 from lunarbook.outlook import make_outlook
 from lunarbook.outlook.bulletin import lean_record, overview, save, study_gauges, track_record
 from lunarbook.outlook.bulletin.tables import outlook_csv
-from lunarbook.outlook.bulletin.writing import HERE, bulletin_page
+from lunarbook.outlook.bulletin.writing import VOCABULARY, bulletin_page
 from lunarbook.rain.calendars import HIJRI_MONTHS
 from lunarbook.reading import read_station
 from lunarbook.settings import Parameters
@@ -224,11 +223,10 @@ def test_the_indonesian_page_has_bmkgs_terms_and_says_who_wrote_it(gauges):
 
 
 def test_both_languages_fill_the_same_blanks_and_know_the_months():
-    every = yaml.safe_load((HERE / "words.yml").read_text("utf-8"))
-    for key, both in every["sentences"].items():
+    for key, both in VOCABULARY["sentences"].items():
         english, indonesian = (set(re.findall("{.*?}", both[each])) for each in ("en", "id"))
         assert english == indonesian, key
-    assert set(HIJRI_MONTHS) - set(every["months"]["id"]) == {"Safar", "Rajab", "Ramadan"}
+    assert set(HIJRI_MONTHS) - set(VOCABULARY["months"]["id"]) == {"Safar", "Rajab", "Ramadan"}
 
 
 def test_ramadan_is_given_in_any_month_by_indonesias_dates(station_list):

@@ -34,6 +34,15 @@ LABEL_PIXELS = 25
 MAP_MARGIN = 1.25
 MIN_MAP_DEGREES, LONE_MAP_DEGREES = 2, 7  # from south to north
 GRID_DEGREES = (1, 2, 5, 10, 20, 45, 90)
+TEMPLATES = Environment(
+    loader=FileSystemLoader(HERE),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.tests["missing"] = pd.isna
+VOCABULARY = yaml.safe_load((HERE / "words.yml").read_text(encoding="utf-8"))
 
 
 def write_bulletin(parameters: Mapping[str, Any], folder: Path) -> dict[str, str]:
@@ -68,15 +77,7 @@ def _check_folder(folder: Path, settings: Parameters) -> None:
 def bulletin_page(gauges: list[Gauge], indices: Predictors | None, settings: Parameters) -> str:
     """The page, from the template page.html and the sentences of words.yml."""
     issued, facts = day_of_issue(settings.issued), tables.overview(gauges)
-    templates = Environment(
-        loader=FileSystemLoader(HERE),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.tests["missing"] = pd.isna
-    return templates.get_template("page.html").render(
+    return TEMPLATES.get_template("page.html").render(
         words=Words(settings.language),
         settings=settings,
         issued=issued,
@@ -131,10 +132,9 @@ class Words:
     """`words("key", name=...)` is a sentence of words.yml. All that it returns is plain text."""
 
     def __init__(self, language: str) -> None:
-        every = yaml.safe_load((HERE / "words.yml").read_text(encoding="utf-8"))
         self.language = language
-        self._sentences = {key: both[language] for key, both in every["sentences"].items()}
-        self._months = every["months"].get(language, {})
+        self._sentences = {key: both[language] for key, both in VOCABULARY["sentences"].items()}
+        self._months = VOCABULARY["months"].get(language, {})
 
     def __call__(self, key: str, **values: Any) -> str:
         """A sentence with `count=1` takes its singular, KEY_one, if it has one."""
