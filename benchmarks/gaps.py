@@ -71,6 +71,15 @@ DAMAGE = {
     "None, then Sundays carried": then(lost(0), sundays),
     "None, then half of the dry days": then(lost(0), dry_days(0.5)),
 }
+# What no record can show, as such gaps have the neighbours of any day.
+UNSEEN = {
+    "Half of the amounts under 1 mm": lambda rain: rain.mask(
+        (rain > 0) & (rain < 1) & (chance(rain) < 0.5)
+    ),
+    "Traces: one in four dry days beside a wet one": lambda rain: rain.mask(
+        (rain == 0) & (rain.rolling(3, center=True).max() > 0) & (chance(rain) < 0.25)
+    ),
+}
 
 
 def error(rain, damaged):
@@ -96,8 +105,8 @@ def held_out(folder):
                 yield rain[str(last - YEARS + 1) : str(last)]
 
 
-def row(name, records):
-    errors = pd.Series([error(rain, DAMAGE[name](rain)) for rain in records])
+def row(name, damage, records):
+    errors = pd.Series([error(rain, damage(rain)) for rain in records])
     size = errors.abs()
     counts = f"{(size <= 5).sum()} | {errors.isna().sum()} | {(size > 5).sum()}"
     return f"| {name} | {counts} | {f'{size.max():.0f}%' if size.count() else ''} |"
@@ -106,5 +115,5 @@ def row(name, records):
 if __name__ == "__main__":
     records = list(held_out(Path(sys.argv[1])))
     print(f"{len(records)} gauges")
-    for name in DAMAGE:
-        print(row(name, records), flush=True)
+    for name, damage in (DAMAGE | UNSEEN).items():
+        print(row(name, damage, records), flush=True)

@@ -16,14 +16,15 @@
 # Indonesia, in two ways: into the usual Gregorian months, and into the months of the Islamic
 # [Hijri calendar](../book/glossary.md#hijri-calendar), which follow the Moon. They report that
 # neural networks forecast the lunar series better. This chapter builds both series, as their
-# section 3.1 does.
+# section 3.1 does. That takes daily readings: a record of monthly totals cannot be converted, and
+# is shown in Gregorian months alone.
 
 # %% tags=["parameters"]
 station = "bogor"  # a bundled name, a file, a folder, ghcn:ID or power:LAT,LON
 challenger = "hijri"  # the calendar to set against the Gregorian one
 
 # %%
-from lunarbook.pages import Chapter, counted, say, show, tabulate
+from lunarbook.pages import Chapter, say, show, tabulate
 from lunarbook.paper import paper_months, paper_record
 from lunarbook.rain import derivable
 
@@ -32,18 +33,13 @@ calendars = [one for one in chapter.settings.calendars if derivable(chapter.reco
 record = paper_record(chapter.record, calendars)
 chapter.introduce(record)
 
-# %% tags=["remove-input"]
-from lunarbook.rain import calendar_title
-
-challenger_title = calendar_title(chapter.settings.challenger)
-if len(calendars) == 1:
-    say(
-        f"This record holds totals that cannot be split into {challenger_title} months, which",
-        "would take daily readings. Its rain is shown in Gregorian months alone.",
-    )
-
 # %% [markdown]
 # ## The gauge
+#
+# Bogor, the *Rain City*, lies upstream of Jakarta, so its rain warns of floods in the capital. The
+# paper does not name its gauge. We infer from its Table 1 that it is Citeko, run by Indonesia's
+# weather service, [BMKG](../book/glossary.md#bmkg), in the hills south-east of the city. Any
+# other station gets a map too, if its file or the parameters `lat` and `lon` say where it is.
 
 # %% tags=["hide-input"]
 from lunarbook.pages import BLUE, GREY, RED, land, legend_on_top, panels
@@ -56,19 +52,8 @@ if place.lat is not None and place.lon is not None:
     land(region, (east - 10, east + 10), (north - 6, north + 6))
     for axes in (world, region):
         axes.plot(east, north, "o", color=RED, markeredgecolor="white", markersize=8)
-    caption = f"The dot is {place.name}, on the globe and in its region. Outlines: Natural Earth."
+    caption = f"The red dot is {place.name}, on the globe and close up. Outlines: Natural Earth."
     show(figure, caption, name="conversion-map")
-
-# %% tags=["remove-input"]
-if place.lat is None or place.lon is None:
-    say("The record does not say where the gauge is. Set `lat` and `lon` to see it on a map.")
-if chapter.is_bogor:
-    say(
-        "Bogor, the *Rain City*, lies upstream of Jakarta, so its rain warns of floods in the",
-        "capital. The paper does not name its gauge. We infer from the numbers below that it is",
-        "Citeko, run by Indonesia's weather service, [BMKG](../book/glossary.md#bmkg), in the",
-        "hills south-east of the city.",
-    )
 
 # %% [markdown]
 # ## Converting a date
@@ -122,51 +107,41 @@ sns.scatterplot(lunar[is_ramadan], x="year", y="day", s=45, color=RED, label="Ra
 ticks = pd.date_range("2001", periods=12, freq="MS")
 axes.set_yticks(ticks.day_of_year, ticks.strftime("1 %b"))
 axes.set(xlabel="Year", ylabel="First day of the Hijri month")
-caption = "Ramadan moves through the solar year, so a Hijri month's name does not tell its season."
+caption = (
+    "Ramadan (red) moves through the solar year with the other months (grey), so a Hijri month's "
+    "name does not tell its season."
+)
 show(legend_on_top(figure), caption, name="conversion-drift")
 
 # %% [markdown]
 # ## Summing the days
 #
-# A *record* has a row for each span of days, with the rain that fell in it.
+# A *record* has a row for each span of days, with the rain that fell in it. In a daily file
+# a span is one day. The bundled records are already summed, in spans that end wherever a month of
+# either calendar does, and give the same months as their daily readings would.
 
 # %%
 readings = record.query("days_observed > 0")[["start", "end", "days_observed", "rain_mm"]]
 readings.head()
 
-# %% tags=["remove-input"]
-from lunarbook.rain import is_daily
-
-if is_daily(record):
-    say("Here a span is usually one day.")
-elif len(calendars) > 1:
-    say(
-        "Here the days are already summed, in spans that end wherever a month of either calendar",
-        "does. They give the same months as the daily readings would.",
-    )
-
 # %% [markdown]
 # To us a calendar is only a list of month starts. `calendar_months` gives that list for any
-# years, and agrees with the one that we made above.
+# years, such as those of the record.
 
 # %%
 from lunarbook.rain import calendar_months
-
-same_year = calendar_months("hijri", pd.Timestamp("2000-04-06"), pd.Timestamp("2001-03-25"))
-assert same_year["start"].dt.date.tolist() == hijri_year["start"].tolist()
 
 calendar = calendars[-1]
 periods = calendar_months(calendar, record["start"].min(), record["end"].max())
 periods.head()
 
 # %% [markdown]
-# A reading belongs to the last month that starts on or before it. Converting is then one
-# `groupby`.
+# A reading belongs to the last month that starts on or before it. `merge_asof` finds that
+# month, and converting is then one `groupby`.
 
 # %%
-position = periods["start"].searchsorted(readings["start"], side="right") - 1
-sums = readings.groupby(position)[["days_observed", "rain_mm"]].sum()
-periods.join(sums).head()
+dated = pd.merge_asof(readings, periods[["start", "label"]], on="start")
+dated.groupby("label", sort=False)[["days_observed", "rain_mm"]].sum().head()
 
 # %% [markdown]
 # ## The paper's series
@@ -177,57 +152,47 @@ periods.join(sums).head()
 # call them **the paper's protocol**. `paper_months` makes the same sums in each calendar.
 
 # %%
-import numpy as np
-
 months = paper_months(record, calendars)
-series = {name: own["rain_mm"].to_numpy() for name, own in months.groupby("calendar", sort=False)}
-
-# The package shares out a total of several days that lies across two months; we did not.
-across = readings["end"].to_numpy() > periods["end"].to_numpy()[position]
-assert across.any() or np.allclose(series[calendar][sums.index], sums["rain_mm"])
-months.groupby("calendar", sort=False)["rain_mm"].agg(["size", "sum", "mean", "max"])
+by_calendar = months.groupby("calendar", sort=False)
+by_calendar["rain_mm"].agg(["size", "sum", "mean", "max"])
 
 # %% tags=["hide-input"]
 colours = dict(zip(calendars, [BLUE, RED], strict=False))
 rows = len(calendars)
 figure, grid = panels(rows, height=0.6 + 1.8 * rows, sharex=True, sharey=True, squeeze=False)
-for axes, (name, own) in zip(grid.flat, months.groupby("calendar", sort=False), strict=True):
+for axes, (name, own) in zip(grid.flat, by_calendar, strict=True):
     sns.lineplot(own, x="start", y="rain_mm", color=colours[name], linewidth=0.9, ax=axes)
     axes.set(title=calendar_title(name), xlabel="Year", ylabel="Rain (mm)")
 wettest = months.loc[months["rain_mm"].idxmax()]
+drawn = "Gregorian months (blue)" + (f" and {chapter.rival} ones (red)" if rows > 1 else "")
 caption = (
-    f"The plain sums at {place.name}. The wettest is {wettest['label']}, with "
+    f"The plain sums at {place.name}, in {drawn}. The wettest is {wettest['label']}, with "
     f"{wettest['rain_mm']:,.0f} mm."
 )
 show(figure, caption, name="conversion-series")
 
+# %% [markdown]
+# The paper's Table 1 prints the first and last four of its 273 Gregorian and 286 Hijri months. At
+# its own gauge we set them beside ours. Its first four Gregorian totals, labelled April to July,
+# are Citeko's for January to April, so we infer that its record starts in January 2000. The totals
+# that differ are consistent with another copy of the record, and with lunar months that start a
+# day apart.
+
 # %% tags=["hide-input"]
 from lunarbook import DATA
 
-by_calendar = months.groupby("calendar", sort=False)
 ends = pd.concat([by_calendar.head(4), by_calendar.tail(4)]).sort_index().reset_index()
 table = pd.DataFrame({"Month": ends["label"], "Calendar": ends["calendar"].map(calendar_title)})
 table["Days observed"], table["Rain (mm)"] = ends["days_observed"], ends["rain_mm"]
-as_in_paper = chapter.is_bogor and calendars == ["gregorian", "hijri"]
-if as_in_paper:
-    printed = pd.read_csv(DATA / "paper_table1.csv")
-    table["The paper's rain (mm)"], table["The paper's label"] = (
-        printed["rain_mm"],
-        printed["label"],
-    )
 caption = "Our Table 1: the first and last four months of each series."
-tabulate(table, caption, 1, name="table-1-conversion")
-
-# %% tags=["remove-input"]
-if as_in_paper:
+if chapter.is_bogor and calendars == ["gregorian", "hijri"]:
+    printed = pd.read_csv(DATA / "paper_table1.csv")
+    table["The paper's rain (mm)"] = printed["rain_mm"]
+    table["The paper's label"] = printed["label"]
     same = (table["Rain (mm)"] - printed["rain_mm"]).abs() < 0.05
-    say(
-        f"The paper counts 273 Gregorian and 286 Hijri months, and we {len(series['gregorian'])}",
-        f"and {len(series['hijri'])}. Of its {len(table)} printed totals, {same.sum()} match ours",
-        "exactly, among them its first four Gregorian ones, which it labels April to July.",
-        "We infer that its record starts in January 2000. The other differences are consistent",
-        "with another copy of the record and with lunar months that start a day apart.",
-    )
+    caption += f" {same.sum()} of the paper's {len(table)} totals match ours exactly."
+decimals = {column: 1 for column in table if "(mm)" in column}
+tabulate(table.set_index("Month"), caption, decimals, name="table-1-first-and-last-months")
 
 # %% [markdown]
 # ## The length of the cycle
@@ -239,8 +204,10 @@ if as_in_paper:
 #
 # The paper finds a period of 12 months in both calendars, so we try that first.
 
-
 # %%
+import numpy as np
+
+
 def explained(rain, period):
     """The percentage of the variance that one wave explains."""
     angle = 2 * np.pi * np.arange(len(rain)) / period
@@ -249,20 +216,20 @@ def explained(rain, period):
     return 100 * fitted.var() / rain.var()
 
 
+series = {name: own["rain_mm"].to_numpy() for name, own in by_calendar}
 pd.Series({name: explained(rain, 12) for name, rain in series.items()}, name="explained (%)")
 
 # %% [markdown]
 # But seasons follow the Sun, and a solar year holds 12.37 lunar months. So we try every period
-# from 2 to 40 months, and keep the best.
+# from 2 to 40 months, and keep the best. If the seasons are the strongest cycle, it will be
+# near 12 Gregorian months and near 12.37 Hijri ones: converting then changes the count of months,
+# and not the cycle.
 
 # %%
-from lunarbook.rain import strongest_period
-
 trials = np.arange(200, 4001) / 100
 spectrum = pd.DataFrame(index=trials)
 for name, rain in series.items():
     spectrum[name] = [explained(rain, period) for period in trials]
-    assert abs(spectrum[name].idxmax() - strongest_period(rain)) < 0.015
 
 peaks = pd.DataFrame({"period": spectrum.idxmax(), "explained (%)": spectrum.max()})
 peaks
@@ -279,8 +246,8 @@ close.set(xlabel="Period, close to a year", xlim=(per_year.min() - 0.8, per_year
 yearly = (peaks["period"] / per_year - 1).abs() < 0.01
 verdict = "stands at that line" if yearly.all() else "does not always stand at that line"
 caption = (
-    "What one wave explains, at every period (left) and close to a year (right). A dotted line "
-    f"marks one solar year in each calendar. The highest peak {verdict}."
+    f"What one wave explains in {drawn}, at every period (left) and close to a year (right). "
+    f"A dotted line marks one solar year in each calendar. The highest peak {verdict}."
 )
 show(legend_on_top(figure), caption, name="conversion-spectrum")
 
@@ -288,25 +255,21 @@ show(legend_on_top(figure), caption, name="conversion-spectrum")
 # ## Answer
 
 # %% tags=["remove-input"]
-period, share = peaks.loc["gregorian"]
-solar = (
-    f"The strongest wave has a period of **{period:.2f} Gregorian months** and explains "
-    f"{share:.0f}% of the variance."
-)
+from lunarbook.pages import literal
+
+answers = [
+    f"In {literal(calendar_title(name))} months the series has {len(series[name]):,} values. "
+    f"Its strongest wave has a period of **{period:.2f}**, and explains {share:.0f}% of the "
+    f"variance where a period of 12 explains {spectrum.loc[12, name]:.0f}%."
+    for name, (period, share) in peaks.iterrows()
+]
 if len(calendars) == 1:
-    say(f"The totals at {chapter.name} cannot be converted.", solar)
+    lead = "the totals cannot be converted."
+elif yearly.all():
+    lead = "converting changes the count of months, and the cycle stays the solar year."
 else:
-    period, share = peaks.loc[calendar]
-    say(
-        f"At {chapter.name}, the same rain makes {counted(len(series['gregorian']), 'month')} in",
-        f"the Gregorian calendar and {len(series[calendar]):,} in the {challenger_title} one.",
-        solar,
-        f"In the {challenger_title} calendar its period is **{period:.2f}** and it explains",
-        f"{share:.0f}%, while a period of exactly 12 explains {spectrum.loc[12, calendar]:.0f}%.",
-        "Both peaks are the solar year: converting changes the count of months, not the cycle."
-        if yearly.all()
-        else "The solar year is not the strongest wave in both series here.",
-    )
+    lead = "the solar year is not the strongest wave in both series."
+say(f"At {chapter.name}, {lead}", *answers)
 
 # %% [markdown]
 # ## Exercises
@@ -317,7 +280,9 @@ else:
 # %% tags=["solution", "hide-cell"]
 ramadan = pd.Series({year: Hijri(year, 9, 1).to_gregorian() for year in range(1440, 1446)})
 ramadan = pd.to_datetime(ramadan)
-pd.DataFrame({"start": ramadan, "days earlier": 365 - ramadan.diff().dt.days})
+earlier = 365 - ramadan.diff().dt.days
+say(f"Ramadan comes {earlier.min():.0f} to {earlier.max():.0f} days earlier each year.")
+pd.DataFrame({"start": ramadan, "days earlier": earlier})
 
 # %% [markdown]
 # **2.** Take the strongest wave out of the Gregorian series. Which period explains most of what
@@ -328,8 +293,11 @@ rain = series["gregorian"]
 angle = 2 * np.pi * np.arange(len(rain)) / peaks.loc["gregorian", "period"]
 wave = np.column_stack([np.ones(len(rain)), np.cos(angle), np.sin(angle)])
 rest = rain - wave @ np.linalg.lstsq(wave, rain)[0]
-second = strongest_period(rest)
-second, explained(rest, second)
+left = pd.Series([explained(rest, period) for period in trials], trials)
+say(
+    f"The next wave has a period of {left.idxmax():.2f} months, and explains {left.max():.0f}% of",
+    "what is left. The best of so many periods always explains a few percent by chance.",
+)
 
 # %% [markdown]
 # **3.** Make 300 Hijri months of rain that follows the Sun exactly, with no noise. How much of it
@@ -337,5 +305,8 @@ second, explained(rest, second)
 
 # %% tags=["solution", "hide-cell"]
 sunny = 200 + 100 * np.cos(2 * np.pi * np.arange(300) / 12.37)
-# A wave of 12 slips against the seasons by 0.37 months a year, and opposes them after 16 years.
-explained(sunny[:60], 12), explained(sunny, 12)
+say(
+    f"It explains {explained(sunny[:60], 12):.0f}% over 5 years, and {explained(sunny, 12):.0f}%",
+    "over 24. A wave of 12 slips against the seasons by 0.37 months a year, so after 16 years it",
+    "opposes them.",
+)

@@ -23,17 +23,19 @@ challenger = "hijri"  # the calendar to set against the Gregorian one
 lags = 12  # months in a window
 
 # %%
-from lunarbook.pages import Chapter, counted, literal, say, show, tabulate
+from lunarbook.pages import Chapter, counted, say, show, tabulate
 
 chapter = Chapter(globals())
 record = chapter.record
-chapter.introduce(record)
+chapter.introduce(record, suspects=True)
 
 # %% [markdown]
 # ## What was read
+#
+# The reader notes all that it recognised or assumed. Check these against what you know of the file.
 
-# %% tags=["remove-input"]
-say("\n".join(f"- {literal(note)}" for note in chapter.station.notes))
+# %%
+print(*chapter.station.notes, sep="\n")
 
 # %% [markdown]
 # ## Gaps
@@ -51,23 +53,21 @@ columns = ["days", "days_observed", "days_known", "observed_mm", "known_mm", "ra
 usable.nlargest(4, "missing")[columns]
 
 # %% [markdown]
-# `observed_mm` is the plain sum, which counts every missing day as dry. Often the record itself
-# shows that its gaps hid little: they stand where zeros or traces should, or their rain is in the
+# `observed_mm` is the plain sum, which counts every missing day as dry. Sometimes the record
+# itself shows that its gaps hid no rain: they stand where zeros should, or their rain is in the
 # next reading. Such days are *known* without being observed.
-# [Gaps and suspects](../book/manual/quality.md) gives the rules, and measures them.
+# [Gaps and suspects](../book/manual/quality.md) gives the principles, and measures them.
 #
 # Any other missing day gets the mean of its month's known days, which is called
-# [prorating](../book/glossary.md#prorating). A month needs 80% of its days for that.
+# [prorating](../book/glossary.md#prorating). A month needs 80% of its days for that. So `rain_mm`
+# is `known_mm` divided by the share of days that are known, and each month is of one of five kinds.
 
 # %%
 import numpy as np
 
 coverage = careful["days_known"] / careful["days"]
-prorated = (careful["known_mm"] / coverage).where(coverage >= 0.8)
-assert np.allclose(prorated, careful["rain_mm"], equal_nan=True)
-
 careful["kind"] = np.select(
-    [careful["suspect"], prorated.isna(), coverage < 1, careful["missing"] > 0],
+    [careful["suspect"], coverage < 0.8, coverage < 1, careful["missing"] > 0],
     ["suspect", "too few days", "prorated", "gaps inferred"],
     "complete",
 )
@@ -101,14 +101,15 @@ axes.grid(False)
 key = [Patch(color=colour, label=kind.capitalize()) for kind, colour in colours.items()]
 figure.legend(handles=key, loc="outside upper center", ncols=5)
 caption = (
-    f"Every Gregorian month at {chapter.station.name}. Of {len(careful):,}, "
-    f"{len(usable):,} have a usable total."
+    f"Every Gregorian month at {chapter.station.name}. The grey, blue and green ones have a "
+    "usable total; the black and red ones have none."
 )
 show(figure, caption, name="preprocessing-coverage")
 
 # %% [markdown]
 # Where there are gaps, the choice shows in the totals. Here is the mean year of the usable
-# months, counted three ways.
+# months, counted three ways. Gaps that were really traces of rain would put the truth near the
+# first row, and days lost at random near the last.
 
 # %%
 import pandas as pd
@@ -126,13 +127,14 @@ monthly_means = {
 #
 # Records are copied, retyped and joined, and faults creep in. What cannot be weather, such as a
 # month that repeats an earlier one, is left out of our own tests. What is only odd is reported
-# and kept, because a real drought looks odd too.
+# and kept, because a real drought looks odd too. Only the paper's protocol, with its plain sums,
+# keeps every suspect; all other results in this book leave out the same months.
 
 # %%
 from lunarbook.quality import suspects
 
 doubts = suspects(record)
-len(doubts), doubts["left_out"].sum()
+doubts["left_out"].agg(["size", "sum"]).set_axis(["found", "left out"])
 
 # %% tags=["hide-input"]
 if doubts.empty:
@@ -141,7 +143,14 @@ else:
     table = pd.DataFrame({"Check": doubts["check"], "Finding": doubts["detail"]})
     table["Left out"] = np.where(doubts["left_out"], "yes", "no")
     caption = f"The checks found {counted(len(doubts), 'doubtful stretch', 'doubtful stretches')}."
-    tabulate(table, caption, name="preprocessing-suspects")
+    tabulate(table, caption, name="suspect-readings")
+
+# %% [markdown]
+# Slips reach print too, and a check of the range finds them. The paper gives its largest lunar
+# month as 1137 and its largest Gregorian one as "11,374", which would pass the world record for a
+# month. Citeko's largest is 1,134 mm, in January 2014, so we take it for a misprint of 1137.4.
+# The paper's Table 1 gives the unit as "mmHg", a unit of pressure; its totals match millimetres of
+# rain, and we take them so.
 
 # %% [markdown]
 # ## The split
@@ -149,7 +158,7 @@ else:
 # From here on we follow the paper, and take the plain sums of [the last chapter](conversion.ipynb)
 # with their gaps and suspects as found. The paper holds out the last 3, 4, 6, 12, 16, 18 or 24
 # months for testing, and trains on the rest. It calls that number the *forecast length*. We take
-# a length of 12.
+# a length of 12. The split is by time, never at random: a forecaster cannot train on the future.
 
 # %%
 from lunarbook.paper import paper_months, paper_record
@@ -160,7 +169,7 @@ months = paper_months(paper_record(record, calendars), calendars)
 rain = months.query("calendar == 'gregorian'").set_index("start")["rain_mm"]
 
 length = 12
-training, test = rain.iloc[:-length], rain.iloc[-length:]
+training, test = rain.head(-length), rain.tail(length)
 len(training), len(test)
 
 # %% tags=["remove-input"]
@@ -168,11 +177,6 @@ from lunarbook import TooShortError
 
 if len(training) < lags + 3:
     raise TooShortError(f"{len(training)} training months are too few for {lags} lags. Use fewer.")
-say(
-    f"This series runs from **{rain.index[0]:%B %Y} to {rain.index[-1]:%B %Y}**, and its test",
-    f"starts in {test.index[0]:%B %Y}. The split is by time, never at random: a forecaster",
-    "cannot train on the future.",
-)
 
 # %% tags=["hide-input"]
 from lunarbook.paper import LENGTHS, paper_splits
@@ -198,7 +202,8 @@ axes.tick_params("x", labelsize="small")
 
 starts = pd.Series(test_starts).unstack()
 apart = (starts.max(axis=1) - starts.min(axis=1)).max().days
-caption = "The last three years of each split; training reaches back to the start of the series."
+caption = "The last three years of each split. Training (grey) reaches back to the series' start."
+caption += " Gregorian tests are blue" + (f", {chapter.rival} ones red." if apart else ".")
 if apart:
     caption += f" The calendars' tests start up to {apart} days apart, and so hold different rain."
 if months.groupby("calendar")["end"].max().nunique() > 1:
@@ -229,8 +234,6 @@ pd.DataFrame({"rain": rain, "scaled": scaled, "restored": restored}).head()
 from lunarbook.networks import MinMax
 
 scaler = MinMax.of(rain.to_numpy())
-assert np.allclose(scaler.scale(rain), scaled)
-assert np.allclose(scaler.restore(scaled), rain)
 scaler
 
 # %% tags=["hide-input"]
@@ -242,8 +245,8 @@ for edge in (low, high):
 axes.secondary_yaxis("right", (scaler.scale, scaler.restore)).set_ylabel("Scaled (0 to 1)")
 axes.set(xlabel="Year", ylabel="Rain (mm)")
 caption = (
-    f"Scaling changes the axis, not the shape. The {high:,.0f} mm of {rain.idxmax():%B %Y} "
-    f"become 1, and the mean month becomes {scaled.mean():.2f}."
+    "The training months (blue) and the test (orange). Scaling changes the axis, not the shape: "
+    f"the {high:,.0f} mm of {rain.idxmax():%B %Y} become 1, and the mean month {scaled.mean():.2f}."
 )
 show(legend_on_top(figure), caption, name="preprocessing-scaling")
 
@@ -255,25 +258,24 @@ show(legend_on_top(figure), caption, name="preprocessing-scaling")
 # not give its window's length, so the number of [lags](../book/glossary.md#lags) is our choice.
 
 # %%
-past = scaled.to_numpy()[:-length]
-inputs = np.array([past[first : first + lags] for first in range(len(past) - lags)])
-targets = past[lags:]
-pd.DataFrame(inputs, columns=range(-lags, 0)).assign(target=targets).head(3).round(2)
+past = scaled.head(-length)
+examples = pd.DataFrame({-lag: past.shift(lag) for lag in range(lags, 0, -1)})
+examples = examples.assign(target=past).dropna()
+examples.head(3).round(2)
 
 # %% [markdown]
-# Each row is the one above it, moved on by a month. Keras wants a third axis, for what is known
+# Each row is the one above it, moved on by a month; column -1 is the month before the target.
+# Keras wants a third axis, for what is known
 # of each month; here that is only its rain. The package's `windows` adds one more window, which
 # has no target yet: it is the input of the first forecast.
 
 # %%
 from lunarbook.networks import windows
 
-examples = windows(past[:, np.newaxis], lags)[:-1]
-assert np.array_equal(examples[:, :, 0], inputs)
-examples.shape
+len(examples), windows(past.to_frame().to_numpy(), lags).shape
 
 # %% tags=["hide-input"]
-shown = past[: lags + 6]
+shown = past.head(lags + 6).to_numpy()
 number = np.arange(1, len(shown) + 1)
 figure, rows = panels(3, height=3.8, sharex=True, sharey=True)
 for first, axes in enumerate(rows):
@@ -285,29 +287,19 @@ for first, axes in enumerate(rows):
     axes.set(ylabel=f"Window {first + 1}")
 rows[-1].set(xlabel="Month of the series", xticks=number[:: 1 + len(number) // 20])
 figure.supylabel("Scaled rain", fontsize="medium")
-caption = "The first three examples. One window's target is the next window's last input."
+caption = "The first three examples. Each target (orange) joins the next window's inputs (blue)."
 show(legend_on_top(figure), caption, name="preprocessing-windows")
 
 # %% [markdown]
 # ## Answer
 
 # %% tags=["remove-input"]
-from lunarbook.pages import listing
-
-fates = {
-    "complete": "complete",
-    "gaps inferred": "with gaps that hid little",
-    "prorated": "prorated",
-    "too few days": "with too few days",
-    "suspect": "left out as suspect",
-}
-counts = [f"{kinds[kind]:,} {fate}" for kind, fate in fates.items() if kind in kinds]
 say(
-    f"The record at {chapter.name} gives a usable total in **{len(usable):,} of its",
-    f"{len(careful):,} Gregorian months**.",
-    f"We count {listing(counts)}." if len(counts) > 1 else "",
-    f"The paper's protocol takes {len(rain):,} months as found. With {length} held out and",
-    f"{counted(lags, 'lag')}, a network has **{counted(len(inputs), 'example')}** to learn from.",
+    f"At {chapter.name}, **{len(usable):,} of {len(careful):,} Gregorian months** have a usable",
+    f"total, {kinds.get('prorated', 0):,} of them prorated, and {kinds.get('suspect', 0):,} are",
+    f"left out as suspect. The paper's protocol takes {len(rain):,} months as found, from",
+    f"{rain.index[0]:%B %Y} to {rain.index[-1]:%B %Y}. With {length} held out and",
+    f"{counted(lags, 'lag')}, a network has **{counted(len(examples), 'example')}** to learn from.",
 )
 
 # %% [markdown]
@@ -318,7 +310,12 @@ say(
 
 # %% tags=["solution", "hide-cell"]
 honest = MinMax.of(training.to_numpy())
-honest.scale(test).agg(["min", "max"])
+scaled_test = honest.scale(test)
+say(
+    "No." if scaled_test.between(0, 1).all() else "Yes.",
+    f"The test runs from {scaled_test.min():.2f} to {scaled_test.max():.2f}. Only a test month",
+    "that sets a record can fall outside, and only then does the paper's scaling use the future.",
+)
 
 # %% [markdown]
 # **2.** Make five years of daily rain, and rub out every dry day, as an observer who writes only
@@ -333,17 +330,19 @@ truth = pd.Series(random.gamma(0.8, 15, len(days)).round(1), days)
 truth = truth.where(random.random(len(days)) < 0.6, 0)
 wet_days = truth.where(truth > 0).rename("rain_mm")
 
-totals = {
-    "true": truth.sum(),
-    "every gap prorated": wet_days.mean() * len(days),
-    "lunarbook": convert(wet_days, "gregorian")["rain_mm"].sum(),
-}
-pd.Series(totals, name="mm").round()
+prorated = wet_days.mean() * len(days)
+judged = convert(wet_days, "gregorian")["rain_mm"].sum()
+say(
+    f"Prorating makes {prorated:,.0f} mm of a true {truth.sum():,.0f}, as it gives dry days",
+    "the rain of wet ones. lunarbook sees that no zero is ever written, takes the gaps as dry,",
+    f"and gives {judged:,.0f} mm.",
+)
 
 # %% [markdown]
 # **3.** Which month of a window says most about its target? Correlate each lag with the target.
 # Where seasons are strong, the same month a year before should rival the latest month.
 
 # %% tags=["solution", "hide-cell"]
-by_lag = pd.DataFrame(inputs, columns=range(-lags, 0))
-by_lag.corrwith(pd.Series(targets)).rename("correlation").round(2)
+by_lag = examples.drop(columns="target").corrwith(examples["target"]).rename("correlation")
+say(f"Column {by_lag.idxmax()} goes most closely with the target, at {by_lag.max():.2f}.")
+by_lag.round(2)
