@@ -52,7 +52,7 @@ if place.lat is not None and place.lon is not None:
     land(region, (east - 10, east + 10), (north - 6, north + 6))
     for axes in (world, region):
         axes.plot(east, north, "o", color=RED, markeredgecolor="white", markersize=8)
-    caption = f"The red dot is {place.name}, on the globe and close up. Outlines: Natural Earth."
+    caption = f"The orange dot is {place.name}, on the globe and close up. Outlines: Natural Earth."
     show(figure, caption, name="conversion-map")
 
 # %% [markdown]
@@ -108,7 +108,7 @@ ticks = pd.date_range("2001", periods=12, freq="MS")
 axes.set_yticks(ticks.day_of_year, ticks.strftime("1 %b"))
 axes.set(xlabel="Year", ylabel="First day of the Hijri month")
 caption = (
-    "Ramadan (red) moves through the solar year with the other months (grey), so a Hijri month's "
+    "Ramadan (orange) moves through the solar year, as the others (grey) do. So a Hijri month's "
     "name does not tell its season."
 )
 show(legend_on_top(figure), caption, name="conversion-drift")
@@ -164,7 +164,7 @@ for axes, (name, own) in zip(grid.flat, by_calendar, strict=True):
     sns.lineplot(own, x="start", y="rain_mm", color=colours[name], linewidth=0.9, ax=axes)
     axes.set(title=calendar_title(name), xlabel="Year", ylabel="Rain (mm)")
 wettest = months.loc[months["rain_mm"].idxmax()]
-drawn = "Gregorian months (blue)" + (f" and {chapter.rival} ones (red)" if rows > 1 else "")
+drawn = "Gregorian months (blue)" + (f" and {chapter.rival} ones (orange)" if rows > 1 else "")
 caption = (
     f"The plain sums at {place.name}, in {drawn}. The wettest is {wettest['label']}, with "
     f"{wettest['rain_mm']:,.0f} mm."

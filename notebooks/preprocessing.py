@@ -102,7 +102,7 @@ key = [Patch(color=colour, label=kind.capitalize()) for kind, colour in colours.
 figure.legend(handles=key, loc="outside upper center", ncols=5)
 caption = (
     f"Every Gregorian month at {chapter.station.name}. The grey, blue and green ones have a "
-    "usable total; the black and red ones have none."
+    "usable total; the black and orange ones have none."
 )
 show(figure, caption, name="preprocessing-coverage")
 
@@ -203,7 +203,7 @@ axes.tick_params("x", labelsize="small")
 starts = pd.Series(test_starts).unstack()
 apart = (starts.max(axis=1) - starts.min(axis=1)).max().days
 caption = "The last three years of each split. Training (grey) reaches back to the series' start."
-caption += " Gregorian tests are blue" + (f", {chapter.rival} ones red." if apart else ".")
+caption += " Gregorian tests are blue" + (f", {chapter.rival} ones orange." if apart else ".")
 if apart:
     caption += f" The calendars' tests start up to {apart} days apart, and so hold different rain."
 if months.groupby("calendar")["end"].max().nunique() > 1:

@@ -3,7 +3,6 @@
 It is a log-odds for each gap, and uses only what was known on the gap's first day.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 SHORT_DAYS = 4  # a gap that lasts longer may be an outage
 STRAY_ZEROS = 0.05  # the share of its dry days that a log of wet days may still write
-KINDS = 3  # of reading: dry, light and heavy
+PAIRS = np.arange(9).reshape(3, 3)  # of neighbours, each of which is dry, light or heavy
 PAST_DAYS = 548  # from which to learn what stands beside a day
 PRIOR_DAYS = 20  # until it has been seen this often, a kind of day is much like any other
 
@@ -37,8 +36,10 @@ class Gaps(NamedTuple):
     def first_days(self, counts: np.ndarray | int) -> np.ndarray:
         """Whether each day of the record is among the first so many of a gap."""
         stop = self.start + np.minimum(counts, self.days)
-        days = np.arange(len(self.rain))
-        return self.start.searchsorted(days, "right") > stop.searchsorted(days, "right")
+        steps = np.zeros(len(self.rain) + 1, int)
+        steps[self.start] += 1
+        steps[stop] -= 1
+        return steps.cumsum()[:-1] > 0
 
 
 def no_zeros(gaps: Gaps) -> np.ndarray:
@@ -54,43 +55,39 @@ def no_zeros(gaps: Gaps) -> np.ndarray:
     return blanks * np.log((1 - STRAY_ZEROS) / 0.5) + zeros * np.log(STRAY_ZEROS / 0.5)
 
 
-def dry_neighbours(gaps: Gaps) -> np.ndarray:
-    """Weather persists, so the neighbours of a dry day are drier than those of any day."""
-    lost, dry = _chances(gaps, lambda day, after: after.where(day == 0))
-    return _of_own_neighbours(gaps, np.log(dry / lost))
+def neighbour_odds(gaps: Gaps) -> dict[str, np.ndarray]:
+    """What a gap's neighbours say of each habit, as learnt by hiding the days that were read.
 
-
-def large_next_reading(gaps: Gaps, weekly: bool) -> np.ndarray:
-    """If the gauge was not emptied, the next reading holds the rain of two days or more.
-
-    Gaps that are not weekly may just come with wet weather, which shows on either side of them.
+    Weather persists, so a dry day has drier neighbours than a day lost at random. If the gauge was
+    not emptied, the next reading holds two days' rain. But gaps that are not weekly may just come
+    with wet weather, which would show on either side of them.
     """
-    lost, carried = _chances(gaps, lambda day, after: day + after)
-    otherwise = lost if weekly else (carried + carried.transpose(0, 2, 1)) / 2
-    counted = (gaps.weekly() == weekly)[:, None, None]
-    return _of_own_neighbours(gaps, np.log(carried / otherwise) * counted)
+    before, day, after = (gaps.rain.shift(days).to_numpy() for days in (2, 1, 0))
+    before = np.where(np.isnan(day), np.nan, before)
+    lost = _chances(gaps, _pair(gaps, before, after), prior=0.5)
+    dry = _chances(gaps, _pair(gaps, before, np.where(day == 0, after, np.nan)), PRIOR_DAYS * lost)
+    carried = _chances(gaps, _pair(gaps, before, day + after), PRIOR_DAYS * lost)
+    either_side = (carried + carried.transpose(0, 2, 1)) / 2
+
+    own_pair = _pair(gaps, *gaps.neighbours())[:, None, None] == PAIRS
+
+    def of_own_pair(ratio: np.ndarray) -> np.ndarray:
+        return (np.log(ratio) * own_pair).sum(axis=(1, 2)) * (gaps.days <= SHORT_DAYS)
+
+    return {
+        "dry": _once_over(of_own_pair(dry / lost)),
+        "day off": _once_over(of_own_pair(carried / lost) * gaps.weekly()),
+        "carried": _once_over(of_own_pair(carried / either_side) * ~gaps.weekly()),
+    }
 
 
-def _chances(gaps: Gaps, next_reading: Callable) -> tuple[np.ndarray, np.ndarray]:
-    """The chance of each pair of neighbours if a day is lost at random, and under a habit.
-
-    Both are learnt by hiding, in turn, the days that were read in the 18 months before a gap.
-    The axes are the gap, the kind of reading before it, and the kind after it.
-    """
-    day, after = gaps.rain.shift(), gaps.rain
-    before = day.shift().where(day.notna())
+def _chances(gaps: Gaps, pairs: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
+    """The shares of the pairs in the months before each gap: by gap, kind before, kind after."""
     until = np.maximum(gaps.start, (gaps.start + PAST_DAYS).clip(max=gaps.opening))
-
-    def counts(after: pd.Series) -> np.ndarray:
-        pairs = _pair(gaps, before.to_numpy(), after.to_numpy())
-        seen = [np.flatnonzero(pairs == pair) for pair in range(KINDS**2)]
-        recent = [days.searchsorted(until) - days.searchsorted(until - PAST_DAYS) for days in seen]
-        return np.transpose(recent).reshape(-1, KINDS, KINDS)
-
-    lost = counts(after) + 0.5
-    lost /= lost.sum(axis=(1, 2), keepdims=True)
-    habit = counts(next_reading(day, after)) + PRIOR_DAYS * lost
-    return lost, habit / habit.sum(axis=(1, 2), keepdims=True)
+    seen = [np.flatnonzero(pairs == pair) for pair in PAIRS.flat]
+    recent = [days.searchsorted(until) - days.searchsorted(until - PAST_DAYS) for days in seen]
+    counts = np.transpose(recent).reshape(-1, *PAIRS.shape) + prior
+    return counts / counts.sum(axis=(1, 2), keepdims=True)
 
 
 def _pair(gaps: Gaps, before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -98,13 +95,7 @@ def _pair(gaps: Gaps, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     opening = gaps.rain.iloc[: gaps.opening]
     light = opening[opening > 0].median()
     first, second = (np.sign(mm) + (mm > light) for mm in (before, after))
-    return KINDS * first + second
-
-
-def _of_own_neighbours(gaps: Gaps, odds: np.ndarray) -> np.ndarray:
-    """Of the odds of every pair of neighbours, those of the pair that each short gap has."""
-    own = _pair(gaps, *gaps.neighbours())[:, None] == np.arange(KINDS**2)
-    return _once_over((odds.reshape(own.shape) * own).sum(axis=1) * (gaps.days <= SHORT_DAYS))
+    return len(PAIRS) * first + second
 
 
 def _once_over(values: np.ndarray) -> np.ndarray:

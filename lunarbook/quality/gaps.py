@@ -24,13 +24,14 @@ LONGEST = {"log": 366, "dry": 2 * SHORT_DAYS, "day off": SHORT_DAYS, "carried": 
 DRY = "Days with no reading, taken as dry on the record's evidence"
 CARRIED = "Days with no reading, whose rain is taken to be in the next reading"
 NOTES = {"log": DRY, "dry": DRY, "day off": CARRIED, "carried": CARRIED}
-LEANING, SURE, CERTAIN = np.log([1.5, 50, 2000])
+LEANING, SURE, CERTAIN = np.log([1.5, 50, 2000]).tolist()
 HALF_LIFE_DAYS = 5 * YEAR_DAYS
 # A question needs this many gaps in ten years, and one of these shares of them.
 MIN_GAPS = 24
 MAX_RAIN_IN_DOUBT, MAX_DAYS_IN_DOUBT, MAX_DAYS_LOST = 0.05, 0.08, 0.2
 MIN_YEARS = 2.5  # to show which months may be dry
 YEARS_AN_OUTAGE = 2  # more of them are likely droughts
+MAX_CODES = 10  # the days of any rarer ones are lost
 ARID = 0.08  # with a smaller share of wet days, neighbours show nothing
 
 
@@ -45,12 +46,7 @@ def with_gaps_judged(
     judged = as_record(record).dropna(subset="rain_mm", ignore_index=True)
     counts, in_doubt = Counter[str](), {}
     for code, gaps in _gaps_by_code(record, declared):
-        clues = {
-            "log": evidence.no_zeros(gaps),
-            "dry": evidence.dry_neighbours(gaps),
-            "day off": evidence.large_next_reading(gaps, weekly=True),
-            "carried": evidence.large_next_reading(gaps, weekly=False),
-        }
+        clues = {"log": evidence.no_zeros(gaps)} | evidence.neighbour_odds(gaps)
         sure = _weighed(gaps, clues, _known_then) > SURE
         habit = sure.idxmax(axis=1)
         days = np.minimum(gaps.days, habit.map(LONGEST) * sure.any(axis=1)).to_numpy()
@@ -58,7 +54,7 @@ def with_gaps_judged(
         dates = gaps.rain.index[gaps.first_days(days)]
         if code == "blank":
             dates = dates.union(_beyond_the_ends(gaps, sure["log"].to_numpy()))
-        judged = _with_dry_days(judged, dates)
+        judged = _with_dry_days(judged, dates) if len(dates) else judged
         hindsight = _weighed(gaps, clues, _in_hindsight).max(axis=1).to_numpy()
         if _is_in_doubt(gaps, days, hindsight) or _has_open_droughts(judged, days.max()):
             in_doubt[code] = gaps.days.sum()
@@ -86,12 +82,14 @@ def _with_dry_days(record: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFram
 
 def _gaps_by_code(record: pd.DataFrame, declared: Collection[str]) -> Iterator[tuple[str, Gaps]]:
     dates = pd.date_range(record["start"].iloc[0], record["end"].iloc[-1], unit="us")
+    if record["rain_mm"].count() == len(dates):
+        return
     rain = record[record["start"] == record["end"]].set_index("start")["rain_mm"].reindex(dates)
     opening = int(dates.searchsorted(opening_end(record), "right"))
     codes = pd.Series(record.get("code", "blank"), record.index).where(record["rain_mm"].isna())
     row = record["start"].searchsorted(dates, "right") - 1  # the last that began by each day
     no_row = dates > record["end"].to_numpy()[row]
-    for code in sorted({"blank", *codes.dropna()} - {"", *declared}):
+    for code in sorted({"blank", *codes.value_counts().index[:MAX_CODES]} - {"", *declared}):
         in_gap = np.where(no_row, code == "blank", (codes == code).to_numpy()[row])
         start, stop = np.flatnonzero(np.diff(in_gap, prepend=False, append=False)).reshape(-1, 2).T
         if len(start):
@@ -130,6 +128,8 @@ def _weighed(gaps: Gaps, clues: dict[str, np.ndarray], weigh: Callable) -> pd.Da
 
 def _is_in_doubt(gaps: Gaps, inferred: np.ndarray, hindsight: np.ndarray) -> bool:
     """Whether any ten years hold too much rain that may be wrong, or too many days unexplained."""
+    if len(inferred) < MIN_GAPS:
+        return False
     arid = (gaps.rain > 0).sum() < ARID * gaps.rain.count()
     taken, early = gaps.first_days(inferred), gaps.first_days(LONGEST["dry"])
     lost = early & ~taken
