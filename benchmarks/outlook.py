@@ -124,6 +124,10 @@ def choices_of_indices(folder):
     }
 
 
+def store(name, table):
+    write_table(table.round(4).reset_index(), DATA / "results" / f"outlook_{name}.csv")
+
+
 def main(data):
     logging.getLogger("lunarbook").setLevel(logging.ERROR)
     choices = choices_of_indices(data / "indices")
@@ -155,10 +159,10 @@ def main(data):
         "regions": regions,
         "adding_up": ways.apply(mean_with_interval).T.rename_axis("scaled"),
     }
-    for name, measure in {"trials": trials, "guidance": guided, "boldness": boldness}.items():
-        tables[name] = measure(data, indices)
     for name, table in tables.items():
-        write_table(table.round(4).reset_index(), DATA / "results" / f"outlook_{name}.csv")
+        store(name, table)
+    for name, measure in {"trials": trials, "guidance": guided, "boldness": boldness}.items():
+        store(name, measure(data, indices))
     PAGE.write_text(renewed_page(), "utf-8")
 
 

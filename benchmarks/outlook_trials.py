@@ -9,6 +9,7 @@ import pandas as pd
 from outlook_manual import PAGE
 
 from lunarbook.errors import LunarbookError
+from lunarbook.files import DATA
 from lunarbook.forecasting.backtesting import TEST_YEARS, first_test_day
 from lunarbook.forecasting.scores import t_interval
 from lunarbook.outlook import past_outlooks, regression
@@ -20,6 +21,7 @@ from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.seasons import waves
 from lunarbook.reading import read_station
 
+MISSING_CODES = pd.read_csv(DATA / "gauges.csv", index_col="file")["missing_codes"].dropna()
 GAUGES_IN_REGION = 4
 MIN_TRIAL_YEARS = 12
 MJO_DELAY = 4 * DAY
@@ -44,7 +46,9 @@ def gauges_in(data, folder):
 
 @cache
 def record_of(path, end=None):
-    return read_station(path, end=end).record
+    """A gauge's record, read with what the study's list says of its blanks."""
+    codes = MISSING_CODES.get(f"{path.parent.name}/{path.name}")
+    return read_station(path, end=end, **({"missing_codes": codes} if codes else {})).record
 
 
 def network_half(data, scored):
