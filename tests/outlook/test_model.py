@@ -18,9 +18,7 @@ SCHEDULE = Schedule(pd.Timestamp("2007-01-01"), refit_years=5, leads=12)
 
 def outlook_forecasts(record, calendar, indices):
     months = to_months(record, calendar)
-    return backtest(
-        months, {"outlook": [forecasters(record, months, indices)["outlook"]]}, SCHEDULE
-    )
+    return backtest(months, forecasters(record, months, indices), SCHEDULE, calendars=[calendar])
 
 
 def past(record, indices, issued=None, leads=1):
