@@ -12,8 +12,8 @@ from lunarbook.errors import LunarbookError
 from lunarbook.files import write_table
 from lunarbook.networks.design import NETWORKS
 from lunarbook.rain.months import to_months
-from lunarbook.reading import StationLike
 from lunarbook.reading.small_tables import read_calendar
+from lunarbook.reading.station import StationLike
 from lunarbook.settings import Parameters, Settings, check_outputs
 
 Models = str | Callable | Sequence[str | Callable]

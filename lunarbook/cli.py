@@ -13,7 +13,7 @@ from lunarbook import api
 from lunarbook.errors import LunarbookError
 from lunarbook.files import write_table
 from lunarbook.rain.months import CSV_COLUMNS, to_spans
-from lunarbook.reading import ReadOptions
+from lunarbook.reading.options import ReadOptions
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters, Settings, check_outputs
 

@@ -17,10 +17,10 @@ from lunarbook.networks.design import NETWORKS, Network
 from lunarbook.rain.calendars import is_built_in
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
-from lunarbook.reading import ReadOptions, is_named, read_station
-from lunarbook.reading.options import FirstDay
+from lunarbook.reading.options import FirstDay, ReadOptions
 from lunarbook.reading.predictors import read_predictors
 from lunarbook.reading.small_tables import read_calendar
+from lunarbook.reading.station import is_named, read_station
 
 
 @dataclass(frozen=True)

@@ -140,5 +140,7 @@ class Tuning:
         self._chosen |= dict(zip(best.index, table["values"][best], strict=True))
         results = [start, past["end"].max(), table["score"], table.index.isin(best)]
         values_tried = pd.DataFrame(list(table["values"]), dtype=object)
+        taken = ["station", "calendar", "model", *RESULTS]  # a keyword may bear such a name
+        values_tried = values_tried.rename(columns={name: f"{name}_tried" for name in taken})
         table = table[["calendar", "model"]].join(values_tried)
         return table.assign(**dict(zip(RESULTS, results, strict=True)))
