@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import check_ending, check_writable, spare_inputs
@@ -110,7 +110,8 @@ def _not_gregorian(calendar: str) -> str:
     return calendar
 
 
-CalendarOption = Annotated[str, BeforeValidator(_file), AfterValidator(read_calendar)]
+# Pydantic would copy a Calendar to a plain name, which has no months.
+CalendarOption = Annotated[str, PlainValidator(lambda given: read_calendar(_file(given) or ""))]
 
 
 class Settings(ReadOptions):

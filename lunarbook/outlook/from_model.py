@@ -105,10 +105,10 @@ class ModelOutlook:
         """What a reader must know of the model before its numbers."""
         rows, lines = self.past.rows, []
         found = _skill(rows)
-        value, low, high = found.values()
+        value, low, high = np.round(list(found.values()), 2)  # judged as they are printed
         if np.isfinite(value):
             standing = "has shown no clear skill over climatology"
-            if round(value, 2) < 0:
+            if value < 0:
                 standing = "did worse than climatology" + (
                     "" if high < 0 else ", perhaps by chance"
                 )
