@@ -1,14 +1,16 @@
-"""Fits a minute: ours beside Keras, PyTorch and JAX. Run by `make benchmark`.
+"""Fits a minute, ours beside Keras, PyTorch and JAX: the median of three runs.
 
-usage: training.py PYTHON_WITH_THE_PEERS
+`make benchmark` runs all of it.
 """
 
+import argparse
 import logging
 import pickle
 import sys
 import tempfile
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 import loky
 from measure import measure
@@ -19,6 +21,8 @@ from lunarbook.networks.series import MinMax, windows
 
 CONTENDERS = Path(__file__).with_name("contenders.py")
 LAGS = 12
+PEERS = ["keras", "torch", "jax"]
+RATIOS = {"wide": "{}_ratio", "default": "{}_large_ratio", "own": "own_model_ratio"}  # by workload
 # The dearest come first, so that no contender ends with one core idle for long.
 NAMES = [kind + cell for kind in ("stacked-bi", "stacked-", "bi", "") for cell in ("gru", "lstm")]
 
@@ -50,50 +54,78 @@ def hindcast_fits():
             yield default_fit("conv1d-lstm", inputs[:-unseen], targets[:-unseen], seed)
 
 
-def timed(contender, python, fits, sample=None):
-    """Seconds for all the fits. A sample is scaled up, with its start-up counted once."""
-    work = sample or fits
+def workloads():
+    """By name: what the fits are, the fits, and the sample of them that each peer takes."""
+    series = list(real_series())
+    wide = [(name, 32, 100, 0, *data) for name in NAMES for data in series]
+    # Each network once and each series once; PyTorch has time for the mirror image too.
+    diagonal = range(0, len(wide), len(series) + 1)
+    mirror = range(len(series) - 1, len(wide) - 1, len(series) - 1)
+    samples = {
+        "keras": [wide[at] for at in diagonal],
+        "torch": [wide[at] for at in sorted([*diagonal, *mirror])],
+        "jax": wide,
+    }
+    many = [default_fit(name, *data, seed) for name, data, seed in product(NAMES, series, range(4))]
+    own = list(hindcast_fits())
+    return {
+        "wide": ("32 units and 100 epochs", wide, samples),
+        "default": ("the default size", many, {"jax": many}),
+        "own": ("a user's Conv1D-LSTM with dropout", own, {"keras": own[::14]}),
+    }
+
+
+def timed(contender, python, fits, sample):
+    """Seconds for all the fits, and the run's cost. A sample's start-up is counted once."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "fits").write_bytes(pickle.dumps(work))
+        Path(folder, "fits").write_bytes(pickle.dumps(sample))
         cost = measure(python, CONTENDERS, contender, Path(folder, "fits"), loky.cpu_count())
     fitting = float(cost.output.split("fitting_seconds=")[1].split()[0])
-    seconds = cost.seconds + fitting * (len(fits) / len(work) - 1)
-    print(
-        f"  {contender:7}{60 * len(fits) / seconds:7.1f} fits a minute, "
-        f"peak {cost.total_mb:5.0f} MB ({len(work)} fits in {cost.seconds:.1f} s)",
-        flush=True,
-    )
-    return seconds
+    return cost.seconds + fitting * (len(fits) / len(sample) - 1), cost
 
 
-def main(peers):
-    here, series = sys.executable, list(real_series())
-    print(f"{loky.cpu_count()} cores, {LAGS} lags, batches of 32, no cache")
+def compared(fits, samples, peers, runs):
+    """Each contender's median seconds. They take turns, so that a slow minute is shared."""
+    found = {contender: [] for contender in samples}
+    for _, contender in product(range(runs), samples):
+        python = peers if contender in ("torch", "jax") else sys.executable
+        found[contender].append(timed(contender, python, fits, samples[contender]))
+    medians = {}
+    for contender, results in found.items():
+        seconds, costs = zip(*results, strict=True)
+        medians[contender] = median(seconds)
+        rates = [60 * len(fits) / one for one in seconds]
+        print(
+            f"  {contender:7}{median(rates):7.1f} fits a minute "
+            f"({min(rates):.1f} to {max(rates):.1f}), "
+            f"peak {median(cost.total_mb for cost in costs):5.0f} MB; "
+            f"{len(samples[contender])} fits in {median(cost.seconds for cost in costs):.1f} s "
+            f"and {median(cost.cpu_seconds for cost in costs):.1f} processor seconds",
+            flush=True,
+        )
+    return medians
 
-    fits = [(name, 32, 100, 0, *data) for name in NAMES for data in series]
-    print(f"{len(fits)} fits of 32 units and 100 epochs")
-    ours = timed("ours", here, fits)
-    # Each network once and each series once; PyTorch has time for the mirror image too.
-    diagonal = range(0, len(fits), len(series) + 1)
-    mirror = range(len(series) - 1, len(fits) - 1, len(series) - 1)
-    keras = timed("keras", here, fits, [fits[at] for at in diagonal]) / ours
-    torch = timed("torch", peers, fits, [fits[at] for at in sorted([*diagonal, *mirror])]) / ours
-    jax = timed("jax", peers, fits) / ours
 
-    fits = [default_fit(name, *data, seed) for name, data, seed in product(NAMES, series, range(4))]
-    print(f"{len(fits)} fits of the default size")
-    ours = timed("ours", here, fits)
-    jax_large = timed("jax", peers, fits) / ours
+def main(words=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", nargs="?", default=sys.executable, help="a Python with the peers")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--against", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--workloads", nargs="+", choices=RATIOS, default=list(RATIOS))
+    options = parser.parse_args(words)
+    print(f"{loky.cpu_count()} cores, {LAGS} lags, batches of 32, no cache, runs: {options.runs}")
 
-    fits = list(hindcast_fits())
-    print(f"{len(fits)} fits of a user's Conv1D-LSTM with dropout")
-    ours = timed("ours", here, fits)
-    own_model = timed("keras", here, fits, fits[::14]) / ours
-
-    print(f"jax_ratio={jax:.2f} jax_large_ratio={jax_large:.2f} own_model_ratio={own_model:.2f}")
-    print(f"keras_ratio={keras:.2f} torch_ratio={torch:.2f}")
+    ratios = []
+    for name, (description, fits, samples) in workloads().items():
+        if name in options.workloads:
+            print(f"{len(fits)} fits of {description}")
+            chosen = {peer: samples[peer] for peer in options.against if peer in samples}
+            seconds = compared(fits, {"ours": fits} | chosen, options.peers, options.runs)
+            for peer in chosen:
+                ratios.append(f"{RATIOS[name].format(peer)}={seconds[peer] / seconds['ours']:.2f}")
+    print(*ratios)
 
 
 if __name__ == "__main__":
     logging.getLogger("lunarbook").setLevel(logging.ERROR)
-    main(sys.argv[1])
+    main()
