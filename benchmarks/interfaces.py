@@ -1,4 +1,7 @@
-"""Each command and chapter, from cold, on made-up records of 15 and 200 years."""
+"""Each command and chapter, from cold, on made-up records of 15 and 200 years.
+
+usage: interfaces.py [forecasts]. With that word, only a network's forecast and a grid are timed.
+"""
 
 import sys
 import tempfile
@@ -11,6 +14,7 @@ from measure import measure
 from lunarbook.publishing.chapters import CHAPTERS, NOTEBOOKS
 
 BIN = Path(sys.executable).parent
+GRID = ["units=8,16,32", "lags=6,12", "learning_rate=0.001,0.003", "dropout=0,0.2"]  # 24 trials
 
 
 def made_up(path, years, seed=0):
@@ -23,6 +27,15 @@ def made_up(path, years, seed=0):
     return path
 
 
+def forecasts(folder, years):
+    station, out = made_up(folder / "rain.csv", years), folder / "out.csv"
+    model = [station, "--model", "gru+anomaly", "-o", out]
+    outlook = ["outlook", *model, "--issued", "2025-01-01"]
+    yield "outlook of a network", measure(BIN / "lunarbook", *outlook)
+    tune = [word for values in GRID for word in ("--tune", values)]
+    yield "grid of 24 trials", measure(BIN / "lunarbook", "hindcast", *model, *tune)
+
+
 def timings(folder, years):
     station, out = made_up(folder / "rain.csv", years), folder / "out.csv"
     yield "--help", measure(BIN / "lunarbook", "--help")
@@ -31,6 +44,7 @@ def timings(folder, years):
     bulletin = ["bulletin", station, "--indices", "none", "-o", folder / "bulletin"]
     yield "bulletin", measure(BIN / "lunarbook", *bulletin)
     yield "hindcast", measure(BIN / "lunarbook", "hindcast", station, "-o", out)
+    yield from forecasts(folder, years)
     cache = folder / f"cache{years}"  # shared, as in a build: `comparison` reuses earlier fits
     for name in CHAPTERS:
         words = [NOTEBOOKS / f"{name}.ipynb", folder / "out.ipynb", "-p", "station", station]
@@ -42,8 +56,9 @@ def timings(folder, years):
 
 
 if __name__ == "__main__":
+    steps = forecasts if sys.argv[1:] == ["forecasts"] else timings
     with tempfile.TemporaryDirectory() as scratch:
         for years in (15, 200):
-            for name, cost in timings(Path(scratch), years):
-                print(f"{years:3} years {name:22}{cost.seconds:7.1f} s{cost.total_mb:6.0f} MB")
-                sys.stdout.flush()
+            for name, cost in steps(Path(scratch), years):
+                spent = f"{cost.seconds:7.1f} s{cost.cpu_seconds:7.1f} processor s"
+                print(f"{years:3} years {name:22}{spent}{cost.total_mb:6.0f} MB", flush=True)

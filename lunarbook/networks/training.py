@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.networks.design import VALIDATION_SHARE, Network
+from lunarbook.networks.design import LEARNING_RATE, VALIDATION_SHARE, Network
 from lunarbook.networks.keras_model import keras_model, seeded_draws
 from lunarbook.networks.loop import Loop
 
@@ -59,6 +59,7 @@ def train(network: Network, windows: np.ndarray, targets: np.ndarray) -> Trained
         model = loop.model
         if network.build is None:
             loop.restart(seeded_draws(model, network.seed))
+            model.optimizer.learning_rate = float(network.learning_rate)
         else:
             loop.restart(_users_first_values(replace(architecture, seed=network.seed)))
         if network.patience is None:
@@ -108,7 +109,9 @@ def _checked(network: Network, windows: np.ndarray) -> np.ndarray:
 def _architecture(network: Network, windows: int) -> Network:
     """The network without the settings that need no loop of their own."""
     build = network.build
-    if build is not None and not str(build.__module__).startswith("lunarbook."):
+    if build is None:  # a user's model may bring an optimiser, and a rate, of its own
+        network = replace(network, learning_rate=LEARNING_RATE)
+    elif not str(build.__module__).startswith("lunarbook."):
         build = partial(build)  # equal to no other, for what the function reads may have changed
     width = min(network.batch_size, math.ceil(windows / WIDTH_STEP) * WIDTH_STEP)
     stops = 1 if network.patience else None

@@ -69,7 +69,7 @@ def slow(*values):
 @pytest.mark.parametrize(
     "network",
     [
-        Network("lstm", **SMALL),
+        Network("lstm", learning_rate=0.01, **SMALL),
         Network("gru", batch_size=10**6, optimizer="nadam", **SMALL),
         slow(Network("gru", dropout=0.3, batch_size=20, optimizer="rmsprop", **SMALL)),
         slow(Network("stacked-bilstm", merge="add", season=True, learning_rate=0.01, **SMALL)),
