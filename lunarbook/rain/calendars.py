@@ -21,31 +21,30 @@ DEKADS = {"I": 0, "II": 10, "III": 20}  # days into the Gregorian month
 MAX_SHIFT_DAYS = 30
 SHIFTABLE_FROM = "1924-09-01"  # the Umm al-Qura tables cover this day under every shift
 TITLES = {"hijri-indonesia": "Indonesian Hijri", "hijri-tabular": "Tabular Hijri"}
-_own_starts: dict[str, pd.Series] = {}
 
 
 class Calendar(str):
-    """The name of a user's calendar. Making one makes the name known to `calendar_months`.
+    """A calendar that is not built in: its name, which carries the labelled `starts` of its months.
 
-    It is pickled with its starts, so a worker learns it too, and a cache key follows them.
+    It goes wherever the name of a built-in calendar does. A table's column keeps only the name.
     """
 
     starts: pd.Series
 
     def __new__(cls, name: str, starts: pd.Series) -> "Calendar":
         calendar = super().__new__(cls, name)
-        calendar.starts = _own_starts[name] = starts
+        calendar.starts = starts
         return calendar
 
+    def __eq__(self, other: object) -> bool:
+        other_months = isinstance(other, Calendar) and not self.starts.equals(other.starts)
+        return not other_months and super().__eq__(other)
+
+    __ne__ = object.__ne__
+    __hash__ = str.__hash__
+
     def __reduce__(self) -> tuple:
-        return Calendar, (str(self), self.starts)
-
-
-def known_calendar(name: str) -> str | None:
-    """The name, with its starts if it is a user's calendar. None if no calendar has it."""
-    if name in _own_starts:
-        return Calendar(name, _own_starts[name])
-    return name if is_built_in(name) else None
+        return Calendar, (str(self), self.starts)  # for a worker, and for a cache's key
 
 
 def is_built_in(name: str) -> bool:
@@ -59,8 +58,8 @@ def calendar_months(name: str, first: pd.Timestamp, last: pd.Timestamp) -> pd.Da
     A suffix such as `+1` starts every month of a built-in calendar that many days later.
     `hijri` covers 1924-08-01 to 2077-11-16, and a user's calendar ends at its last start.
     """
-    if name in _own_starts:
-        starts = _own_starts[name]
+    if isinstance(name, Calendar):
+        starts = name.starts
     elif found := _built_in(name):
         rule, shift = found
         starts = rule(range(first.year - 1, last.year + 2)) + shift * DAY

@@ -39,7 +39,7 @@ def to_months(record: pd.DataFrame, calendar: str, hindsight: bool = False) -> p
     known_mm = (sums["rain_mm"] + sums["inferred_mm"]).where(days_known > 0)
     usable = days_known >= MIN_COVERAGE * days
     return months.assign(
-        calendar=calendar,
+        calendar=str(calendar),
         days=days,
         days_observed=sums["days_observed"],
         observed_mm=sums["rain_mm"].where(sums["days_observed"] > 0),
@@ -169,10 +169,12 @@ def _check_cut_totals(record: pd.DataFrame, cut: np.ndarray, calendar: str) -> N
     span = record[cut].iloc[0]
     example = f"{span['start']:%Y-%m-%d} to {span['end']:%Y-%m-%d}"
     if not is_daily(record):
+        own = next((name for name in COMPARED if derivable(record, name)), None)
+        advice = f"These totals still give forecasts and outlooks with --calendar {own}."
         raise TooCoarseError(
             f"The {calendar} months cannot be derived: one starts inside the record's total "
-            f"for {example}. That needs daily readings. Monthly totals still give forecasts and "
-            "outlooks in their own calendar, such as gregorian (--calendar gregorian)."
+            f"for {example}. That needs daily readings. "
+            f"{advice if own else 'Totals of weeks, or the like, cannot give months.'}"
         )
     log.warning(
         f"{cut.sum()} multi-day totals, first {example}, cross the start of a {calendar} "

@@ -1,11 +1,14 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lunarbook.errors import TooCoarseError, TooShortError
+from lunarbook.errors import LunarbookError, TooCoarseError, TooShortError
 from lunarbook.files import DATA, as_csv
+from lunarbook.rain.calendars import DAY, Calendar
 from lunarbook.rain.months import (
     CSV_COLUMNS,
     derivable,
@@ -104,3 +107,24 @@ def test_a_released_table_of_months_reads_back_exactly(real_data):
     path = real_data / "released/e8ef959/hijri_months.csv"
     months = to_months(read_station(path).record, "hijri", hindsight=True)
     assert as_csv(months[CSV_COLUMNS]) == path.read_text()
+
+
+def test_two_calendars_of_one_name_keep_their_own_months(made_up_record):
+    def every(days):
+        starts = pd.date_range("1990", "2010", freq=f"{days}D")
+        return Calendar("mine", pd.Series(starts, starts.astype(str)))
+
+    short, long = every(20), every(40)
+    assert short != long and short == every(20) == "mine"
+    assert set(to_months(made_up_record, pickle.loads(pickle.dumps(short)))["days"]) == {20}
+    assert set(to_months(made_up_record, long)["days"]) == {40}
+    with pytest.raises(LunarbookError, match="Unknown calendar"):
+        to_months(made_up_record, "mine")
+
+
+def test_weekly_totals_are_not_sent_to_another_calendar():
+    start = pd.date_range("2018-01-01", periods=30, freq="7D")
+    weeks = pd.DataFrame({"start": start, "end": start + 6 * DAY, "days_observed": 7, "rain_mm": 9})
+    with pytest.raises(LunarbookError, match="weeks") as refusal:
+        to_months(as_record(weeks), "gregorian")
+    assert "--calendar" not in str(refusal.value)
