@@ -53,14 +53,6 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft that becomes `path` on success, so that no reader sees half a file."""
-    with _draft(path, b"") as draft, _writing(path):
-        yield draft
-        _put(draft, path)
-
-
-@contextmanager
 def _draft(path: Path, content: bytes) -> Iterator[Path]:
     check_writable(path)
     with _writing(path):
