@@ -35,7 +35,7 @@ function frameOf(table) {
 // fewest further columns that tell the rows apart.
 function countLabels(table) {
   const rows = [...table.tBodies[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent));
-  const headings = table.tBodies[0].rows[0]?.querySelectorAll("th").length ?? 0;
+  const headings = table.tBodies[0].rows[0].querySelectorAll("th").length;
   const isUntitled = !table.tHead?.lastElementChild.cells[0].textContent.trim();
   const onlyCounts = headings === 1 && isUntitled && rows.every(([label]) => /^\d+$/.test(label));
   if (headings && !onlyCounts) return headings;
@@ -55,7 +55,7 @@ function pinLabels(table, frame) {
   if (columns.reduce((width, cells) => width + cells[0].offsetWidth, 0) > room) {
     for (const cell of columns.flat()) cell.classList.add("wrapped");
   }
-  let left = 0;
+  let left = -1; // or a sliver of the scrolled columns shows at the edge
   for (const cells of columns) {
     const width = cells[0].getBoundingClientRect().width;
     if (left > 0 && left + width > room) break;
@@ -154,7 +154,7 @@ function prepareForPaper() {
 }
 
 document.addEventListener("DOMContentLoaded", () => {
-  for (const table of document.querySelectorAll("article table")) {
+  for (const table of document.querySelectorAll("article table:has(tbody tr)")) {
     const frame = frameOf(table);
     if (table.matches(".dataframe") && table.tBodies[0].rows.length > LONG_TABLE) addFilter(table, frame);
     showThatThereIsMore(table, frame);

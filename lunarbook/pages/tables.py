@@ -57,7 +57,7 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
     layout = "".join(_latex_alignment(column) for column in columns)
     grid = [[column.heading, *column.cells] for column in columns]
     head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in zip(*grid, strict=True))
-    title = rf"\caption{{{latex_text(caption)}}}\label{{tab:{anyascii(label)}}}"
+    title = rf"\caption{{{latex_text(caption)}}}\label{{tab:{anyascii(label)}}}\smallskip"
     pages = []
     for first in range(0, len(body) or 1, PAGE_ROWS):
         lines = [

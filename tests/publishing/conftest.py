@@ -34,7 +34,7 @@ def compile_latex(tmp_path):
         assert status == 0, log[-1500:]
         assert "Float too large" not in log
         # A word may overrun a wrapped cell, but no table may overrun the page.
-        assert not re.search(r"Overfull \\[hv]box.*\n ?\[\] ?\n", log)
+        assert not re.search(r"Overfull \\[hv]box.*\n ?(\[\])+ ?\n", log)
         return subprocess.check_output(["pdftotext", tmp_path / "all.pdf", "-"], text=True)
 
     return compile_

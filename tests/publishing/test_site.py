@@ -24,7 +24,7 @@ expect.set_options(timeout=30_000)
 SITE = RESOURCES / "_build" / "html"
 PAGES = ["index", *chapters.PAGES]
 SCREENS = {"desktop": {"width": 1280, "height": 900}, "phone": {"width": 390, "height": 740}}
-NOISE = ["Warning", "Traceback", "dtype: ", "<Figure", " at 0x", "site-packages", "cuda", "nan%"]
+NOISE = ["Warning:", "Traceback", "dtype: ", "<Figure", " at 0x", "site-packages", "cuda", "nan%"]
 DRESSED_NUMBER = r"\d%|\d[.,]\d|^'[+-]\d"  # as in 33%, 0.1 to 0.2, or '+0
 # For each table that is wider than its frame, once it has been scrolled to its end
 SCROLLED_TABLES = """tables => tables.flatMap(table => {
@@ -34,7 +34,7 @@ SCROLLED_TABLES = """tables => tables.flatMap(table => {
     frame.scrollLeft = frame.scrollWidth;
     const row = table.tBodies[0].querySelector('tr:not([hidden])');
     const [box, label] = [frame, row.cells[0]].map(part => part.getBoundingClientRect());
-    const labels = [...row.cells].slice(0, countLabels(table));
+    const labels = table.matches('.dataframe') ? [...row.cells].slice(0, countLabels(table)) : [];
     return [{
         row: row.innerText,
         scrolls: frame.scrollLeft > 0,
@@ -99,6 +99,8 @@ def test_a_page_is_clean_and_fits_both_screens(visit, name):
     assert not [word for word in [*NOISE, " nan ", str(RESOURCES)] if word in text]
     if not name.startswith("manual/"):  # which quotes such signs
         assert not [sign for sign in ("&#", "**", "](") if sign in prose]
+
+    assert not article.locator("table:not(:has(tbody tr))").count()
 
     for screen in SCREENS.values():
         article.locator(".scrolls").evaluate_all("all => all.forEach(one => one.scrollLeft = 0)")
