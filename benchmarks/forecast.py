@@ -50,7 +50,7 @@ def listed(folder):
 
 def summary(jobs, by, column):
     groups = pd.concat(run(jobs)).groupby(by)[column]
-    print(groups.agg(["count", "mean", "sem", "median", "min", "max"]).round(3))
+    print(groups.agg(["count", "mean", "sem", "median", "min", "max"]).round(3), flush=True)
 
 
 if __name__ == "__main__":

@@ -215,7 +215,8 @@ duels.rename_axis(["model", "against"])
 # The model is now fitted on every month that has ended, and forecasts the running month and the
 # eleven after it. Its ranges come from its own past errors at each lead and time of year. We check
 # them as they would have been used, from earlier errors only. The table gives the share of test
-# months that the 80% range held, which should be near 0.8.
+# months that the 80% range held, which should be near 0.8. Far below that, the record is short or
+# has changed over the years, and the ranges in the figure are likely too narrow as well.
 
 # %%
 from lunarbook.outlook import ModelOutlook

@@ -35,7 +35,6 @@ from lunarbook.settings import Settings, listed
 
 # A calendar of such months has a few more of them to train on than the Gregorian one.
 SLIGHTLY_SHORT_DAYS = (27, 30.2)
-LATER = " a day later"
 
 
 class Hindcast:
@@ -178,7 +177,6 @@ class Hindcast:
 
         def models(calendar: str) -> Models:
             own = months[months["calendar"] == calendar]
-            calendar = calendar.removesuffix(LATER)
             return {
                 name: outlook.forecasters(self.record, own, known)[OUTLOOK]
                 if name == OUTLOOK
@@ -191,7 +189,7 @@ class Hindcast:
 
 
 def _a_day_later(months: pd.DataFrame) -> Calendar:
-    """The calendar of these months, with each starting a day later."""
+    """A calendar of the same name as these months', in which each starts a day later."""
     name, last = months["calendar"].iloc[0], months["end"].iloc[-1]
     starts = pd.concat([months["start"], pd.Series([last + DAY])]) + DAY
-    return Calendar(name + LATER, starts.set_axis(starts.astype(str)))
+    return Calendar(name, starts.set_axis(starts.astype(str)))

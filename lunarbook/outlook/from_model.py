@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import write_files
@@ -24,7 +25,7 @@ from lunarbook.forecasting.own import Model
 from lunarbook.forecasting.saving import keras_file
 from lunarbook.forecasting.tuning import Tuning
 from lunarbook.outlook.products import TOTAL, outlook_table, record_until
-from lunarbook.outlook.verification import LEADS, TOTAL_MONTHS, past_outlooks, skill
+from lunarbook.outlook.verification import LEADS, RANGE, TOTAL_MONTHS, covered, past_outlooks, skill
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, day_numbers, days_in
 from lunarbook.rain.climate import HARMONICS, TINY, Rain, fit_climate
 from lunarbook.rain.months import to_months
@@ -104,28 +105,23 @@ class ModelOutlook:
     def first_lines(self) -> list[str]:
         """What a reader must know of the model before its numbers."""
         rows, lines = self.past.rows, []
-        found = _skill(rows)
-        value, low, high = np.round(list(found.values()), 2)  # judged as they are printed
+        value, low, high = np.round(list(_skill(rows).values()), 2)  # judged as they are printed
         if np.isfinite(value):
-            standing = "has shown no clear skill over climatology"
+            standing = "did better than" if low > 0 else "has shown no clear skill over"
             if value < 0:
-                standing = "did worse than climatology" + (
-                    "" if high < 0 else ", perhaps by chance"
-                )
-            elif low > 0:
-                standing = "did better than climatology"
+                standing = "did worse than" if high < 0 else "did, perhaps by chance, worse than"
             interval = f" (95% interval {low:+z.2f} to {high:+z.2f})" if np.isfinite(low) else ""
             lines.append(
-                f"{self.name} {standing}: over all twelve leads, the skill of its past forecasts "
-                f"is {value:+z.2f}{interval}."
+                f"{self.name} {standing} climatology: over all twelve leads, the skill of its past "
+                f"forecasts is {value:+z.2f}{interval}."
             )
         now = rows[self.past.latest]
         own, normal = (now[column] / days_in(now) for column in ("own_mm", "reference_mm"))
         if own.std() < FLAT_SHARE * normal.std():
-            lines.append(
-                "Its forecast barely varies from month to month, so it misses the seasons."
-            )
+            lines.append("Its forecast barely varies from month to month: it misses the seasons.")
         lines.append("The ranges and chances come from its past errors, and allow for its bias.")
+        if np.isfinite(held := pd.Series(covered(self.past.outlook, self.past.actual)).mean()):
+            lines[-1] += f" Made in this way, past 80% ranges held {held:.0%} of the months."
         if self._unused_days:
             lines.append(f"It does not use the days of {now['label'].iloc[0]} that are measured.")
         return [*lines, *self.tuning.choices]
@@ -176,7 +172,7 @@ def with_errors(rows: pd.DataFrame, past: pd.DataFrame, months: pd.DataFrame) ->
         usual = climate.rain(_season(table), days_in(table).to_numpy())
         return usual, (np.sqrt(table[column].to_numpy()) - np.sqrt(usual.mean())) / usual.spread
 
-    bias, variance = np.full((2, len(rows)), np.nan)
+    bias, spread = np.full((2, len(rows)), np.nan)
     for lead, scored in past.dropna(subset=["actual_mm", "forecast_mm"]).groupby("lead"):
         usual, forecast = in_scores(scored, "forecast_mm")
         errors = usual.anomalies(scored["actual_mm"].to_numpy()) - forecast
@@ -188,9 +184,11 @@ def with_errors(rows: pd.DataFrame, past: pd.DataFrame, months: pd.DataFrame) ->
         scatter = (weights @ (errors**2 + hidden) - mean**2).clip(min=TINY)
         # A mean within its standard error is no bias, lest noise make the odds lean.
         bias[at_lead] = mean * (1 - scatter / (n - 1) / (mean**2 + TINY)).clip(min=0)
-        variance[at_lead] = (scatter + (mean - bias[at_lead]) ** 2) * (n + 1) / (n - 1)
+        variance = (scatter + (mean - bias[at_lead]) ** 2) * (n + 1) / (n - 1)
+        # Few errors call for Student's t, so the normal is widened to have its 80% range.
+        spread[at_lead] = np.sqrt(variance) * stdtrit(n - 1, RANGE[1]) / ndtri(RANGE[1])
     usual, forecast = in_scores(rows, "own_mm")
-    return Rain(usual.centre + usual.spread * (forecast + bias), usual.spread * np.sqrt(variance))
+    return Rain(usual.centre + usual.spread * (forecast + bias), usual.spread * spread)
 
 
 def _weights(rows: pd.DataFrame, scored: pd.DataFrame) -> np.ndarray:
