@@ -173,7 +173,7 @@ def follow(home, made_up_rain):
     project = tomllib.loads((RESOURCES / "pyproject.toml").read_text("utf-8"))["project"]
     requirements = map(Requirement, project["dependencies"])
     needed = [str(one) for one in requirements if not one.marker or one.marker.evaluate()]
-    lend(["pip", *needed], home / "libraries")
+    lend(["pip", *needed], home / "site-packages")
 
     @cache
     def run(page):
@@ -188,9 +188,9 @@ def follow(home, made_up_rain):
         else:
             # What the page has pip fetch is lent too, so that pip finds it without a network.
             fetched = " ".join(re.findall(r"(?m)^pip install ([\w -]+)$", script)).split()
-            lend(fetched, folder / "libraries")
+            lend(fetched, folder / "site-packages")
             shutil.copy(home / WHEEL, folder)
-            libraries = [home / "libraries", folder / "libraries"]
+            libraries = [home / "site-packages", folder / "site-packages"]
             commands = [one / "bin" for one in [home / "python", *libraries]]
             environment |= {"LUNARBOOK_REPOSITORY": "", "PIP_NO_INDEX": "1"}
         environment["PYTHONPATH"] = os.pathsep.join(map(str, libraries))
