@@ -81,8 +81,8 @@ class EarlierStudy:
         before = self.manifest["records_sha256"].get(station)
         if before and before != sha256 and station in set(self.done["station"]):
             raise self._refusal(
-                f"was made from another record of {station!r}. Study it again under all its "
-                f"tests, with --only {station} and no --tests"
+                f"was made from another record of {station!r}, or read it otherwise. Study it "
+                f"again under all its tests, with --only {station} and no --tests"
             )
 
     def check_failure(self, station: str, tests: Collection[str], cause: str) -> None:
