@@ -221,6 +221,10 @@ tabulate(
 # cannot show that there is none, however narrow its interval. And that column is for the easiest
 # effect, the same everywhere. For the harder kinds, rely on the ranks.
 #
+# The shared networks are fitted with one seed, and all regions share its luck, which no interval
+# here allows for. A Gregorian name also tells them the season. So do not make much of a gap of a
+# few thousandths, on either side of zero.
+#
 # ## What was chosen after seeing data
 #
 # Our study was not preregistered. We first ran the paper's networks at 21 gauges, and that test
@@ -233,6 +237,8 @@ tabulate(
 # that ignored the slope. The learners and the rule above were then fixed, with moonless challengers
 # only, before they scored Hijri months. Counting found effects in moonless calendars came after:
 # where a challenger already ranks high, the faintest effect planted in it would seem to be found.
+# That was so for Indonesia in a first run, on readings without the quality checks, where month
+# effects gave p = 0.048.
 #
 # ## Answer
 
@@ -247,9 +253,11 @@ KINDS["ramadan"] = "one wet month"
 def gap_of(group, model):
     row = pooled.loc[group, model]
     words = f"With {literal(results.titles.get(model, model))}, {in_words(row, results.challenger)}"
+    if row["verdict"].startswith("slightly"):
+        words += ". So small a gap may be the luck of one fit"
     if pd.isna(row["finds"]):
         return f"{words}. This test finds no effect that we plant, so it could miss a real one."
-    return f"{words}. It finds a planted {row['finds']:.0f}%, if that is the same everywhere."
+    return f"{words}. The test finds a planted {row['finds']:.0f}% that is the same everywhere."
 
 
 def rank_of(group):
