@@ -7,12 +7,14 @@ else is the user's own. It travels whole, with every helper and constant that it
 import dis
 import io
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.util import find_spec, resolve_name
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakSet
@@ -73,7 +75,21 @@ def _is_own_place(file: str | None, folders: Any) -> bool:
     if file and not file.endswith(".py"):
         return False
     places = [file] if file else folders or []
-    return any("site-packages" not in one and "dist-packages" not in one for one in places)
+    return not all(map(_is_installed, places))
+
+
+@cache
+def _is_installed(place: str) -> bool:
+    """Whether a file or folder lies among the libraries, or where `pip --target` has put it."""
+    if "site-packages" in place or "dist-packages" in place:
+        return True
+    return any(one.name in _installed_in(one.parent) for one in (Path(place), *Path(place).parents))
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    records = [record.read_text("utf-8") for record in folder.glob("*.dist-info/RECORD")]
+    return {re.split("[/,]", line)[0] for record in records for line in record.splitlines()}
 
 
 class _Packer(cloudpickle.Pickler):

@@ -167,6 +167,16 @@ def test_a_users_modules_reach_a_cluster_that_cannot_import_them(helpers, cluste
         assert list(run([model], cluster.address)) == [value]
 
 
+def test_a_library_installed_beside_the_users_files_is_not_theirs(helpers, tmp_path):
+    helpers(1, is_package=True)
+    (tmp_path / "library.py").touch()
+    (tmp_path / "library-1.0.dist-info").mkdir()
+    (tmp_path / "library-1.0.dist-info" / "RECORD").write_text("library.py,sha256=x,0")
+    parcel = Parcel.of(defined("def model(): import library, aids"))
+    assert "library" in parcel.modules
+    assert "aids" not in parcel.modules
+
+
 def test_an_import_that_may_fail_is_left_to_the_function():
     source = "def model():\n try: import no_such_module\n except ImportError: return 'without'"
     assert list(run([defined(source)])) == ["without"]
