@@ -95,9 +95,10 @@ def rain_outlook(
     from lunarbook.outlook.products import as_of, day_of_issue, given_predictors, issue_outlook
 
     day = day_of_issue(issued)
-    own = {"calendar": calendar, "indices": str(indices or "noaa"), "threshold": threshold}
-    given = Parameters(station="", issued=issued and day.date(), **own, **options)
-    check_outputs(options | own | {"station": station}, [trials], save)
+    options |= {"calendar": calendar, "indices": str(indices or "noaa"), "threshold": threshold}
+    options["issued"] = None if issued is None else day.date()
+    given = Parameters(station="", **options)
+    check_outputs(options | {"station": station}, [trials], save)
     if len(given.models) > 1:
         raise LunarbookError("An outlook comes from one model. Use hindcast to compare several.")
     is_ours = given.models in ((), (OUTLOOK,))

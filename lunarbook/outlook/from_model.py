@@ -109,7 +109,7 @@ class ModelOutlook:
         if np.isfinite(value):
             standing = "did better than" if low > 0 else "has shown no clear skill over"
             if value < 0:
-                standing = "did worse than" if high < 0 else "did, perhaps by chance, worse than"
+                standing = "did worse than" if high < 0 else "did worse, though not clearly, than"
             interval = f" (95% interval {low:+z.2f} to {high:+z.2f})" if np.isfinite(low) else ""
             lines.append(
                 f"{self.name} {standing} climatology: over all twelve leads, the skill of its past "
