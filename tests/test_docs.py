@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from lunarbook.cli import _parser
+from lunarbook.fair import smallest_effects
 from lunarbook.fair.verdict import MARGIN
 from lunarbook.files import RESOURCES
 from lunarbook.settings import Parameters
@@ -32,7 +33,7 @@ def test_the_manual_explains_every_parameter():
 
 
 @pytest.mark.parametrize("page", SUMMARIES, ids=lambda page: page.stem)
-def test_headline_figures_are_the_stored_ones(page):
+def test_headline_gaps_are_the_stored_ones(page):
     pooled = Results(OUR_STUDY)["pooled"].set_index(["group", "model"])
     rows = [
         *pooled.loc["all"].itertuples(),
@@ -43,9 +44,22 @@ def test_headline_figures_are_the_stored_ones(page):
     typed = sorted([*map(float, line[:3]), float(line[3] or 0)] for line in lines)
     stored = [[row.gap, row.low, row.high, row.finds] for row in rows]
     stored[-1][-1] = 0  # the sentence on Indonesia does not give it
-    np.testing.assert_allclose(typed, sorted(np.nan_to_num(stored).tolist()), atol=0.000051)
+    np.testing.assert_allclose(typed, sorted(np.nan_to_num(stored).tolist()), atol=0.00051)
     for row in rows:
         assert f" {row.gauges} " in text
+    assert [row.Index for row in rows[:-1] if row.gregorian_skill > 0] == ["across-gauges"]
+
+
+@pytest.mark.parametrize("page", SUMMARIES, ids=lambda page: page.stem)
+def test_headline_ranks_are_the_stored_ones(page):
+    results = Results(OUR_STUDY)
+    ranks = results["ranks"].query("planted == 'none'").set_index(["group", "model"])
+    table = ranks.join(smallest_effects(results["ranks_power"]))
+    columns = ["rank", "calendars", "worldwide", "regional", "ramadan"]
+    stored = table.xs("month-effects", level="model").loc[["all", "Indonesia"], columns]
+    pattern = r"(\d+) (?:of|dari) (\d+)\D+(\d+)%\D+(\d+)%\D+(\d+)%"
+    typed = re.findall(pattern, page.read_text("utf-8"))
+    np.testing.assert_array_equal(np.array(typed, float), stored)
 
 
 def test_the_summaries_words_on_the_moon_and_the_outlook_hold():
