@@ -26,15 +26,15 @@ def nothing_found(name: str, sheet: Sheet, options: ReadOptions, notes: Notes) -
     if not rows:
         where = f" in the cells {options.cells}" if options.cells else ""
         return f"{name} is empty{where}, or holds no CSV, text, workbook or NetCDF file."
-    gauges = list(gauge_sheets(sheet, options))
+    gauges = list(gauge_sheets(sheet, options, passed_over := Notes()))
     if gauges and not options.gauge:
         return (
             f"{name} seems to have a column for each of {len(gauges):,} gauges: {listed(gauges)}. "
             f"Set {option('gauge')} to one of them."
         )
-    if options.gauge and (gauges or notes.other_gauges):
-        known = listed(gauges or list(notes.other_gauges))
-        fix = _station_fix(sheet, options) or f"It has {known}."
+    if options.gauge and (known := gauges or list(notes.other_gauges)):
+        has = " ".join([f"It has {listed(known)}.", *passed_over.sentences()])
+        fix = _station_fix(sheet, options) or has
         return f"Found no rows of the gauge {options.gauge!r} in {name}. {fix}"
     return f"Found no rows with a date and a rain column in {name}. {_layout_fix(rows, options)}"
 

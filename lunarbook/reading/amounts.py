@@ -1,15 +1,17 @@
-"""From text to amounts."""
+"""From text to amounts, and the numbers that are not rain: codes and running totals."""
 
 import re
 import unicodedata
+from statistics import mode
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading.names import MILLIMETRES, length_of, stated_unit
+from lunarbook.rain.calendars import days_in
 from lunarbook.reading.options import ReadOptions, option
-from lunarbook.reading.tables import Notes, Source, each
+from lunarbook.reading.tables import MINUTES_A_DAY, Notes, Readings, Source, each
+from lunarbook.reading.units import CODES, MILLIMETRES, length_of, period_of, stated_unit
 
 BLANK, DASH = "blank", "dash"
 NUMBER = re.compile(r"([-+]?[\d.,][\d., ]*(?:e[-+]?\d+)?) ?(mm|cm|in|inch|inches)?")
@@ -17,6 +19,10 @@ TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 TRACE = re.compile(r"t|tr|trace|ttu|< ?0[.,]\d+")
 CODE_LIKE = re.compile("888|999|99[.,]9|^-")
 DAILY_SPREAD, TOTALS_SPREAD = 0.7, 0.25  # the least standard deviation, over the mean
+MAX_DAY_MM = 2000  # the world record is 1,825 mm
+MAX_TOTAL_MM = 9500  # and 9,300 mm for a month
+RARE_DAY_MM = 500
+MIN_WET_STEPS = 12  # to tell a running total by
 MISSING = re.compile(
     r"blank|na|n/a|n\.a\.?|nan|null|none|missing|no data|tad|tidak ada data|rusak|m|x|\?|\.|\*+|#.+"
     r"|9999+(\.9+)?|-(9+|9*\.9+|8888|32768)"
@@ -29,7 +35,11 @@ def is_number(cell: str) -> bool:
 
 def is_rain(cell: str) -> bool:
     """Whether a cell holds more than nothing, and no code."""
-    return _number(_plain(cell), "") > 0 and not CODE_LIKE.search(cell)
+    return _uncoded(cell) > 0
+
+
+def _uncoded(cell: str) -> float:
+    return np.nan if CODE_LIKE.search(cell) else _number(_plain(cell), "")
 
 
 def codes_in(given: str | None) -> set[str]:
@@ -137,9 +147,78 @@ def _number(text: str, mark: str) -> float:
 
 def varies_like_rain(cells: pd.Series, is_daily: bool) -> bool:
     """Whether a column's numbers spread as rain does, and not as warmth or humidity."""
-    amounts = each(
-        cells, lambda cell: np.nan if CODE_LIKE.search(cell) else _number(_plain(cell), "")
-    )
+    amounts = each(cells, _uncoded)
     amounts = amounts[~np.isnan(amounts)]
     least = DAILY_SPREAD if is_daily else TOTALS_SPREAD
     return bool(len(amounts) and amounts.std() >= least * amounts.mean())
+
+
+def without_codes(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """Empty the amounts that can only be codes, and ask about those that may be."""
+    days = days_in(rows) + rows["days"] - 1
+    void = rows["rain_mm"] > (MAX_DAY_MM * days).clip(upper=MAX_TOTAL_MM)
+    is_code = rows["amount"].isin(CODES)
+    others = rows["amount"][~is_code & ~void].dropna()
+    for code, same in rows[is_code].groupby("amount"):
+        is_huge = same["rain_mm"].min() > RARE_DAY_MM
+        reach = 1.1 if days_in(same).max() == 1 else 5  # times the largest of the others
+        by_chance = 5 if code == 99 else 2  # any whole number repeats now and then
+        neighbours = others.between(0.9 * code, 1.1 * code).sum()
+        is_frequent = same["start"].nunique() > neighbours + by_chance
+        if is_huge and code > reach * others.max():
+            void[same.index] = True
+        elif (is_frequent or (is_huge and code > 2 * others.max())) and not options.keep_suspects:
+            raise LunarbookError(
+                f"{same['place'].iloc[0]}: {code:g}, first on {same['start'].iloc[0]:%Y-%m-%d}, "
+                f"stands out from the other amounts. If it means no reading, set "
+                f"{option('missing_codes')} to {code:g}. If it is rain, set "
+                f"{option('keep_suspects')}."
+            )
+    if void.any():
+        first = rows[void].iloc[0]
+        notes.leave_out(
+            f"Codes or impossible amounts, first {first['amount']:g} on {first['start']:%Y-%m-%d}",
+            void.sum(),
+            rows["amount"].count(),
+            f"Name the codes in {option('missing_codes')}, or check {option('rain_unit')}.",
+        )
+    code = rows["code"].mask(void & is_code, rows["amount"][void].map("{:g}".format))
+    return rows.assign(rain_mm=rows["rain_mm"].mask(void), code=code)
+
+
+def check_amounts(readings: Readings, options: ReadOptions) -> None:
+    """Refuse numbers that are not the rain since the row before."""
+    rows = readings.rows
+    within_days = rows[rows["step"] < MINUTES_A_DAY]
+    is_rate = period_of(readings.unit or options.rain_unit or "")
+    lacks_hours = (within_days["step"] != 60).any() or 0 < within_days["minute"].nunique() < 24
+    if readings.is_hourly and not is_rate and lacks_hours:
+        raise LunarbookError(
+            f"{rows['place'].iloc[0]}: each amount covers one hour, but they are not the day's 24. "
+            "Get all 24 hours, or the daily sums."
+        )
+    read = rows[rows["start"] == rows["end"]].dropna(subset="amount")
+    read = read.sort_values(["start", "minute"])
+    amounts, minutes = read["amount"].to_numpy().round(6), read["minute"].to_numpy()
+    for at in read.groupby(["pool", read["step"] < MINUTES_A_DAY]).indices.values():
+        if _is_running_total(amounts[at], minutes[at]):
+            raise LunarbookError(
+                f"{read['place'].iloc[at[0]]}: the amounts are running totals, which only rise "
+                "until they are reset. Keep the last of each run, or take their differences."
+            )
+
+
+def _is_running_total(amounts: np.ndarray, minutes: np.ndarray) -> bool:
+    """Rain dies away at any time. A counter falls seldom, or at one time of day."""
+    after_rain = amounts[:-1] > 0
+    changes = np.diff(amounts)[after_rain]
+    falls, rises = changes < 0, changes > 0
+    if len(changes) < max(MIN_WET_STEPS, 3 * falls.sum()):
+        return False
+    if not minutes.any():  # days, on which a counter often stays as it was
+        stays = ~falls & ~rises
+        return rises.sum() > 3 * falls.sum() + 3 and min(rises.mean(), stays.mean()) > 0.1
+    minutes = minutes[1:][after_rain]
+    between_resets = minutes != mode(minutes[falls].tolist() or [0])
+    stray_falls = (falls & between_resets).sum()
+    return (rises & between_resets).sum() >= 2 + 10 * stray_falls

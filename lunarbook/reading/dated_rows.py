@@ -10,17 +10,8 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
 from lunarbook.reading.amounts import DASH, codes_in, is_number, is_rain, read_amounts
-from lunarbook.reading.lists import TIME
-from lunarbook.reading.names import (
-    DETAILS,
-    RAIN,
-    SUMMARY,
-    key,
-    label,
-    length_of,
-    period_of,
-    stated_unit,
-)
+from lunarbook.reading.dates import TIME
+from lunarbook.reading.names import DETAILS, SUMMARY, key, label
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.tables import (
     SMALL_SHARE,
@@ -33,28 +24,26 @@ from lunarbook.reading.tables import (
     listed,
     typed,
 )
+from lunarbook.reading.units import unit_of
 
-A_LENGTH = re.compile(r"height|elev|altit|ketinggian|\bm\b|\bmet(er|re)|\d ?(c?m\b|inch)", re.I)
-ABOUT_RAIN = re.compile(rf"{RAIN.pattern}|\b(units?|satuan)\b|^(dalam |in )?(mm|inch|inches)$")
 DASH_MEANS = r"(?:^|[\s(\"'])-[\s)\"']*[=:]\s*(?:{})"
 LEGENDS = {
     "dry_codes": "tidak (ada )?hujan|no rain|dry",
     "missing_codes": "tidak ada data|no data|missing",
 }
 IN_TITLE = {
-    "id": r"\b(?:id wmo|wmo id|staid)\W+(\d+)",
-    "name": r"^(?:nama (?:stasiun|pos(?: hujan)?)|station(?: name)?(?= ?:)|stasiun(?= ?:))[\s:]+"
+    "id": r"\b(?:id wmo|wmo id|staid)[^\w\n]+(\d+)",
+    "name": r"^(?:nama (?:stasiun|pos(?: hujan)?)|station(?: name)?(?= ?:)|stasiun(?= ?:))[\t :]+"
     r"(?!hujan$)(\S.*?)(?: \w+ ?:.*)?$",
-    "lat": r"\b(?:lintang|latitude)[\s:]+(-?\d\d?[.,]\d+)(?![\d.]| ?(?:ls|s)\b)",
-    "lon": r"\b(?:bujur|longitude)[\s:]+(-?\d{1,3}[.,]\d+)(?![\d.]| ?(?:bb|w)\b)",
+    "lat": r"\b(?:lintang|latitude)[\t :]+(-?\d\d?[.,]\d+)(?![\d.]| ?(?:ls|s)\b)",
+    "lon": r"\b(?:bujur|longitude)[\t :]+(-?\d{1,3}[.,]\d+)(?![\d.]| ?(?:bb|w)\b)",
 }
 
 
 def to_readings(table: Table, options: ReadOptions, notes: Notes) -> Readings | None:
     """A table's readings, if it has a dated row of the chosen gauge."""
     sheet = table.block.sheet
-    cells = _of_gauge(table, options.gauge, notes)
-    cells = _dated(cells, sheet, options, notes) if len(cells) else cells
+    cells = _dated(_of_gauge(table, options.gauge, notes), options, notes)
     if cells.empty:
         return None
     table = replace(table, cells=cells)
@@ -64,7 +53,7 @@ def to_readings(table: Table, options: ReadOptions, notes: Notes) -> Readings | 
     cells, source = table.cells, table.source
     column = f", with rain in column {table.label[:60]!r}" if table.label else ""
     notes.say(f"Read as {source.title}{column}.")
-    unit = _stated_unit(table, options.rain_unit or "")
+    unit = unit_of(table, options.rain_unit or "")
     options = _with_legend(sheet, options)
     amounts, codes, unit = read_amounts(cells["rain"], unit, source, options, notes)
     kept = cells.columns.intersection(["start", "end", "minute", "presumed", *source.columns])
@@ -87,9 +76,7 @@ def _of_gauge(table: Table, wanted: str | None, notes: Notes) -> pd.DataFrame:
     """The rows of the chosen gauge, with its details from the columns or else from the title."""
     cells, sheet = table.cells, table.block.sheet
     for role, pattern in IN_TITLE.items():
-        found = [
-            match[1] for line in table.block.title if (match := re.search(pattern, line, re.I))
-        ]
+        found = re.findall(pattern, "\n".join(table.block.title), re.I | re.M)
         if found and role not in cells:
             cells = cells.assign(**{role: found[-1]})
     if not wanted:
@@ -105,26 +92,23 @@ def _of_gauge(table: Table, wanted: str | None, notes: Notes) -> pd.DataFrame:
     return cells[chosen]
 
 
-def _dated(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions, notes: Notes) -> pd.DataFrame:
-    """The rows that have a date, with `start` and, where the table states it, `end`."""
-    year, month, day = (cells[part].to_numpy() for part in ("year", "month", "day"))
-    start = dates.to_days(dates.years_in(cells, "year", sheet, options), month, day)
-    is_dated = ~np.isnat(start)
-    notes.assumed_years |= set(pd.DatetimeIndex(start[is_dated & (year < 100)]).year)
-    if not is_dated.all():
-        _account_for(cells[~is_dated], len(cells), options, notes)
-        cells, start = cells[is_dated], start[is_dated]
+def _dated(cells: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """The rows that have a date, with `end` where the table states it."""
+    if (is_undated := cells["start"].isna()).any():
+        _account_for(cells[is_undated], len(cells), options, notes)
+        cells = cells[~is_undated]
+    notes.assumed_years |= set(cells["start"][cells["is_short"]].dt.year)
+    start = cells["start"].to_numpy("M8[D]")
     end = np.full_like(start, np.datetime64("NaT", "D"))
     for per_month in set(cells["per_month"].unique()) - {0}:
         chosen = cells["per_month"].to_numpy() == per_month
         start[chosen], end[chosen] = periods.spans(start[chosen], per_month)
     if "end_year" in cells:
-        month, day = cells["end_month"].to_numpy(), cells["end_day"].to_numpy()
-        end = dates.to_days(dates.years_in(cells, "end_year", sheet, options), month, day)
-        if (wrong := ~(end >= start)).any():
-            raise LunarbookError(
-                f"Row {cells.index[wrong][0]}: the start and end do not fit together."
-            )
+        year, month, day = (cells[f"end_{part}"].to_numpy() for part in ("year", "month", "day"))
+        century = (cells["start"].dt.year.to_numpy() - year + 50) // 100 * 100  # the nearest
+        end = dates.to_days(np.where(year < 100, century + year, year), month, day)
+        if len(wrong := cells.index[~(end >= start)]):
+            raise LunarbookError(f"Row {wrong[0]}: the start and end do not fit together.")
     return cells.assign(start=start, end=end)[~(end > np.datetime64(options.end or "NaT", "D"))]
 
 
@@ -168,14 +152,10 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
     known = list(cells.columns.intersection(["start", "end", "minute", "id", "name"]))
     if not table.spare or not cells.duplicated(known).any():
         return
-    rows = cells[
-        (cells["rain"] != "") & (cells["start"] >= (options.start or cells["start"].min()))
-    ]
+    rows = cells[(cells["rain"] != "") & ~(cells["start"] < pd.Timestamp(options.start))]
     repeats = rows.duplicated(known).sum()
-    if (
-        repeats < max(2, SMALL_SHARE * len(rows))
-        or rows.duplicated([*known, "rain"]).sum() == repeats
-    ):
+    all_agree = rows.duplicated([*known, "rain"]).sum() == repeats
+    if all_agree or repeats < max(2, SMALL_SHARE * len(rows)):
         return
     most_in_a_day = rows.groupby(known, dropna=False).size().max()
     fitting = {}
@@ -196,29 +176,6 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
         f"{repeats:,} rows repeat a date. Column {at + 1}{heading} tells them apart, with "
         f"{listed(fitting[at], 4)}. {fix}"
     )
-
-
-def _stated_unit(table: Table, given: str) -> str:
-    """The unit in the rain's name, a column of units, the source's rules or the title."""
-    in_cells = {stated_unit(cell) for cell in set(table.cells.get("unit", []))} - {""}
-    if len(in_cells) > 1:
-        raise LunarbookError(f"The unit is {listed(sorted(in_cells))}. Give each its own file.")
-    unit = stated_unit(table.label, length_of(given or "mm")) or "".join(in_cells)
-    unit = unit or table.source.unit or _unit_in(table.block.title, table.label)
-    unit = unit or _unit_in(table.block.opening, table.label)
-    if "rate" in key(table.label).split() and not period_of(unit) and not period_of(given):
-        raise LunarbookError(
-            f"{table.label[:60]!r} is a rate. Set {option('rain_unit')} to mm/hr or mm/day."
-        )
-    return unit
-
-
-def _unit_in(title: list[str], name: str) -> str:
-    """A line that opens with the rain column's name counts before other lines about rain."""
-    lines = [line for line in title if ABOUT_RAIN.search(key(line)) and not A_LENGTH.search(line)]
-    lines = [line for line in lines if length_of(stated_unit(line, usual_length=""))]
-    own = [line for line in lines if key(line).startswith(key(name) + " ")]
-    return stated_unit(" ".join(own or lines))
 
 
 def _with_legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:

@@ -30,9 +30,10 @@ ORDERS = {"dmy": [2, 1, 0], "mdy": [2, 0, 1], "ymd": [0, 1, 2]}  # where year, m
 ORDER_NAMES = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
 ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}  # by length
 MANY = 200  # cells, from which pandas is the faster
-CLOCK = re.compile(
-    r"[ T](\d\d?)[:.](\d\d)(?:[:.][\d.]+)? ?([ap]m)?(?:([-+]\d\d):?\d*|[a-z ]*)$", re.I
-)
+CLOCK = r"\d\d?[:.]\d\d(?:[:.][\d.]+)? ?(?:[ap]m)?"
+AFTER_A_DATE = re.compile(rf"[ T]({CLOCK})(?:([-+]\d\d):?\d*|[a-z ]*)$", re.I)
+# A spreadsheet may put a day of its own before a time.
+TIME = re.compile(r"^(?:\S{10}[ T])?(\d\d?)(?:[:.h]?(\d\d)(?:[:.][\d.]+)?)? ?([ap]m)?(?!\d)", re.I)
 COMMONEST = re.compile(r"(\d\d?)[-/.](\d\d?|[A-Za-z]{3}(?=.\d\d$))[-/.](\d{4}|\d\d)")
 WEEKDAY = re.compile(r"^\W*(mon|tue|wed|thu|fri|sat|sun|sen|sel|rab|kam|jum'?at|sab|min)[a-z]*")
 FILLERS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(del?|of)\b")
@@ -60,11 +61,19 @@ class Written(NamedTuple):
 
 def numbers_in(cell: str) -> Written:
     """What a cell says on its own."""
-    if len(cell) <= 10 or not (clock := CLOCK.search(cell[:60])):
+    if len(cell) <= 10 or not (clock := AFTER_A_DATE.search(cell[:60])):
         return _day_numbers(cell[:60])
-    hour = int(clock[1]) % 12 + 12 * (clock[3].lower() == "pm") if clock[3] else int(clock[1])
-    hour -= int(clock[4] or 0)  # tells apart the two hours of the night when clocks go back
-    return _day_numbers(cell[: clock.start()])._replace(minute=60 * hour + int(clock[2]))
+    ahead = 60 * int(clock[2] or 0)  # tells apart the two hours of the night when clocks go back
+    return _day_numbers(cell[: clock.start()])._replace(minute=minute_in(clock[1]) - ahead)
+
+
+@lru_cache(maxsize=MINUTES_A_DAY)
+def minute_in(cell: str) -> int:
+    """The minute of the day in `7`, `0700 UTC`, `07.00`, `7h30` or `7:00 AM`."""
+    if not (time := TIME.search(cell)):
+        return 0
+    hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
+    return 60 * hour + int(time[2] or 0)
 
 
 @lru_cache(maxsize=64)  # the hours of one day share their date
@@ -158,7 +167,7 @@ def _all_numbers(cells: pd.Series) -> np.ndarray:
 def _order(numbers: np.ndarray, example: str, usual: str | None, end: str | None) -> str:
     """The order that gives most real dates, or else the only one that keeps the rows in step."""
     dates = {order: _days(numbers[:, at]) for order, at in ORDERS.items()}
-    if any(letter.isalpha() for letter in CLOCK.sub("", example)):  # the month is named
+    if any(letter.isalpha() for letter in AFTER_A_DATE.sub("", example)):  # the month is named
         del dates["mdy"]
         usual = "dmy"
     may_be_used = np.any([days <= np.datetime64(end or "NaT", "D") for days in dates.values()], 0)
@@ -197,10 +206,10 @@ def _jumps(days: np.ndarray, longest: int) -> int:
 
 def _days(numbers: np.ndarray) -> np.ndarray:
     year, month, day = numbers.T
-    return to_days(full_years(year, month > 0, month > 0), month, day)
+    return to_days(_full_years(year, month > 0, month > 0), month, day)
 
 
-def full_years(
+def _full_years(
     year: np.ndarray, is_dated: np.ndarray, is_wet: np.ndarray, first: int | None = None
 ) -> np.ndarray:
     """Two-digit years as the latest run that has no rain in the future, or as one from `first`."""
@@ -208,11 +217,12 @@ def full_years(
     if not short.any():
         return year
     now = date.today().year
-    seen = np.unique(year[short & is_wet] if (short & is_wet).any() else year[short])
+    counted = short & is_wet if (short & is_wet).any() else short
     if first:
-        era = 0 if first + ((seen - first) % 100).max() <= now else BUDDHIST_ERA
-        return np.where(short, first + (year - era - first) % 100, year)
+        runs = [first + (year - era - first) % 100 for era in (0, BUDDHIST_ERA)]
+        return np.where(short, min(runs, key=lambda run: (run[counted] > now).sum()), year)
     # The run ends where the longest gap opens on the circle of a hundred years.
+    seen = np.unique(year[counted])
     gaps = np.diff(seen, append=seen[0] + 100)
     last = now - (now - seen[gaps.argmax()]) % 100
     latest = last + gaps.max() // 2  # rows without rain go to the nearer end of the run
@@ -228,27 +238,43 @@ def to_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     return np.where(is_real & in_range, days, np.datetime64("NaT", "D"))
 
 
-def years_in(cells: pd.DataFrame, column: str, sheet: Sheet, options: ReadOptions) -> np.ndarray:
-    """A column of a table's years, each with its century."""
-    year, is_dated = cells[column].to_numpy(), cells["month"].to_numpy() > 0
-    if not (year[is_dated] < 100).any():
-        return year
-    full = full_years(year, is_dated, each(cells["rain"], is_rain), options.year)
-    named = {int(found) for found in re.findall(YEAR, str(sheet))}  # as in rain_1925.csv
-    is_earlier = not options.year and not named & set(full) and named & set(full - 100)
-    return np.where(year < 100, full - 100, full) if is_earlier else full
+def from_parts(written: pd.Series | str, **parts: object) -> pd.DataFrame:
+    """Dates from the `PARTS` that are known. With no day, each is a whole month."""
+    usual = {"day": 1, "minute": 0, "per_month": int("day" not in parts), "written": written}
+    return pd.DataFrame(usual | parts)
 
 
-def is_after_end(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions) -> np.ndarray:
-    """Whether each row is dated after the user's `end`. One with a slip goes by its neighbours."""
+def up_to_end(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions) -> pd.DataFrame:
+    """The rows not dated after the user's `end`, with `start`. A slip goes by its neighbours."""
+    year, month, day = (cells[part].to_numpy() for part in ("year", "month", "day"))
+    if (is_short := (month > 0) & (year < 100)).any():
+        year = _with_century(cells, sheet, options)
+    cells = cells.assign(start=to_days(year, month, day), is_short=is_short)
     if not options.end:
-        return np.zeros(len(cells), bool)
-    year = years_in(cells, "year", sheet, options)
-    month, day = cells["month"].to_numpy(), cells["day"].to_numpy()
+        return cells
     written, end = 10_000 * year + 100 * month + day, int(options.end.replace("-", ""))
-    real = pd.Series(written).mask(np.isnat(to_days(year, month, day)))
+    real = pd.Series(written).mask(cells["start"].isna().to_numpy())
     is_among_later = real.isna() & (np.fmin(real.ffill(), real.bfill()) >= end)
-    return ((written > end) & (month > 0) & (year <= LAST_YEAR)) | is_among_later.to_numpy()
+    is_later = (written > end) & (month > 0) & (year <= LAST_YEAR)
+    return cells[~is_later & ~is_among_later.to_numpy()]
+
+
+def _with_century(cells: pd.DataFrame, sheet: Sheet, options: ReadOptions) -> np.ndarray:
+    """The years in full. Rain after `end` must not be what puts them a century back."""
+    year, is_wet = cells["year"].to_numpy(), each(cells["rain"], is_rain)
+    full = _full_years(year, cells["month"].to_numpy() > 0, is_wet, options.year)
+    named = {int(found) for found in re.findall(YEAR, str(sheet))}  # as in rain_1925.csv
+    if options.year or named & set(full):
+        return full
+    if named & set(full - 100):
+        return np.where(year < 100, full - 100, full)
+    first = full[is_wet & (full != year)].min(initial=LAST_YEAR)
+    if options.end and first + 100 <= min(int(options.end[:4]), date.today().year):
+        raise LunarbookError(
+            f"The two-digit years may start in {first}, or in {first + 100} with slips after "
+            f"{options.end}. Set {option('year')} to the record's first year."
+        )
+    return full
 
 
 def is_dated(row: list[str]) -> bool:
@@ -256,9 +282,8 @@ def is_dated(row: list[str]) -> bool:
     cells = ["", *map(str.strip, row), ""]
     for at, cell in enumerate(cells):
         beside_a_year = any(re.fullmatch(YEAR, other) for other in cells[max(at - 1, 0) : at + 2])
-        if (beside_a_year and 1 <= month_in(cell) <= 12) or (
-            len(cell) > 5 and numbers_in(cell).month
-        ):
+        is_a_date = len(cell) > 5 and numbers_in(cell).month
+        if is_a_date or (beside_a_year and 1 <= month_in(cell) <= 12):
             return True
     return False
 

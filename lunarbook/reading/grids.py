@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import groupby, zip_longest
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import periods
 from lunarbook.reading.amounts import is_number
-from lunarbook.reading.dates import is_after_end, month_in, stated_year, whole_number
+from lunarbook.reading.dates import from_parts, month_in, stated_year, up_to_end, whole_number
 from lunarbook.reading.names import (
     ANY_DETAIL,
     SUMMARY,
@@ -24,6 +23,7 @@ from lunarbook.reading.names import (
     named,
 )
 from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.periods import period_in, period_number, period_parts
 from lunarbook.reading.sources import recognise
 from lunarbook.reading.tables import (
     TWO_COLUMNS,
@@ -37,18 +37,17 @@ from lunarbook.reading.tables import (
     listed,
 )
 
-NO_DATE = -1
 ELEMENT = "param(eter)?|element|variable|unsur"
 MOST_WORDS = 20  # beside the days of a month, such as the names of summaries
-Side = dict[str, np.ndarray]  # parts of each row's date, with `NO_DATE` where it lacks one
-COUNTS = (  # the whole of a header that counts through a part of the date
-    ("month", [str(month) for month in range(1, 13)]),
-    ("day", [str(day) for day in range(1, 32)]),
-    ("month", ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]),
-    ("month", list("jfmamjjasond")),
+COUNTS = (  # the whole of a header that counts through the months or the days
+    [str(month) for month in range(1, 13)],
+    [str(day) for day in range(1, 32)],
+    ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"],
+    list("jfmamjjasond"),
 )
 OTHER_COLUMNS = "|".join(["", ANY_DETAIL, *TIME_NAMES.values()])
-Across = dict[int, dict[str, int]]  # for each column of amounts, its parts of the date
+Across = dict[int, int]  # for each column of amounts, its month, day or year
+Parts = dict[str, np.ndarray]  # of the dates along one edge, with 0 where there is none
 
 
 def from_grid(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
@@ -64,20 +63,24 @@ def from_grid(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
     if not has_date.any():
         return None
     below = [] if has_date[0] else block.rows[0]
-    _check_one_table(block, columns, options)
+    columns = _one_run(block.header, columns, top, options)
+    along_top = {top: np.array(list(columns.values()))}
     if top == "month":
-        columns = _under_months(block, columns, below)
+        columns, along_top = _under_months(block, columns, below)
     source, name, is_rain = _element(block, headings, Source(f"a {finest}-by-{top} table"))
     side = {part: cells[last_filled(has_date & (cells > 0))] for part, cells in side.items()}
-    if top != "year" and ("year" not in side or NO_DATE in side["year"][has_date]):
+    if top != "year" and ("year" not in side or 0 in side["year"][has_date]):
         side["year"] = np.full(len(has_date), stated_year(block, options))
     side |= {role: filled_down(block.column(at)).to_numpy() for role, at in details.items()}
-    cells = _unfolded(block, columns, side, has_date & is_rain)
-    cells = cells[~is_after_end(cells, block.sheet, options)]
-    for at in np.flatnonzero(~(has_date & is_rain)).tolist():
-        notes.count(
-            "Rows of notes or summaries, left out", any(map(str.strip, block.rows[at][first:]))
-        )
+
+    is_kept = has_date & is_rain
+    parts = {part: np.tile(cells[is_kept], len(columns)) for part, cells in side.items()}
+    parts |= {part: np.repeat(cells, is_kept.sum()) for part, cells in along_top.items()}
+    rain = pd.concat([block.column(at)[is_kept] for at in columns])
+    cells = up_to_end(from_parts("", rain=rain, **parts), block.sheet, options)
+    for at in np.flatnonzero(~is_kept).tolist():
+        has_content = any(map(str.strip, block.rows[at][first:]))
+        notes.count("Rows of notes or summaries, left out", has_content)
         if is_rain[at] and not _has_days(side):  # among days, subtotals are usual
             _check_undated_row(block, at, first, cells.index)
     units = [f"Unit: {row[first]}" for row in (block.header, below) if first < len(row)]
@@ -89,38 +92,16 @@ def is_grid_of_days(block: Block, options: ReadOptions) -> bool:
     return _top(block)[1] == "day" or _has_days(_side(block, options))
 
 
-def _has_days(side: Side) -> bool:
+def _has_days(side: Parts) -> bool:
     return "day" in side and "per_month" not in side
 
 
 def _top(block: Block) -> tuple[Across, str, list[str]]:
     """The columns of amounts, the part of the date that they give, and the names left of them."""
     columns = across(block.header)
-    (part,) = columns[min(columns)]
+    highest = max(columns.values())
+    part = "month" if highest <= 12 else "day" if highest == 31 else "year"
     return columns, part, [key(name) for name in block.header[: min(columns)]]
-
-
-def _check_one_table(block: Block, columns: Across, options: ReadOptions) -> None:
-    """Where the top starts again and goes on, a second table has begun."""
-    first = min(columns)
-    again = [at for at in columns if at > first and columns[at] == columns[first]]
-    others = [at for at in columns if again and at < again[0] and columns[at] != columns[first]]
-    if others and any(at > again[0] for at in columns):
-        fix = "Narrow the range" if options.cells else f"Set {option('cells')}"
-        raise LunarbookError(
-            f"The top starts again in column {again[0] + 1}, and tables side by side are not "
-            f"read. {fix} to the rain's table alone, as in A1:M40, or give each its own sheet."
-        )
-
-
-def _unfolded(block: Block, columns: Across, side: Side, is_kept: np.ndarray) -> pd.DataFrame:
-    """A row for each cell, with what its row and its column say of it."""
-    rain = pd.concat([block.column(at)[is_kept] for at in columns])
-    parts = {part: np.tile(cells[is_kept], len(columns)) for part, cells in side.items()}
-    for part in columns[min(columns)]:
-        parts[part] = np.repeat([own[part] for own in columns.values()], is_kept.sum())
-    defaults = {"day": 1, "minute": 0, "per_month": 0 if "day" in parts else 1, "written": ""}
-    return pd.DataFrame(defaults | parts | {"rain": rain})
 
 
 def _element(block: Block, headings: list[str], usual: Source) -> tuple[Source, str, np.ndarray]:
@@ -136,57 +117,46 @@ def _element(block: Block, headings: list[str], usual: Source) -> tuple[Source, 
     return source, names[rain[0]], (elements == names[rain[0]]).to_numpy()
 
 
-def _side(block: Block, options: ReadOptions) -> Side:
+def _side(block: Block, options: ReadOptions) -> Parts:
     """What the first columns say of the date. The one nearest to the amounts counts."""
     _, top, headings = _top(block)
-    stations = named(options.station_column, headings)
-    side: Side = {}
+    places = named(options.station_column, headings) + matching(ANY_DETAIL, headings)
+    side: Parts = {}
     for at, heading in enumerate(headings):
-        if not (at in stations or re.fullmatch(ANY_DETAIL, heading) or SUMMARY.search(heading)):
+        if at not in places and not SUMMARY.search(heading):
             side |= _side_column(block.column(at), heading)
     side.pop(top, None)
-    if "day" in side and _numbers_the_rows(block, side, stations + matching(ANY_DETAIL, headings)):
+    if "day" in side and _numbers_the_rows(block, side, places, len(headings)):
         del side["day"]
     return side if side.keys() - {"per_month"} else {}
 
 
-def _numbers_the_rows(block: Block, side: Side, details: list[int]) -> bool:
+def _numbers_the_rows(block: Block, side: Parts, places: list[int], width: int) -> bool:
     """Whether 1, 2, 3 down the side count years or places, and not days."""
     days = (side["day"] > 0).sum()
     if "year" in side:
-        return len(set(side["year"]) - {NO_DATE}) > days / 2
-    width = min(across(block.header))
+        return len(set(side["year"]) - {0}) > days / 2
     words = ({cell for cell in block.sample(at) if cell[:3].isalpha()} for at in range(width))
-    has_places = any(block.column(at).nunique() > days / 2 for at in details)
+    has_places = any(block.column(at).nunique() > days / 2 for at in places)
     return "month" not in side and (has_places or any(len(own) > MOST_WORDS for own in words))
 
 
-def _side_column(cells: pd.Series, heading: str) -> Side:
+def _side_column(cells: pd.Series, heading: str) -> Parts:
     numbers = each(cells, lambda cell: whole_number(label(cell)))
     if {1, 15, 28} <= set(numbers):
-        return {"day": np.where((numbers > 0) & (numbers < 100), numbers, NO_DATE)}
+        return {"day": np.where((numbers > 0) & (numbers < 100), numbers, 0)}
     is_year = each(cells, lambda cell: bool(re.fullmatch(YEAR, label(cell))))
     if re.fullmatch(TIME_NAMES["year"], heading):
         is_year = numbers >= 1000  # one that is out of range is refused later, as such
     if is_year.sum() > each(cells, is_number).sum() / 2:
-        return {"year": np.where(is_year, numbers, NO_DATE)}
-    months, is_word = each(cells, month_in), numbers < 0
-    is_month = (months > 0) & (months <= 12)
-    if is_month[is_word].any() or (re.fullmatch(TIME_NAMES["month"], heading) and is_month.any()):
-        return {"month": np.where(is_month, months, NO_DATE)} | _periods(
-            cells.where(is_word, ""), ""
-        )
+        return {"year": np.where(is_year, numbers, 0)}
     is_named = re.fullmatch(TIME_NAMES["dekad"] + "|periode?", heading)
-    return _periods(cells if is_named else cells.where(is_word, ""), heading)
-
-
-def _periods(cells: pd.Series, heading: str) -> Side:
-    numbers = each(cells, periods.period_in)
-    per_month = periods.periods_a_month(numbers, " ".join([heading, *cells[:9]]))
-    if not per_month:
-        return {}
-    days = periods.first_days(numbers, per_month)
-    return {"day": np.where(days > 0, days, NO_DATE), "per_month": np.full(len(days), per_month)}
+    labels = cells if is_named else cells.where(numbers < 0, "")
+    parts = period_parts(each(labels, period_in), " ".join([heading, *labels[:9]]))
+    months = each(cells, lambda cell: month_in(cell) if 1 <= month_in(cell) <= 12 else 0)
+    if months[numbers < 0].any() or (re.fullmatch(TIME_NAMES["month"], heading) and months.any()):
+        parts["month"] = months
+    return parts
 
 
 def _check_undated_row(block: Block, at: int, first: int, dated_rows: pd.Index) -> None:
@@ -205,15 +175,16 @@ def across(row: list[str]) -> Across:
     if len(row) < 3:
         return {}
     labels = [label(cell) for cell in row]
-    return _counted(labels) or _years(labels) or _first_days(labels) or _named_months(row)
-
-
-def _counted(labels: list[str]) -> Across:
-    for part, names in COUNTS:
+    for names in COUNTS:
         found = [at for at, name in enumerate(labels) if name in names or name.isdecimal()]
         if [labels[at] for at in found] == names:
-            return {at: {part: number} for number, at in enumerate(found, 1)}
-    return {}
+            return {at: number for number, at in enumerate(found, 1)}
+    # A spreadsheet may hold what it shows as Jan-19 as that month's first day.
+    firsts = [re.fullmatch(r"\d{4} (0[1-9]|1[012]) 01( 00)*", name) for name in labels]
+    if sum(map(bool, firsts)) >= 12:
+        return {at: int(first[1]) for at, first in enumerate(firsts) if first}
+    months = {at: month for at, cell in enumerate(row) if (month := _month(cell))}
+    return _years(labels) or (months if len(set(months.values())) >= 3 else {})
 
 
 def _years(labels: list[str]) -> Across:
@@ -222,22 +193,9 @@ def _years(labels: list[str]) -> Across:
     others = [name for at, name in enumerate(labels) if at not in years]
     if len(years) < 2 or 0 in years:
         return {}
-    has_date = any(name[:1].isdigit() or month_number(name) for name in others[: min(years)])
+    has_date = any(name[:1].isdigit() for name in others[: min(years)])
     has_amount = any(name.isdecimal() or month_number(name) for name in others)
-    return {} if has_date or has_amount else {at: {"year": year} for at, year in years.items()}
-
-
-def _first_days(labels: list[str]) -> Across:
-    """A spreadsheet may hold what it shows as Jan-19 as that month's first day."""
-    firsts = [re.fullmatch(r"\d{4} (\d\d) 01( 00)*", name) for name in labels]
-    found = {at: {"month": int(first[1])} for at, first in enumerate(firsts) if first}
-    return found if len(found) >= 12 else {}
-
-
-def _named_months(row: list[str]) -> Across:
-    months = {at: _month(cell) for at, cell in enumerate(row)}
-    found = {at: {"month": month} for at, month in months.items() if month}
-    return found if len(set(months.values()) - {0}) >= 3 else {}
+    return {} if has_date or has_amount else years
 
 
 def _month(cell: str) -> int:
@@ -246,9 +204,30 @@ def _month(cell: str) -> int:
     return 0 if any(map(month_number, rest)) else month_number(cell) or month_number(first)
 
 
-def _under_months(block: Block, months: Across, below: list[str]) -> Across:
+def _one_run(header: list[str], columns: Across, top: str, options: ReadOptions) -> Across:
+    """The top, which must not start again, less a month in a side note beyond an empty column."""
+    *_, before, last = columns
+    if top == "month" and columns[before] == 12 != columns[last] and not header[last - 1].strip():
+        columns = {at: month for at, month in columns.items() if at != last}
+    run = [number for number, _ in groupby(columns.values())]
+    if run[0] in run[1:-1]:
+        fix = "Narrow the range" if options.cells else f"Set {option('cells')}"
+        again = [at for at in columns if columns[at] == run[0]][-1]
+        raise LunarbookError(
+            f"The top starts again in column {again + 1}, and tables side by side are not read. "
+            f"{fix} to the rain's table alone, as in A1:M40, or give each its own sheet."
+        )
+    if top == "month" and run != sorted(run):
+        raise LunarbookError(
+            "The months across the top repeat or run past December, so their years are not clear. "
+            "Give each year a table of its own, from January to December."
+        )
+    return columns
+
+
+def _under_months(block: Block, months: Across, below: list[str]) -> tuple[Across, Parts]:
     """The months' columns, or those of their periods, which a second row of names may give."""
-    months = _one_year(block.header, months)
+    _check_spelling(block.header, months)
     first, second, *_, last = months
     width = second - first
     names = [*zip_longest(block.header, below, fillvalue=""), *[("", "")] * width]
@@ -260,51 +239,22 @@ def _under_months(block: Block, months: Across, below: list[str]) -> Across:
         if owner in months and (at == owner or is_period):
             columns[at] = months[owner]
             labels.append(re.sub(YEAR, "", words))
-    if len(columns) == len({own["month"] for own in months.values()}):
-        return columns
-    return _with_periods(columns, labels)
-
-
-def _one_year(header: list[str], months: Across) -> Across:
-    """The months in their order, without a stray name in a side note beyond an empty column."""
-    places = list(months)
-    if months[places[-2]]["month"] == 12 and not header[places[-1] - 1].strip():
-        months = {at: months[at] for at in places if at < places[-1] or months[at]["month"] == 12}
-    steps = [right["month"] - left["month"] for left, right in pairwise(months.values())]
-    if min(steps) < 0:
-        raise LunarbookError(
-            "The months across the top repeat or run past December, so their years are not clear. "
-            "Give each year a table of its own, from January to December."
-        )
-    _check_spelling(header, months)
-    return months
+    parts = {"month": np.array(list(columns.values()))}
+    if len(columns) > len(set(months.values())):
+        parts |= period_parts(each(labels, period_number), " ".join(labels))
+        if "day" not in parts or 0 in parts["day"]:
+            raise LunarbookError(
+                "A month has several columns of numbers. Keep one for its rain, or name its "
+                f"ten-day periods I, II and III. {TWO_COLUMNS}"
+            )
+    return columns, parts
 
 
 def _check_spelling(header: list[str], months: Across) -> None:
     """A named column where a month is due is that month, and must not be passed over."""
-    lacking = set(range(1, 13)) - {own["month"] for own in months.values()}
-    due = [
-        at + step
-        for at, own in months.items()
-        for step in (-1, 1)
-        if own["month"] + step in lacking
-    ]
-    for at in sorted(set(due) & set(range(1, len(header))) - set(months)):
+    lacking = set(range(1, 13)) - set(months.values())
+    due = {at + step for at in months for step in (-1, 1) if months[at] + step in lacking}
+    for at in sorted(due & set(range(1, len(header))) - set(months)):
         is_other = SUMMARY.search(header[at]) or re.fullmatch(OTHER_COLUMNS, key(header[at]))
         if len(lacking) <= 3 and not is_other:
             raise LunarbookError(f"{header[at][:60]!r} is not a month's name. Correct it.")
-
-
-def _with_periods(columns: Across, labels: list[str]) -> Across:
-    numbers = np.array([periods.period_number(name) for name in labels])
-    per_month = periods.periods_a_month(numbers, " ".join(labels))
-    if not per_month or not numbers.all():
-        raise LunarbookError(
-            "A month has several columns of numbers. Keep one for its rain, or name its ten-day "
-            f"periods I, II and III. {TWO_COLUMNS}"
-        )
-    days = periods.first_days(numbers, per_month)
-    return {
-        at: own | {"day": day, "per_month": per_month}
-        for (at, own), day in zip(columns.items(), days, strict=True)
-    }

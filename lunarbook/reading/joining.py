@@ -9,13 +9,13 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.rain.months import MIN_COVERAGE
-from lunarbook.rain.records import as_record
-from lunarbook.reading.amounts import BLANK, codes_in
-from lunarbook.reading.millimetres import check_amounts, in_millimetres, without_codes
+from lunarbook.rain.records import as_record, daily_record
+from lunarbook.reading.amounts import BLANK, check_amounts, codes_in, without_codes
 from lunarbook.reading.names import DETAILS, label
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.periods import SINGLE_DATES, with_periods, with_steps
 from lunarbook.reading.tables import FEW, MINUTES_A_DAY, SMALL_SHARE, Notes, Readings, listed
+from lunarbook.reading.units import in_millimetres
 
 NEAR = 6 * DAY  # so few days would otherwise be prorated
 ROUNDING_MM = 0.5  # by which rounded parts may miss their stated total
@@ -68,11 +68,8 @@ def within_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
 
 
 def _in_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    if options.start:
-        spans = spans[spans["start"] >= options.start]
-    if options.end:
-        spans = spans[spans["end"] <= options.end]
-    return spans.reset_index(drop=True)
+    first, last = pd.Timestamp(options.start), pd.Timestamp(options.end)  # NaT excludes nothing
+    return spans[~(spans["start"] < first) & ~(spans["end"] > last)].reset_index(drop=True)
 
 
 def _by_kind(tables: list[Readings]) -> list[Readings]:
@@ -148,15 +145,10 @@ def _with_absent_days(record: pd.DataFrame, listed_days: pd.Series, notes: Notes
         return record
     days = pd.date_range(*_near_months(listed_days.min(), listed_days.max()), unit="us")
     covered = record["start"].searchsorted(days, "right") > record["end"].searchsorted(days)
-    in_a_listed_year = days.year.isin(listed_days.dt.year)
-    notes.count(
-        "Days in years with no row, read as no reading", (~covered & ~in_a_listed_year).sum()
-    )
-    absent = days[~covered & in_a_listed_year]
+    absent = days[~covered & days.year.isin(listed_days.dt.year)]
+    notes.count("Days in years with no row, read as no reading", (~covered).sum() - len(absent))
     notes.count("Days with no row, read as no rain (0 mm)", len(absent))
-    dry = as_record(
-        pd.DataFrame({"start": absent, "end": absent, "days_observed": 1, "rain_mm": 0})
-    )
+    dry = daily_record(pd.Series(0, absent))
     return pd.concat([record, dry]).sort_values("start", ignore_index=True)
 
 
@@ -169,12 +161,12 @@ def _without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) ->
         rows = _with_sums(rows[~is_within_a_day], sums)
     rows = rows[rows["rain_mm"].notna() | (rows["start"] == rows["end"])]
     rows = _once(rows, options, notes)
-    if _first_overlap(rows) is not None:
+    if _overlaps(rows).any():
         rows = _finest(rows, options, notes)
-    if (day := _first_overlap(rows)) is not None:
+    if len(days := rows["start"][_overlaps(rows)]):
         raise LunarbookError(
-            f"Two totals both cover {day:%Y-%m-%d}. Keep one calendar's totals, and let each end "
-            "on the day before the next starts."
+            f"Two totals both cover {days.iloc[0]:%Y-%m-%d}. Keep one calendar's totals, and let "
+            "each end on the day before the next starts."
         )
     return rows
 
@@ -217,9 +209,8 @@ def _once(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFram
     return distinct
 
 
-def _first_overlap(rows: pd.DataFrame) -> pd.Timestamp | None:
-    starts = rows["start"][rows["start"] <= rows["end"].shift()]
-    return starts.iloc[0] if len(starts) else None
+def _overlaps(rows: pd.DataFrame) -> pd.Series:
+    return rows["start"] <= rows["end"].shift()
 
 
 def _finest(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
@@ -238,9 +229,8 @@ def _finest(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFr
         for start, end in zip(first[~is_spare], stop[~is_spare], strict=True):
             is_replaced[start:end] = True
         notes.count("Totals for time that shorter readings cover, left out", is_spare.sum())
-        notes.count(
-            "Readings inside a longer total, left out", kept["rain_mm"][is_replaced].count()
-        )
+        replaced = kept["rain_mm"][is_replaced]
+        notes.count("Readings inside a longer total, left out", replaced.count())
         kept = pd.concat([kept[~is_replaced], totals[~is_spare]]).sort_values("start")
     notes.count("Totals that differ from the sum of their days by over 10%", differing)
     places = kept["place"][days_in(kept) > 1]

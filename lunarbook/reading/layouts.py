@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, count, pairwise
 
@@ -21,29 +21,24 @@ from lunarbook.reading.names import (
     key,
     label,
     named,
-    stated_unit,
 )
 from lunarbook.reading.options import ReadOptions
 from lunarbook.reading.periods import period_number
 from lunarbook.reading.sources import recognise
-from lunarbook.reading.tables import Block, Notes, Sheet, Table, each
+from lunarbook.reading.tables import Block, Notes, Sheet, Table, each, listed
+from lunarbook.reading.units import stated_unit
 
 MAX_TITLE_ROWS = 100
 DAY_COUNT = r"[1-5]\d{4}"  # as a spreadsheet keeps a date
 Rows = list[list[str]]
 ANY_TIME = re.compile("|".join([*TIME_NAMES.values(), *MONTHS]))
+HEADING = re.compile(f"^({ANY_TIME.pattern})$|{RAIN.pattern}")
 
 
-@dataclass(frozen=True)
-class Unread:
-    """Rows that gave no table, with the error if they looked like one."""
-
-    block: Block
-    error: LunarbookError | None = None
-
-
-def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table | Unread]:
-    """Each table in a sheet, and each run of rows that is part of none.
+def tables(
+    sheet: Sheet, options: ReadOptions, notes: Notes, on_fault: Callable[..., None]
+) -> Iterator[Table | Block]:
+    """Each table in a sheet, and each other block. One that fails goes, with why, to `on_fault`.
 
     Joined files repeat their header, not always with the same columns.
     """
@@ -58,7 +53,7 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table |
             rows, first_row = [*rows[:first], [], *rows[first:]], 1
     else:
         heads = _headers(rows, options)
-    yield Unread(Block(sheet, [], rows[: heads[0]] if heads else rows, 1, []))
+    yield Block(sheet, [], rows[: heads[0]] if heads else rows, 1, [])
     previous = -1
     opening: list[str] = []
     for at, stop in pairwise([*heads, len(rows)]):
@@ -72,14 +67,14 @@ def tables(sheet: Sheet, options: ReadOptions, notes: Notes) -> Iterator[Table |
         try:
             table = layout(block, options, notes) if body else None
         except LunarbookError as error:
-            yield Unread(block, error)
+            on_fault(block, error, set())
             continue
         if table:
             opening = title if previous < 0 else opening
             previous = at
         else:
             notes.count("Rows under a header with no rain, left out", sum(map(any, body)))
-        yield table or Unread(block)
+        yield table or block
 
 
 def may_hold_days(block: Block, options: ReadOptions) -> bool:
@@ -101,11 +96,8 @@ def _first_dated(rows: Rows, column: int) -> int:
 def _headers(rows: list[list[str]], options: ReadOptions) -> list[int]:
     """The full test is slow, so it sees only rows with a known word or the look of a grid's top."""
     given = {key(name) for name in f"{options.date_column},{options.rain_column}".split(",")}
-    words = {
-        cell
-        for cell in set(chain.from_iterable(rows))
-        if not cell[:1].isdigit() and (_is_heading(key(cell)) or key(cell) in given)
-    }
+    texts = {cell: key(cell) for cell in set(chain.from_iterable(rows)) if not cell[:1].isdigit()}
+    words = {cell for cell, name in texts.items() if name in given or HEADING.search(name)}
     is_likely = (not words.isdisjoint(row) or _may_top_a_grid(row) for row in rows)
     heads = {at for at in compress(count(), is_likely) if _is_header(rows[at], options)}
     seconds = {at for at in heads if at - 1 in heads and _is_second_row(rows[at - 1], rows[at])}
@@ -125,10 +117,6 @@ def _may_top_a_grid(row: list[str]) -> bool:
 def _numbers_the_columns(row: list[str]) -> bool:
     cells = [label(cell) for cell in row if cell.strip()]
     return len(cells) > 3 and cells == [str(number + 1) for number in range(len(cells))]
-
-
-def _is_heading(name: str) -> bool:
-    return bool(ANY_TIME.fullmatch(name) or RAIN.search(name))
 
 
 def _is_second_row(header: list[str], row: list[str]) -> bool:
@@ -155,13 +143,13 @@ def chosen_column(sheet: Sheet, options: ReadOptions) -> Sheet:
     """The chosen gauge's own sheet, if it heads a column. Any other sheet stays as it is."""
     top = chain.from_iterable(sheet.rows[:MAX_TITLE_ROWS])
     if options.gauge and label(options.gauge) in map(label, top):
-        for name, own_sheet in gauge_sheets(sheet, options).items():
+        for name, own_sheet in gauge_sheets(sheet, options, Notes()).items():
             if label(name) == label(options.gauge):
                 return own_sheet()
     return sheet
 
 
-def gauge_sheets(sheet: Sheet, options: ReadOptions) -> dict[str, Callable[[], Sheet]]:
+def gauge_sheets(sheet: Sheet, options: ReadOptions, notes: Notes) -> dict[str, Callable]:
     """If a sheet has dates and then a column for each gauge, what makes each gauge's own sheet."""
     block = None if options.rain_column or sheet.separator == " " else _under_names(sheet)
     if not block or not (side := _date_names(block, options)):
@@ -184,6 +172,8 @@ def gauge_sheets(sheet: Sheet, options: ReadOptions) -> dict[str, Callable[[], S
     gauges = [at for at in filled if varies_like_rain(columns[at], is_daily)]
     if len(gauges) < 2 or len(gauges) <= len(filled) / 2:
         return {}
+    if others := [names[at] for at in columns if at not in gauges]:
+        notes.say(f"In {sheet}, columns empty or unlike rain are passed over: {listed(others)}.")
     return {names[at]: partial(_gauge_sheet, block, side, at) for at in gauges}
 
 
@@ -210,9 +200,7 @@ def _date_names(block: Block, options: ReadOptions) -> list[str]:
     for row in reversed(block.sheet.rows[: block.first_row - 1]):
         times = time_columns([key(name) for name in row[:5]], options)
         if columns := set(chain.from_iterable(times.values())):
-            return [
-                name if at in columns else "" for at, name in enumerate(row[: max(columns) + 1])
-            ]
+            return [row[at] if at in columns else "" for at in range(len(row[: max(columns) + 1]))]
     return ["date"] if is_dated(block.rows[0][:1]) else []
 
 

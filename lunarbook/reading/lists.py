@@ -2,7 +2,7 @@
 
 import re
 from calendar import isleap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import dates, periods
+from lunarbook.reading import dates
 from lunarbook.reading.amounts import is_number, is_rain
-from lunarbook.reading.dates import is_whole, month_in, stated_year, whole_number
+from lunarbook.reading.dates import from_parts, is_whole, month_in, whole_number
 from lunarbook.reading.names import (
     ANY_DETAIL,
     TIME_NAMES,
@@ -22,9 +22,9 @@ from lunarbook.reading.names import (
     key,
     matching,
     named,
-    stated_unit,
 )
 from lunarbook.reading.options import ReadOptions, option
+from lunarbook.reading.periods import period_in, period_number, period_parts
 from lunarbook.reading.sources import PLAIN, recognise
 from lunarbook.reading.tables import (
     TWO_COLUMNS,
@@ -37,17 +37,13 @@ from lunarbook.reading.tables import (
     last_filled,
     listed,
 )
+from lunarbook.reading.units import stated_unit
 
 REMARKS = r"|remarks?|notes?|comments?|ket(erangan)?|catatan|observer|weather|cuaca"
 LEAP_DAY = 60  # of the year
 # The numbers of the months' first days, in a leap year.
 MONTH_STARTS = pd.date_range("2000-01", "2000-12", freq="MS").day_of_year.to_numpy()
 MOST_PERIODS = 6  # in a month
-CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]m)?", re.I)
-# A spreadsheet may put a day of its own before a time.
-TIME = re.compile(
-    r"^(?:\d{4}-\d\d-\d\d[ T])?(\d\d?)(?:[:.h]?(\d\d)(?::\d\d)?)? ?([ap]m)?(?!\d)", re.I
-)
 Times = dict[str, list[int]]  # the columns that may play each role, best first
 
 
@@ -66,13 +62,14 @@ def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
     cells = DateColumns(block, times, options, notes, source.date_order).read(block.column(at))
     if cells is None:
         return None
-    if (is_later := dates.is_after_end(cells, block.sheet, options)).any():
-        rows = [[] if later else row for row, later in zip(block.rows, is_later, strict=True)]
-        block, cells = replace(block, rows=rows), cells[~is_later]
+    cells = dates.up_to_end(cells, block.sheet, options)
+    if len(cells) < len(block.rows):  # later rows have no say in what follows
+        numbered = enumerate(block.rows, block.first_row)
+        block = replace(block, rows=[row if n in cells.index else [] for n, row in numbered])
         found = _rain_columns(block, names, options) or found[:1]
-    at = _only_one(found, names, options)
+    first, at = at, _only_one(found, names, options)
     _check_widths(block, at, cells.index[cells["month"] > 0])
-    columns = {"rain": block.column(at)}
+    columns = {} if at == first else {"rain": block.column(at)}
     for role, pattern in (source.columns | {"unit": "units?|satuan"}).items():
         # NOAA's older exports repeat the same names of flags after every element.
         for other in sorted(matching(pattern, keys), key=lambda other: other < at)[:1]:
@@ -83,6 +80,7 @@ def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
             block = replace(block, title=block.title + at_the_side)
         else:
             columns[role] = filled_down(block.column(other))
+    cells = cells.assign(**dict.fromkeys(source.columns, ""))
     cells = cells.assign(**{role: column.loc[cells.index] for role, column in columns.items()})
     label = names[at].strip() if at < len(names) else f"number {at + 1}"
     width = max(map(len, block.rows[:100]))
@@ -93,14 +91,12 @@ def from_series(rain: pd.Series, options: ReadOptions) -> Table:
     """The table of a series by date. Minutes count in UTC, which tells repeated hours apart."""
     local = rain.index.tz_localize(None)
     since_midnight = (rain.index.tz_convert(None) if rain.index.tz else local) - local.normalize()
-    parts = {"year": local.year, "month": local.month, "day": local.day, "per_month": 0}
-    cells = pd.DataFrame(parts | {"minute": since_midnight // pd.Timedelta(minutes=1)}, dtype=int)
-    cells = cells.assign(written="", rain=rain.astype(str).fillna("").to_numpy(object))
-    cells = cells.astype({"rain": object}).set_axis(range(1, len(rain) + 1))
+    minute = since_midnight // pd.Timedelta(minutes=1)
+    cells = from_parts("", year=local.year, month=local.month, day=local.day, minute=minute)
+    cells["rain"] = pd.Series(rain.astype(str).fillna("").to_numpy(), dtype=object)
     block = Block(Sheet("The series", "", []), [], [], 1, [])
-    return Table(
-        cells[~dates.is_after_end(cells, block.sheet, options)], PLAIN, str(rain.name), block
-    )
+    cells = dates.up_to_end(cells.set_axis(cells.index + 1), block.sheet, options)
+    return Table(cells, PLAIN, str(rain.name), block)
 
 
 def _full_names(block: Block) -> list[str]:
@@ -145,36 +141,27 @@ def _only_one(found: list[int], names: list[str], options: ReadOptions) -> int:
 
 def _check_widths(block: Block, rain: int, dated_rows: pd.Index) -> None:
     """Refuse rows whose cells have slid out from under their names."""
-    finder = {",": _split_rows, " ": _gapped_rows}.get(block.sheet.separator)
-    for at in finder(block, rain) if finder and block.header else []:
-        if block.first_row + at in dated_rows:
-            raise LunarbookError(
-                f"Row {block.first_row + at} has {len(block.rows[at])} cells under "
-                f"{len(block.header)} names, and they seem to have slid, as when a decimal comma "
-                "is not quoted or a cell is left out. Save the file with semicolons between cells."
-            )
-
-
-def _split_rows(block: Block, rain: int) -> Iterator[int]:
-    """A decimal comma spills past the last name, into a column of remarks, or into the next."""
-    width = len(block.header)
+    width, separator = len(block.header), block.sheet.separator
+    if not width or separator not in (",", " "):
+        return
+    # A decimal comma spills past the last name, into a column of remarks, or into the next.
     beside_remarks = rain + 1 < width and re.fullmatch(REMARKS, key(block.header[rain + 1]))
     is_ragged = len({len(row) for row in block.rows if len(row) > 1}) > 1
     has_no_points = "." not in "".join(block.sample(rain))
-    for at, row in enumerate(block.rows):
+    for number, row in enumerate(block.rows, block.first_row):
         is_long = len(row) > width
-        may_be_split = has_no_points and (beside_remarks or (is_long and is_ragged))
-        is_split = may_be_split and re.fullmatch(r"\d+,\d\d?", ",".join(row[rain : rain + 2]))
-        if is_split or (is_long and row[width].strip().isdigit()):
-            yield at
-
-
-def _gapped_rows(block: Block, rain: int) -> Iterator[int]:
-    """Between spaces, a blank cell vanishes. Words after the last column are only a remark."""
-    width = len(block.header)
-    for at, row in enumerate(block.rows):
-        if 1 < len(row) < width or (len(row) > width and not row[width].isalpha()):
-            yield at
+        if separator == " ":  # a blank cell vanishes, and words after the last are only a remark
+            has_slid = 1 < len(row) < width or (is_long and not row[width].isalpha())
+        else:
+            may_be_split = has_no_points and (beside_remarks or (is_long and is_ragged))
+            is_split = may_be_split and re.fullmatch(r"\d+,\d\d?", ",".join(row[rain : rain + 2]))
+            has_slid = bool(is_split) or (is_long and row[width].strip().isdigit())
+        if has_slid and number in dated_rows:
+            raise LunarbookError(
+                f"Row {number} has {len(row)} cells under {width} names, and they seem to have "
+                "slid, as when a decimal comma is not quoted or a cell is left out. "
+                "Save the file with semicolons between cells."
+            )
 
 
 def time_columns(keys: list[str], options: ReadOptions) -> Times:
@@ -202,20 +189,21 @@ class DateColumns:
     usual_order: str | None
 
     def read(self, rain: pd.Series) -> pd.DataFrame | None:
-        """Each row's `dates.PARTS` and its date as `written`; None if the columns give no date."""
-        ways = (self._whole_dates, self._by_month, partial(self._by_day_of_year, rain))
-        found = next((found for way in ways if (found := way()) is not None), None)
-        if found is None or (clock := self._clock()) is None:
-            return found
-        return found.assign(minute=each(clock, _minute))
+        """Each row's `dates.PARTS`, its date as `written` and its `rain`; None with no date."""
+        for way in (self._whole_dates, self._by_month, partial(self._by_day_of_year, rain)):
+            if (found := way()) is not None:
+                clock = self._clock()
+                minute = found["minute"] if clock is None else each(clock, dates.minute_in)
+                return found.assign(minute=minute, rain=rain)
+        return None
 
     def _clock(self) -> pd.Series | None:
         """The times of day, where they have a column of their own."""
         for at in self.times.get("time", []):
-            if not any(map(TIME.search, self.block.sample(at))):
+            if not any(map(dates.TIME.search, self.block.sample(at))):
                 raise LunarbookError(f"Column {at + 1} holds no times such as 7, 0700 or 07:00.")
             return self.block.column(at)
-        clock = self._first(["hour", "date"], CLOCK.fullmatch)
+        clock = self._first(["hour", "date"], re.compile(dates.CLOCK, re.I).fullmatch)
         return self._first(["hour"], is_whole) if clock is None else clock
 
     def _whole_dates(self) -> pd.DataFrame | None:
@@ -230,7 +218,7 @@ class DateColumns:
         days = self._first(["day", "date"], is_whole)
         within = self._periods()
         if days is not None and (within is None or days.nunique() > MOST_PERIODS):
-            within = _from_parts(days, day=each(days, whole_number), per_month=0)
+            within = from_parts(days, day=each(days, whole_number))
         months = self._dates(["date", "month"], per_month={1})
         if months is None:
             months = self._months(within)
@@ -247,31 +235,30 @@ class DateColumns:
     def _months(self, within: pd.DataFrame | None) -> pd.DataFrame | None:
         """Months from a column of their own, or from ten-day periods counted through the year."""
         years = self._first(["year"], _is_year)
-        names = self._first(["month"], month_in)
+        names, read = self._first(["month"], month_in), month_in
         if names is None and years is not None:
-            names = self._first(["dekad"], _month_of_dekad)
-            return None if names is None else _in_years(years, names, _month_of_dekad)
+            names, read = self._first(["dekad"], _month_of_dekad), _month_of_dekad
         if names is None or (years is None and within is None):
             return None
         if years is None:
-            years = pd.Series(str(stated_year(self.block, self.options)), names.index)
-        return _in_years(years, names, month_in)
+            years = pd.Series(str(dates.stated_year(self.block, self.options)), names.index)
+        years = filled_down(years)
+        written = (years + "-" + names).where(names != "", "")
+        return from_parts(written, year=each(years, whole_number), month=each(names, read))
 
     def _periods(self) -> pd.DataFrame | None:
         """Periods from a column with such a name, or else from any whose cells name them."""
-        labels = self._first(["dekad"], periods.period_in)
-        is_named = labels is not None
+        block, labels = self.block, self._first(["dekad"], period_in)
         if labels is None:
-            labels = self._first_of(range(len(self.block.header)), _names_periods)
+            unnamed = (at for at in range(len(block.header)) if _names_periods(block.sample(at)))
+            labels = next(map(block.column, unnamed), None)
         if labels is None:
             return None
-        numbers = each(labels, periods.period_in)
-        if is_named and numbers.max() > 3:  # counted through the year
+        numbers = each(labels, period_in)
+        if "dekad" in self.times:  # perhaps counted through the year
             numbers = np.where(numbers > 0, (numbers - 1) % 3 + 1, 0)
-        per_month = periods.periods_a_month(numbers, " ".join([*self.block.header, *labels[:9]]))
-        if not per_month:
-            return None
-        return _from_parts(labels, day=periods.first_days(numbers, per_month), per_month=per_month)
+        parts = period_parts(numbers, " ".join([*block.header, *labels[:9]]))
+        return from_parts(labels, **parts) if parts else None
 
     def _by_day_of_year(self, rain: pd.Series) -> pd.DataFrame | None:
         years, days = self._first(["year"], _is_year), self._first(["day of year"], is_whole)
@@ -287,7 +274,7 @@ class DateColumns:
         month = MONTH_STARTS.searchsorted(number, "right")
         day = number - MONTH_STARTS[month - 1] + 1
         written = (years + " day " + days).where(days != "", "")
-        return _from_parts(written, year=year, month=month, day=day, per_month=0)
+        return from_parts(written, year=year, month=month, day=day)
 
     def _dates(self, roles: list[str], per_month: set[int]) -> pd.DataFrame | None:
         """The first column of some roles in which more than a stray cell is such a date."""
@@ -303,32 +290,17 @@ class DateColumns:
     def _first(self, roles: list[str], fits: Callable[[str], object]) -> pd.Series | None:
         """The first column of some roles that has a fitting cell."""
         columns = (at for role in roles for at in self.times.get(role, []))
-        return self._first_of(columns, lambda cells: any(map(fits, cells)))
-
-    def _first_of(
-        self, columns: Iterable[int], fit: Callable[[list[str]], bool]
-    ) -> pd.Series | None:
-        return next((self.block.column(at) for at in columns if fit(self.block.sample(at))), None)
-
-
-def _from_parts(written: pd.Series, **parts: object) -> pd.DataFrame:
-    """Dates from their parts. With no day, each is a whole month."""
-    return pd.DataFrame({"day": 1, "minute": 0, "per_month": 1, "written": written} | parts)
-
-
-def _in_years(years: pd.Series, months: pd.Series, read: Callable[[str], int]) -> pd.DataFrame:
-    years = filled_down(years)
-    written = (years + "-" + months).where(months != "", "")
-    return _from_parts(written, year=each(years, whole_number), month=each(months, read))
+        fitting = (at for at in columns if any(map(fits, self.block.sample(at))))
+        return next(map(self.block.column, fitting), None)
 
 
 def _month_of_dekad(cell: str) -> int:
-    number = periods.period_number(cell)
+    number = period_number(cell)
     return (number + 2) // 3 if number else month_in(cell)
 
 
 def _names_periods(cells: list[str]) -> bool:
-    return bool(cells) and all(not is_whole(cell) and periods.period_in(cell) for cell in cells[:3])
+    return bool(cells) and all(not is_whole(cell) and period_in(cell) for cell in cells[:3])
 
 
 def _keeps_leap_day(rain: pd.Series, number: np.ndarray) -> bool:
@@ -349,11 +321,3 @@ def _weight(cell: str) -> int:
 
 def _is_year(cell: str) -> bool:
     return is_whole(cell) and len(cell) > 1
-
-
-def _minute(cell: str) -> int:
-    """The minute of the day in `7`, `0700 UTC`, `07.00`, `7h30` or `7:00 AM`."""
-    if not (time := TIME.search(cell)):
-        return 0
-    hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
-    return 60 * hour + int(time[2] or 0)

@@ -9,10 +9,11 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError, cause_of
 from lunarbook.rain.calendars import DAY
-from lunarbook.reading.names import key, millimetres_in, stated_unit
+from lunarbook.reading.names import key
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.sources import ERA5, ERA5_LAND, is_era5_land
 from lunarbook.reading.tables import Notes, Readings, Source, listed, typed
+from lunarbook.reading.units import millimetres_in, stated_unit
 
 MAX_VALUES = 30_000_000  # in one coordinate, or at one point
 NOISE_MM = 0.1

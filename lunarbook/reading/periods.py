@@ -43,18 +43,17 @@ def period_in(cell: str) -> int:
     return period_number(cell) or (number if month_number(rest.strip(" -/")) else 0)
 
 
-def periods_a_month(numbers: np.ndarray | list[int], names: str) -> int:
-    """Periods I and II alone are half-months, unless a name says otherwise. 0 for other numbers."""
+def period_parts(numbers: np.ndarray, names: str) -> dict[str, np.ndarray]:
+    """The first `day` of each numbered period, or 0, and `per_month`. Nothing for other numbers.
+
+    Periods I and II alone are half-months, unless a name says otherwise.
+    """
     seen = set(numbers) - {0}
-    if seen and seen <= {1, 2, 3} and (re.search(DEKAD, names, re.I) or 3 in seen):
-        return 3
-    return 2 if seen == {1, 2} else 0
-
-
-def first_days(numbers: np.ndarray, per_month: int) -> np.ndarray:
-    """The day of the month on which each numbered period starts; 0 where there is none."""
-    exists = (numbers >= 1) & (numbers <= per_month)
-    return np.where(exists, (numbers - 1) * LENGTHS[per_month] + 1, 0)
+    per_month = 3 if 3 in seen or re.search(DEKAD, names, re.I) else 2
+    if not seen or max(seen) > 3 or (per_month == 2 and len(seen) == 1):
+        return {}
+    days = np.where(numbers > 0, (numbers - 1) * LENGTHS[per_month] + 1, 0)
+    return {"day": days, "per_month": np.full(len(days), per_month)}
 
 
 def spans(days: np.ndarray, per_month: int) -> tuple[np.ndarray, np.ndarray]:
@@ -100,17 +99,12 @@ def _periods_shown(days: np.ndarray) -> int:
     for per_month in LENGTHS:
         steps = np.diff(_serial(days, per_month))
         one_each = len(days) >= MIN_DATES[per_month] and steps.min() > 0 and np.median(steps) <= 2
-        if one_each and _are_aligned(days, per_month):
+        # All days open their periods, or all close them. A month may use any one day.
+        into, left = (np.abs(days - edge).astype(int) for edge in spans(days, per_month))
+        is_monthly = per_month == 1 and min(np.ptp(into), left.max()) <= 3
+        if one_each and (is_monthly or not into.any() or not left.any()):
             return per_month
     return 0
-
-
-def _are_aligned(days: np.ndarray, per_month: int) -> bool:
-    """Whether all days open their periods, or all close them. A month may use any one day."""
-    start, end = spans(days, per_month)
-    slack = 3 if per_month == 1 else 0
-    into, left = (days - start).astype(int), (end - days).astype(int)
-    return into.max() == 0 or left.max() <= slack or (per_month == 1 and np.ptp(into) <= slack)
 
 
 def _check_days(days: np.ndarray, place: str) -> None:

@@ -9,9 +9,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -50,53 +51,51 @@ def data_files(path: Path, name: str, notes: Notes) -> Files:
         yield from list(_Unpacker(scratch, notes).files(path, name))
 
 
+@dataclass
 class _Unpacker:
     """Lists the data files under a path, within the limits. Archives go to a scratch folder."""
 
-    def __init__(self, scratch: str, notes: Notes) -> None:
-        self.scratch = scratch
-        self.notes = notes
-        self.bytes = 0
-        self.count = 0
+    scratch: str
+    notes: Notes
+    size: int = 0
+    count: int = 0
 
     def files(self, path: Path, name: str, depth: int = 0) -> Files:
-        """`depth` is the number of archives around the path."""
+        """`depth` is the number of archives around the path. They have paid for what is in them."""
         if depth > MAX_NESTING:
             raise LunarbookError(f"{name} lies inside over {MAX_NESTING} archives. Unpack it.")
         try:
             yield from self._folder(path, name) if path.is_dir() else self._file(path, name, depth)
         except DAMAGED as error:
-            raise LunarbookError(
-                f"Cannot read {name}: {cause_of(error)}. Get or save it again."
-            ) from error
+            cause = cause_of(error)
+            raise LunarbookError(f"Cannot read {name}: {cause}. Get or save it again.") from error
 
     def _folder(self, path: Path, name: str) -> Files:
         found = list(islice(path.rglob("*"), MAX_FILES + 1))
         self._charge(name, count=len(found))
         for file in sorted(filter(Path.is_file, found)):
-            inner = file.relative_to(path).as_posix()
-            if self._wanted(inner):
+            if self._is_wanted(inner := file.relative_to(path).as_posix()):
                 yield from self.files(file, inner)
 
     def _file(self, path: Path, name: str, depth: int) -> Files:
         kind, size = kind_of(path), path.stat().st_size
-        if kind == "netcdf":  # any size will do, as only one point is ever loaded
+        if kind == "netcdf" and not depth:  # any size will do, as only one point is ever loaded
             yield name, path
-            return
-        _check_size(name, size)
-        if kind == "gzip":
-            yield from self._gzip(path, name, depth)
+        elif size > MAX_FILE_BYTES:
+            raise LunarbookError(
+                f"{name} is past the limit of {MAX_FILE_BYTES // MB} MB for one file. "
+                "Keep only one station's date and rain columns."
+            )
+        elif kind == "gzip":
+            with gzip.open(path) as packed:
+                copy = self._unpacked(packed)
+            self._charge(name, size=copy.stat().st_size)
+            yield from self.files(copy, name.removesuffix(".gz"), depth + 1)
         elif kind == "zip":
             yield from self._zip(path, name, depth)
         else:
-            self._charge(name, size=0 if depth else size)  # an archive has paid for its members
+            self._charge(name, size=0 if depth else size)
             yield name, path
-
-    def _gzip(self, path: Path, name: str, depth: int) -> Files:
-        with gzip.open(path) as packed:
-            data = packed.read(MAX_FILE_BYTES + 1)
-        self._charge(name, size=len(data))
-        yield from self.files(self._keep(data), name.removesuffix(".gz"), depth + 1)
 
     def _zip(self, path: Path, name: str, depth: int) -> Files:
         with zipfile.ZipFile(path) as archive:
@@ -109,29 +108,26 @@ class _Unpacker:
                 return
             self._charge(name, count=len(members))
             for member in sorted(members, key=lambda member: member.filename):
-                if self._wanted(member.filename):
-                    _check_size(member.filename, member.file_size)
+                if self._is_wanted(member.filename):
                     with archive.open(member) as packed:
-                        copy = self._keep(packed.read(member.file_size))
+                        copy = self._unpacked(packed)
                     yield from self.files(copy, member.filename, depth + 1)
 
-    def _wanted(self, name: str) -> bool:
-        if HIDDEN.search(name):
-            return False
-        if not SUFFIXES.fullmatch(name):
-            self.notes.count("Files of other types, left out")
-            return False
-        return True
+    def _is_wanted(self, name: str) -> bool:
+        is_shown, is_data = not HIDDEN.search(name), bool(SUFFIXES.fullmatch(name))
+        self.notes.count("Files of other types, left out", is_shown and not is_data)
+        return is_shown and is_data
 
-    def _keep(self, data: bytes) -> Path:
+    def _unpacked(self, packed: IO[bytes] | gzip.GzipFile) -> Path:
+        """A copy, cut off just past the limit for one file."""
         with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as file:
-            file.write(data)
+            file.write(packed.read(MAX_FILE_BYTES + 1))
         return Path(file.name)
 
     def _charge(self, name: str, size: int = 0, count: int = 0) -> None:
-        self.bytes += size
+        self.size += size
         self.count += count
-        if self.bytes > MAX_UNPACKED_BYTES or self.count > MAX_FILES:
+        if self.size > MAX_UNPACKED_BYTES or self.count > MAX_FILES:
             raise LunarbookError(
                 f"{name} takes the input past the limit of {MAX_UNPACKED_BYTES // MB} MB unpacked "
                 f"or {MAX_FILES:,} files. Keep only one station's files."
@@ -143,14 +139,6 @@ def kind_of(path: Path) -> str:
     with path.open("rb") as file:
         opening = file.read(8)
     return next((kind for kind, known in SIGNATURES.items() if opening.startswith(known)), "text")
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise LunarbookError(
-            f"{name} is past the limit of {MAX_FILE_BYTES // MB} MB for one file. "
-            "Keep only one station's date and rain columns."
-        )
 
 
 def _check_sheets(name: str, workbook: zipfile.ZipFile) -> None:

@@ -10,7 +10,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, days_in
 from lunarbook.rain.months import from_months
 from lunarbook.rain.records import as_record
-from lunarbook.reading.names import NOT_AN_AMOUNT, RAIN, key, matching, period_of
+from lunarbook.reading.names import NOT_AN_AMOUNT, RAIN, key, matching
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.tables import (
     MINUTES_A_DAY,
@@ -23,18 +23,11 @@ from lunarbook.reading.tables import (
     each,
     typed,
 )
+from lunarbook.reading.units import period_of
 
 DLY = re.compile(r"[A-Z]{2}[A-Z0-9_-]{9}\d{6}[A-Z][A-Z0-9*]{3}[ \d-]{5}")
 GHCN_ELEMENTS = ("PRCP", "MDPR", "DAPR")  # a day's rain; a total of several days; how many they are
-GHCN_HEADER = [
-    "STATION",
-    "DATE",
-    "PRCP (0.1 mm)",
-    "PRCP_ATTRIBUTES",
-    "MDPR",
-    "MDPR_ATTRIBUTES",
-    "DAPR",
-]
+GHCN_HEADER = "STATION,DATE,PRCP (0.1 mm),PRCP_ATTRIBUTES,MDPR,MDPR_ATTRIBUTES,DAPR"
 GHCN_COLUMNS = {
     "flags": "prcp attributes|measurement flag",  # of measurement, of quality, of source
     "quality": "quality flag",
@@ -42,7 +35,8 @@ GHCN_COLUMNS = {
     "total_flags": "mdpr attributes",
     "total_days": "dapr",
 }
-FAILED_A_CHECK = r"[^,]*, *[^, ]"
+FAILED_A_CHECK = re.compile(r"[^,]*, *[^, ]")
+FAILED = "Values that failed the source's checks"
 # In the .op files, each of these means is followed by a count that the header does not name.
 MEANS = re.compile(r"YEARMODA +TEMP +DEWP +SLP +STP +VISIB +WDSP ", re.I)
 MEANS_AND_COUNTS = "YEARMODA TEMP N DEWP N SLP N STP N VISIB N WDSP N "
@@ -79,7 +73,7 @@ def ghcn_table(rows: Iterable[list[str]]) -> list[list[str]]:
     """The rows of the two files that have no header, as those of the CSV table."""
     wanted = [row for row in rows if len(row) > 3 and row[2] in GHCN_ELEMENTS]
     lengths = {(row[0], row[1]): row[3] for row in wanted if row[2] == "DAPR"}
-    table = [GHCN_HEADER]
+    table = [GHCN_HEADER.split(",")]
     for station, date, element, value, *flags in wanted:
         cells = [value, ",".join(flags[:2])]
         if element == "PRCP":
@@ -89,40 +83,32 @@ def ghcn_table(rows: Iterable[list[str]]) -> list[list[str]]:
     return table
 
 
+def _voided(table: Table, is_void: pd.Series, cause: str, notes: Notes, **more: object) -> Table:
+    """The table without some amounts, and with more columns."""
+    notes.count(f"{cause}, left out", is_void.sum())
+    rain = table.cells["rain"].mask(is_void, None)
+    return replace(table, cells=table.cells.assign(rain=rain, **more))
+
+
 def _with_ghcn_flags(table: Table, notes: Notes) -> Table:
-    cells = _with_totals(table.cells, notes) if "total" in table.cells else table.cells
-    flags = _column(cells, "flags") + "," + _column(cells, "quality")
-    failed = each(flags, lambda cell: bool(re.match(FAILED_A_CHECK, cell)))
-    presumed = each(flags, lambda cell: cell.startswith("P")) & ~failed
-    notes.count("Values that failed the source's checks, left out", failed.sum())
+    cells = _with_totals(table.cells, notes) if table.cells["total"].any() else table.cells
+    failed = each(cells["flags"] + "," + cells["quality"], FAILED_A_CHECK.match).astype(bool)
+    presumed = each(cells["flags"], lambda cell: cell.startswith("P")) & ~failed
     # Tenths are whole numbers, so a decimal mark means that another unit was ordered.
     is_converted = re.search("[.,]", "".join(cells["rain"].unique()))
-    cells = cells.assign(rain=cells["rain"].mask(failed, None), presumed=presumed)
-    return replace(table, cells=cells, source=GHCN_EXPORT if is_converted else table.source)
+    table = replace(table, cells=cells, source=GHCN_EXPORT if is_converted else table.source)
+    return _voided(table, failed, FAILED, notes, presumed=presumed)
 
 
 def _with_totals(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """A total of several days takes the place of its last day's own reading."""
-    is_total = each(cells["total"], _is_amount)
-    usable = is_total & each(_column(cells, "total_days"), _is_amount)
-    notes.count("Totals of an unstated number of days, left out", (is_total & ~usable).sum())
-    totals = cells[usable]
-    flags, days = _column(totals, "total_flags"), _column(totals, "total_days")
-    totals = totals.assign(rain=totals["total"], flags=flags, days=days)
+    has = {role: cells[role].str.match(r"\d") for role in ("rain", "total", "total_days")}
+    totals = cells[has["total"] & has["total_days"]]
+    notes.count("Totals of an unstated number of days, left out", has["total"].sum() - len(totals))
     replaced = cells["start"].isin(totals["start"])
-    notes.count(
-        "Readings inside a longer total, left out", sum(map(_is_amount, cells["rain"][replaced]))
-    )
-    others = cells.assign(flags=_column(cells, "flags"), days="")[~replaced]
-    return pd.concat([others, totals])
-
-
-def _column(cells: pd.DataFrame, role: str) -> pd.Series:
-    return cells[role] if role in cells else pd.Series("", cells.index, dtype=object)
-
-
-def _is_amount(cell: str) -> bool:
-    return cell[:1].isdigit()
+    notes.count("Readings inside a longer total, left out", (replaced & has["rain"]).sum())
+    own = {"rain": totals["total"], "flags": totals["total_flags"], "days": totals["total_days"]}
+    return pd.concat([cells[~replaced], totals.assign(**own)])
 
 
 GHCN_EXPORT = Source(
@@ -148,19 +134,14 @@ def with_every_name(text: str) -> str:
 
 
 def _with_gsod_flags(table: Table, notes: Notes) -> Table:
-    cells = table.cells
-    if "flag" not in cells:  # the older files write it straight after the amount
-        parts = cells["rain"].str.extract(r"(?is)^(.*?)((?<=\d)[A-I]|)$")
-        cells = cells.assign(rain=parts[0], flag=parts[1])
-    flag = cells["flag"].str.upper()
-    unmeasured = flag == RAIN_SEEN_BUT_NOT_MEASURED
-    notes.count("Zeros on days when rain was seen, left out", unmeasured.sum())
-    cells = cells.assign(
-        rain=cells["rain"].mask(unmeasured, None),
-        presumed=flag == NO_REPORT_AND_NO_RAIN_SEEN,
-        flag=flag,
-    )
-    return replace(table, cells=cells)
+    rain, flag = table.cells["rain"], table.cells["flag"]
+    if not flag.any():  # the older files write it straight after the amount
+        parts = rain.str.extract(r"(?is)^(.*?)((?<=\d)[A-I]|)$")
+        table, flag = replace(table, cells=table.cells.assign(rain=parts[0])), parts[1]
+    flag = flag.str.upper()
+    unmeasured, presumed = flag == RAIN_SEEN_BUT_NOT_MEASURED, flag == NO_REPORT_AND_NO_RAIN_SEEN
+    cause = "Zeros on days when rain was seen"
+    return _voided(table, unmeasured, cause, notes, presumed=presumed, flag=flag)
 
 
 def _without_partial_years(readings: Readings, options: ReadOptions, notes: Notes) -> Readings:
@@ -267,15 +248,15 @@ def is_result(sheet: Sheet) -> bool:
 
 def _typed(table: Table, notes: Notes) -> Table:
     cells = table.cells.copy()
-    for name in cells.columns.intersection(OWN_NUMBERS):
+    for name in OWN_NUMBERS:
         text = cells[name].str.replace(",", ".")
         cells[name] = pd.to_numeric(text, errors="coerce")
         if (wrong := cells[name].isna() & text.str.contains(r"\d")).any():
             raise LunarbookError(f"Row {wrong.idxmax()}: the {name} is not a plain number.")
-    for name in cells.columns.intersection(OWN_MARKS):
+    for name in OWN_MARKS:
         cells[name] = each(cells[name], lambda cell: key(cell) in ("true", "1", "benar"))
     # Only months have two amounts: the observed one, and the usable one.
-    cells["is_month"] = key(table.label) == "observed mm" and "rain_mm" in cells
+    cells["is_month"] = {"observed mm", "rain mm"} <= set(map(key, table.block.header))
     return replace(table, cells=cells)
 
 
@@ -317,11 +298,7 @@ OWN = Source(
 
 
 def _without_ecad_doubts(table: Table, notes: Notes) -> Table:
-    if "quality" not in table.cells:
-        return table
-    flagged = table.cells["quality"].isin(["1", "9"])  # suspect, missing
-    notes.count("Values that failed the source's checks, left out", flagged.sum())
-    return replace(table, cells=table.cells.assign(rain=table.cells["rain"].mask(flagged, None)))
+    return _voided(table, table.cells["quality"].isin(["1", "9"]), FAILED, notes)  # suspect, none
 
 
 def _without_met_office_stars(table: Table, notes: Notes) -> Table:

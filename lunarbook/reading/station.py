@@ -26,12 +26,13 @@ from lunarbook.reading.fetching import address_of, fetch
 from lunarbook.reading.joining import one_gauge, to_record, within_span
 from lunarbook.reading.layouts import chosen_column, may_hold_days, tables
 from lunarbook.reading.lists import MOST_PERIODS, from_series
-from lunarbook.reading.names import YEAR, key, label, named, stated_unit
+from lunarbook.reading.names import YEAR, key, label, named
 from lunarbook.reading.netcdf import read_netcdf
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.sheets import data_files, kind_of, pandas_sheet, sheets, within
 from lunarbook.reading.sources import is_result
 from lunarbook.reading.tables import Block, Notes, Readings, Sheet, Table, listed
+from lunarbook.reading.units import stated_unit
 
 StationLike: TypeAlias = str | Path | pd.Series | pd.DataFrame
 BUNDLED = {  # name, WMO number, latitude, longitude
@@ -55,7 +56,10 @@ def read_station(station: StationLike, **options: Any) -> Station:
 def load_station(station: StationLike | list[Sheet], options: ReadOptions) -> Station:
     """As `read_station`, but warnings are left on the station and not logged."""
     if isinstance(station, list):
-        found = _Reader(options).read_sheets(station, station[0].file)
+        reader = _Reader(options)
+        for sheet in station:
+            reader.add_sheet(sheet)
+        found = reader.station(station[0].file)
     elif isinstance(station, pd.Series | pd.DataFrame):
         found = _from_pandas(station, options)
     elif not is_named(station):
@@ -131,15 +135,15 @@ def _from_pandas(table: pd.Series | pd.DataFrame, options: ReadOptions) -> Stati
     words = pd.DataFrame(table).select_dtypes(exclude="number").astype(str)
     if not any(column.str.contains(",").any() for _, column in words.items()):
         options = options.model_copy(update={"decimal_mark": options.decimal_mark or "point"})
-    reader = _Reader(options)
+    reader, index = _Reader(options), table.index
     if isinstance(table, pd.Series):
         unit = stated_unit(str(table.name))
         table = table.rename(f"rain ({unit})" if unit else "rain")
-        if isinstance(table.index, pd.DatetimeIndex) and len(table) and not table.index.hasnans:
-            reader.add_table(from_series(table, options))
-            return reader.station("the table")
-    sheet = pandas_sheet("The table", pd.DataFrame(table))
-    return reader.read_sheets([within(sheet, options.cells)], "the table")
+    if table.ndim == 1 and isinstance(index, pd.DatetimeIndex) and len(index) and not index.hasnans:
+        reader.add_table(from_series(table, options))
+    else:
+        reader.add_sheet(within(pandas_sheet("The table", pd.DataFrame(table)), options.cells))
+    return reader.station("the table")
 
 
 @dataclass
@@ -158,11 +162,6 @@ class _Reader:
     daily_years: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # by file
     faulty_totals: list[tuple[Sheet, LunarbookError, set[int]]] = field(default_factory=list)
 
-    def read_sheets(self, sheets: list[Sheet], name: str) -> Station:
-        for sheet in sheets:
-            self.add_sheet(sheet)
-        return self.station(name)
-
     def add_sheet(self, sheet: Sheet) -> None:
         if is_result(sheet):
             self.results.append(sheet.file)
@@ -171,13 +170,11 @@ class _Reader:
             self.largest = sheet
         sheet = chosen_column(sheet, self.options)
         is_read = False
-        for part in tables(sheet, self.options, self.notes):
+        for part in tables(sheet, self.options, self.notes, self._meet_fault):
             if isinstance(part, Table):
                 is_read |= self.add_table(part)
-            elif part.error:
-                self._meet_fault(part.block, part.error, set())
-            else:
-                self.like_rain.append((str(sheet), years_of_rain(part.block.rows)))
+            elif years := years_of_rain(part.rows):
+                self.like_rain.append((str(sheet), years))
         if not is_read and any(map(any, sheet.rows)):
             self.unread.append(sheet.name or sheet.file)
 
@@ -255,12 +252,11 @@ class _Reader:
 
     def _check_other_years(self) -> None:
         """Rows like rain, for years that the record lacks, are likely a part of it."""
-        lost = {place: years for place, years in self.like_rain if years}
-        if not lost or self.options.gauge:
+        if not self.like_rain or self.options.gauge:
             return
         read = set().union(*map(_years, self.found))
         last = int((self.options.end or str(LAST_YEAR))[:4])
-        for place, years in lost.items():
+        for place, years in self.like_rain:
             number = sum(years[year] for year in years.keys() - read if year <= last)
             self.notes.leave_out(
                 f"Rows of other years in {place} with no known header",

@@ -102,10 +102,13 @@ def read_gauges(station: str | Path, reading: dict[str, Any]) -> list[Entry]:
 
 def _columns(found: list[Sheet], whole: Entry, options: ReadOptions) -> list[Entry]:
     """An entry for each column of rain, if the largest sheet has one for each gauge."""
-    columns = [] if options.gauge else [gauge_sheets(sheet, options) for sheet in found]
+    notes = Notes()
+    columns = [] if options.gauge else [gauge_sheets(sheet, options, notes) for sheet in found]
     others = [sheet for sheet, gauges in zip(found, columns, strict=False) if not gauges]
     if any(sheet is max(found, key=lambda own: len(own.rows)) for sheet in others):
         return []
+    for sentence in notes.sentences():
+        logging.getLogger("lunarbook").warning(sentence)
     own: dict[str, list[Sheet]] = defaultdict(list)
     for name, make in chain.from_iterable(gauges.items() for gauges in columns):
         own[name].append(make())

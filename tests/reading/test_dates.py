@@ -106,3 +106,17 @@ def test_months_in_other_languages():
     assert set(read_days(cells)) == {pd.Timestamp("2020-08-13")}
     with pytest.raises(LunarbookError, match="'today' is not a date"):
         read_days(["today", *["2020-01-01"] * 300])
+
+
+@pytest.mark.parametrize("slip", [THIS_YEAR + 2, THIS_YEAR + 20])
+def test_rain_after_the_end_does_not_move_the_century(read, slip):
+    text = "date,rain\n" + days("%d/%m/%y", "2018-01-01") + days("%d/%m/%y", f"{slip}-01-13", 1)
+    with pytest.raises(LunarbookError, match="start in 1918, or in 2018.*--year"):
+        read(text, end=2018)
+    record = read(text, end=2018, year=2018).record
+    assert record["start"].tolist() == pd.date_range("2018", periods=40).tolist()
+
+
+def test_a_total_with_two_digit_years_may_end_in_the_next_century(read, amounts):
+    text = "start,end,rain\n20/11/99,19/12/99,50\n20/12/99,19/01/00,60\n"
+    assert amounts(read(text, date_order="dmy"))["1999-12-20/01-19"] == 60

@@ -91,3 +91,11 @@ def test_a_chosen_gauge_or_a_bundled_name_stands_alone(entries, gauges):
     (entry,) = entries(gauges.to_csv(), gauge="Sekayu")
     assert entry.read({"gauge": "Sekayu"}).name == "Sekayu"
     assert read_gauges("bogor", {})[0].read({}).name == "Bogor (Citeko)"
+
+
+def test_columns_that_are_no_gauges_are_named(entries, gauges, caplog, tmp_path):
+    found = entries(gauges.assign(Closed=np.nan, Warmth=30 + np.arange(365) % 4).to_csv())
+    assert [entry.id for entry in found] == NAMES
+    assert "passed over: 'Closed', 'Warmth'." in caplog.text
+    with pytest.raises(LunarbookError, match="passed over: 'Closed', 'Warmth'"):
+        read_station(tmp_path / "all.csv", gauge="Closed")

@@ -6,7 +6,7 @@ import pytest
 
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import read_station
-from lunarbook.reading.names import stated_unit
+from lunarbook.reading.units import stated_unit
 
 ASKS = r"rain_unit \(--rain-unit\)"
 
