@@ -76,7 +76,9 @@ def write_study(
     with locked(folder):
         earlier = EarlierStudy(folder, tests, only)
         earlier.check_files(names)
-        earlier.check_settings(about, _as_json(Settings(), *ReadOptions.model_fields))
+        earlier.check_settings(
+            about, _as_json(Settings.model_construct(), *ReadOptions.model_fields)
+        )
         # A user's model may open files that no hash follows, so its rows all come from one run.
         whole = [*POOLED_TESTS, "paper"] if _own_models(for_workers) else POOLED_TESTS
         plan = _plan(entries, only, earlier, whole)
