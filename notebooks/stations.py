@@ -39,7 +39,8 @@ rival = calendar_title(results.challenger)
 # %% tags=["remove-input"]
 from lunarbook.pages import counted, literal
 
-studied = gauges[gauges["error"].isna()]
+log = results["tests"].query("status == 'done' and test in ['calendars', 'ranks', 'paper']")
+studied = gauges.loc[log["station"].unique()]
 caveat = "This is a smoke test: its networks prove nothing." if results.effort == "quick" else ""
 lacking = [test for test, name in [("ranks",) * 2, ("calendars", "pooled")] if name not in results]
 say(
@@ -253,7 +254,9 @@ KINDS["ramadan"] = "one wet month"
 def gap_of(group, model):
     row = pooled.loc[group, model]
     words = f"With {literal(results.titles.get(model, model))}, {in_words(row, results.challenger)}"
-    if row["verdict"].startswith("slightly"):
+    if max(row["gregorian_skill"], row["challenger_skill"]) < 0:
+        words += ". Climatology does better in both calendars, so this only says which loses less"
+    elif row["verdict"].startswith("slightly"):
         words += ". So small a gap may be the luck of one fit"
     if pd.isna(row["finds"]):
         return f"{words}. This test finds no effect that we plant, so it could miss a real one."

@@ -221,7 +221,9 @@ def test_a_released_study_opens_whole(real_data, release):
 
 
 def test_a_study_of_format_1_takes_a_station(real_data, station_list, tmp_path):
-    folder = shutil.copytree(real_data / "released" / "e8ef959" / "study", tmp_path / "old")
+    (folder := tmp_path / "old").mkdir()
+    for path in (real_data / "released" / "e8ef959" / "study").iterdir():
+        shutil.copyfile(path, folder / path.name)  # without its read-only mode
     old = Results(folder)
     before = {path.stem: old[path.stem] for path in folder.glob("*.csv")}
     gaps = before["gaps"].query("variant == 'primary'")["gap"].tolist()
