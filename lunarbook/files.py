@@ -4,7 +4,6 @@ import io
 import os
 import re
 import shutil
-import stat
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -91,7 +90,7 @@ def check_writable(path: Path) -> None:
     with _writing(path):
         if path.exists() and not path.is_file():
             raise LunarbookError(f"{path} is a folder, a pipe or a device. Name a plain file.")
-        if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        if path.exists() and not os.access(path, os.W_OK):
             raise LunarbookError(f"{path} is read-only. Allow writing, or give another name.")
 
 

@@ -24,10 +24,10 @@ def test_a_link_is_written_through_and_the_mode_is_kept(link, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_pipe_a_folder_and_a_read_only_file_are_refused_and_kept(tmp_path, capsys):
+def test_a_pipe_a_folder_and_a_read_only_file_are_refused(tmp_path, capsys, monkeypatch):
     os.mkfifo(pipe := tmp_path / "pipe")
     (private := tmp_path / "private.csv").write_text("old")
-    private.chmod(0o400)
+    monkeypatch.setattr(os, "access", lambda path, mode: path != private)  # root may write anything
     for output, cause in ((pipe, "a pipe"), (tmp_path, "a folder"), (private, "read-only")):
         assert main(["convert", "bogor", "-o", str(output)]) == 1
         assert cause in capsys.readouterr().err
