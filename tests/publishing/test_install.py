@@ -130,6 +130,8 @@ def add_readers_files(folder, rain):
     rain(12, 1, 1989).resample("MS").mean().rename("warmth").to_csv(folder / "warmth.csv")
     starts = pd.date_range("1985-01-03", "2035-01-01", freq="30D", name="start")
     starts.to_frame().to_csv(folder / "thirty.csv", index=False)
+    forecasts = [f"{year}-09-10,{year}-10-01,{year}-12-31,{year % 7}" for year in range(1990, 2022)]
+    (folder / "guidance.csv").write_text("\n".join(["issued,start,end,model", *forecasts]))
     (folder / "model.py").write_text(MODEL)
     (folder / "my-book").mkdir()
     (folder / "my-book" / "notes.txt").write_text("mine")
