@@ -77,6 +77,8 @@ def as_script(text):
     """A page's samples as one script."""
     parts = []
     for language, sample in SAMPLE.findall(text):
+        if "import xarray" in sample:  # tests/outlook runs that recipe, which needs real files
+            continue
         if language == "python":
             parts.append(f"python -c {shlex.quote(sample)}")
             continue
