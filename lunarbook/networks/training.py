@@ -1,5 +1,6 @@
 """Train a network as Keras's `fit` would, only faster."""
 
+import logging
 import math
 import threading
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from lunarbook.networks.loop import Loop
 WIDTH_STEP = 64  # a batch larger than all the windows is padded only to a multiple of this
 MAX_BUILDS = 10
 _one_at_a_time = threading.Lock()  # the fits of an architecture share one model's variables
+log = logging.getLogger("lunarbook")
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,17 @@ class Trained:
 def train(network: Network, windows: np.ndarray, targets: np.ndarray) -> Trained:
     """Fit the network from its seeded first weights, on shuffled batches of the windows.
 
-    A window or target with a gap is refused, and so is a fit that diverges.
+    A window with a gap in it or in its target is left out. A fit that diverges is refused.
     """
     windows, targets = _checked(network, windows), np.asarray(targets, np.float32).ravel()
     if not 0 < len(windows) == len(targets):
         raise LunarbookError(f"There are {len(windows)} windows and {len(targets)} targets.")
     is_whole = np.isfinite(windows).all(axis=(1, 2)) & np.isfinite(targets)
+    if not is_whole.any():
+        raise LunarbookError("Every window or its target holds NaN or infinity. Fill the gaps.")
     if not is_whole.all():
-        raise LunarbookError(
-            f"{np.sum(~is_whole)} of the {len(windows)} windows or their targets hold NaN or "
-            "infinity. Fill the gaps in the series, or leave those windows out."
-        )
+        log.warning(f"Left out {np.sum(~is_whole)} of the {len(windows)} windows, which have gaps.")
+        windows, targets = windows[is_whole], targets[is_whole]
     architecture = _architecture(network, len(windows))
     with _one_at_a_time:
         loop = _loop_for(architecture)

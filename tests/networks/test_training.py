@@ -280,11 +280,16 @@ def test_what_cannot_be_trained_is_refused(settings, message):
 
 
 @pytest.mark.parametrize(("part", "gap"), [(0, np.nan), (1, np.nan), (1, np.inf)])
-def test_a_series_with_a_gap_is_refused(part, gap):
-    arrays = examples(Network("lstm"))
+def test_a_window_with_a_gap_is_left_out(part, gap, caplog):
+    network = Network("lstm", epochs=2)
+    arrays = examples(network)
+    without = train(network, *(np.delete(array, 7, axis=0) for array in arrays))
     arrays[part][7] = gap
-    with pytest.raises(LunarbookError, match="1 of the 75 windows"):
-        train(Network("lstm"), *arrays)
+    np.testing.assert_array_equal(train(network, *arrays).weights[0], without.weights[0])
+    assert "1 of the 75 windows" in caplog.text
+    arrays[part][:] = gap
+    with pytest.raises(LunarbookError, match="Every window"):
+        train(network, *arrays)
 
 
 def test_without_tensorflow_the_message_is_plain(monkeypatch):
