@@ -395,7 +395,7 @@ card = pd.DataFrame(
 tabulate(
     card,
     f"The paper's claims at {chapter.station.name}: the share of each one's comparisons that hold. "
-    "An empty cell has nothing to compare.",
+    "A dash has nothing to compare.",
     dict.fromkeys(["Ours", "Constant forecast", "The paper's tables"], ".0%"),
     name="comparison-scorecard",
 )

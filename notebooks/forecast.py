@@ -201,7 +201,7 @@ duels = {
     for rival in ["sarima", "harmonic"]
 }
 duels = pd.DataFrame(duels).T[["skill", "p_value"]].astype(float)
-duels.rename_axis(["model", "against"])
+duels.rename_axis(["model", "against"]).round(3)
 
 # %% [markdown]
 # **Matching the climatology is a good result.** The weather of one month says very little about

@@ -169,7 +169,7 @@ for axes, (calendar_name, own) in zip(grid, held_out.groupby("calendar", sort=Fa
 show(
     legend_on_top(figure),
     f"The plain GRU on the last 24 months of each calendar at {chapter.station.name}. The rain is "
-    "black, the one-step forecast green and the recursive one purple. Bands span the seeds.",
+    "black, the one-step forecast green and the recursive one pink. Bands span the seeds.",
     name="gru-forecasts",
 )
 

@@ -200,7 +200,7 @@ axes.set(xlabel="", ylabel="Rain (mm)")
 show(
     legend_on_top(figure),
     f"One LSTM on the last 24 Gregorian months at {chapter.station.name}. The rain is black, "
-    "the one-step forecast green and the recursive one purple.",
+    "the one-step forecast green and the recursive one pink.",
     name="lstm-one-fit",
 )
 
@@ -261,7 +261,7 @@ for axes, (network_name, own) in zip(grid.flat, by_network, strict=True):
 show(
     legend_on_top(figure),
     "Learning curves at length 24, with a line for each seed. "
-    f"Gregorian months are blue and {chapter.rival} months red.",
+    f"Gregorian months are blue and {chapter.rival} months orange.",
     name="lstm-learning-curves",
 )
 

@@ -160,7 +160,7 @@ inside = known["actual_mm"].between(known["q10"], known["q90"]).sum()
 show(
     fan(replay),
     f"The outlook issued on the eve of {replay['label'].iloc[0]}. Of the {len(known)} months that "
-    f"can be checked (red), {inside} fell inside the pale blue 80% range.",
+    f"can be checked (orange), {inside} fell inside the pale blue 80% range.",
     name="outlook-replayed",
 )
 

@@ -17,7 +17,7 @@ from lunarbook.paper.protocol import LENGTHS, mape_by_calendar
 from lunarbook.rain.calendars import calendar_title
 
 LUNAR_WINS = (3, 4, 6, 12, 24)  # the lengths at which the paper's Hijri MAPE is the lower
-COLOURS = {"green": style.GREEN, "purple": style.PURPLE, "orange": style.ORANGE, "grey": style.GREY}
+COLOURS = {"green": style.GREEN, "pink": style.PURPLE, "orange": style.ORANGE, "grey": style.GREY}
 WHOLE_RANGE = ("pi", 100)
 
 
@@ -31,7 +31,7 @@ def draw_calendars(scores: pd.DataFrame, chapter: Chapter) -> tuple[Figure, str]
         axes.set(title=model)
     style.log_if_wide(grid.flat[0], networks.obj["mape"])
     key = (
-        f"Gregorian months are blue and {chapter.rival} months red. Solid lines are "
+        f"Gregorian months are blue and {chapter.rival} months orange. Solid lines are "
         f"one-step forecasts, and dashed ones recursive. {_bands(scores)}"
     )
     return style.legend_on_top(figure, without=("calendar", "mode")), key
