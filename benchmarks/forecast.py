@@ -1,4 +1,4 @@
-"""The skill of learners of anomalies, the coverage of a model's ranges, and the time they take.
+"""The skill of learners of anomalies, and the coverage of a model's ranges.
 
 The design saw the 21 stations only. The sample of the network is the second 60 of a shuffle: the
 first 60 had served to compare climatologies.
@@ -7,12 +7,10 @@ first 60 had served to compare climatologies.
 import logging
 import os
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from measure import measure
 
 from lunarbook import LunarbookError, read_station
 from lunarbook.fair import Hindcast
@@ -21,11 +19,6 @@ from lunarbook.running import run
 from lunarbook.settings import Settings
 
 DATA = Path(os.environ["LUNARBOOK_TEST_DATA"])
-GRID = "--tune units=8,16,32 --tune lags=6,12,18,24 --tune learning_rate=0.001,0.003"
-COMMANDS = {
-    "A forecast from one network": "outlook bogor --model gru+anomaly",
-    "24 trials and their hindcast": f"hindcast bogor --model gru+anomaly {GRID}",
-}
 
 
 def skills(file):
@@ -55,7 +48,7 @@ def summary(jobs, by, column):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = sys.argv[1:] or ["skill", "ranges", "speed"]
+    parts = sys.argv[1:] or ["skill", "ranges"]
     if "skill" in parts:
         sample = listed("network").sample(frac=1, random_state=22).iloc[60:120]
         summary([partial(skills, file) for file in sample], ["model", "calendar"], "skill")
@@ -63,8 +56,3 @@ if __name__ == "__main__":
         models = ["gru", "gru+anomaly"]
         jobs = [partial(coverage, file, model) for model in models for file in listed("stations")]
         summary(jobs, ["model", "lead"], "coverage")
-    if "speed" in parts:
-        for title, command in COMMANDS.items():
-            with tempfile.TemporaryDirectory() as folder:
-                words = ["lunarbook", *command.split(), "-o", f"{folder}/table.csv"]
-                print(f"{title}: {measure(*words).seconds:.0f} s")

@@ -87,12 +87,6 @@ def mirror(files: Mapping[str, bytes], folder: Path) -> None:
     write_files(changed)
 
 
-def execute(name: str, given: Given) -> NotebookNode:
-    """Run one of the notebooks with parameters that have been checked, and return it."""
-    with Kernel() as kernel:
-        return kernel.run(read_notebook(name), given, f"The notebook {name}")
-
-
 def copy_notebooks(folder: Path) -> None:
     """Copy out the notebooks, and the pages that they link to. An edited copy is never replaced."""
     paths = [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("*.py")]

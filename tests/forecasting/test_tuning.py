@@ -126,3 +126,11 @@ def test_a_learner_of_anomalies_matches_climatology_or_beats_it(made_up_rain, pe
     skill = scores.query("lead == 1 and season == 'all'").set_index("model")["skill"]
     assert skill["lstm+anomaly"] > (0.3 if persists else -0.03)
     assert skill["neighbour+anomaly"] > max(-0.05, skill["neighbour"] + 0.1)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_trials(made_up_rain, cluster):
+    rain = made_up_rain(24)
+    on_dask = tuned(rain, scheduler=cluster.address).trials
+    pd.testing.assert_frame_equal(on_dask, tuned(rain).trials)
+    assert set(on_dask.loc[on_dask["chosen"], "factor"]) == {1}

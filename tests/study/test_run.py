@@ -10,7 +10,7 @@ import pytest
 from lunarbook import LunarbookError, run_study
 from lunarbook.cli import main
 from lunarbook.files import DATA
-from lunarbook.publishing.chapters import execute
+from lunarbook.publishing.chapters import Kernel, read_notebook
 from lunarbook.reading.station_list import read_list
 from lunarbook.study.pooling import stored_tables
 from lunarbook.study.results import Results
@@ -239,8 +239,9 @@ def test_a_study_of_format_1_takes_a_station(real_data, station_list, tmp_path):
 @pytest.mark.parametrize(("release", "gauges"), [(None, 2), ("e8ef959", 8), ("1cd6931", 2)])
 def test_the_chapter_shows_a_users_study_and_the_released(real_data, local, release, gauges):
     folder = real_data / "released" / release / "study" if release else local[0]
-    execute("gauges", {"study": str(folder)})
-    notebook = execute("stations", {"study": str(folder)})
+    with Kernel() as kernel:
+        for name in ("gauges", "stations"):
+            notebook = kernel.run(read_notebook(name), {"study": str(folder)}, name)
     (answer,) = (cell for cell in notebook.cells if "front-answer" in cell.metadata.tags)
     text = "".join(output["data"]["text/markdown"] for output in answer.outputs)
     assert f"Over {gauges} rain gauges" in text and "nan" not in text
