@@ -33,6 +33,7 @@ def forecasts(folder, years):
     outlook = ["outlook", *model, "--issued", "2025-01-01"]
     yield "outlook of a network", measure(BIN / "lunarbook", *outlook)
     tune = [word for values in GRID for word in ("--tune", values)]
+    tune += ["--test-years", min(years // 2, 15)]  # a short record needs years left to tune on
     yield "grid of 24 trials", measure(BIN / "lunarbook", "hindcast", *model, *tune)
 
 
