@@ -176,18 +176,18 @@ from lunarbook.fair import placebo_table
 from lunarbook.rain import is_daily
 from lunarbook.study import BOGOR_IN_FULL, Results
 
-table = pd.DataFrame(columns=["calendar", "model", "paper_mape", "fair_skill"])
+table = pd.DataFrame(columns=["calendar", "kind", "model", "paper_mape", "fair_skill"])
 if is_daily(chapter.record):
     table = placebo_table(chapter.record, settings)
 elif chapter.is_bogor and settings.challenger == "hijri":
     table = Results(BOGOR_IN_FULL)["placebo"]
-lstm = table[table["model"] == "lstm"].set_index("calendar")[["paper_mape", "fair_skill"]]
+lstm = table[table["model"] == "lstm"].set_index("calendar")[["kind", "paper_mape", "fair_skill"]]
 
 placebos = lstm.drop(list(settings.calendars), errors="ignore").dropna()
-placebos["Kind"] = np.where(placebos.index.str.startswith("hijri"), "shifted", "moonless")
 placebos["beats Gregorian"] = placebos["paper_mape"] < lstm["paper_mape"].get("gregorian", np.nan)
-beaten = placebos.groupby("Kind")["beats Gregorian"].agg(Calendars="size", Winners="sum")
-tabulate(beaten, "How many placebo calendars beat the Gregorian one on the paper's test.")
+beaten = placebos.groupby("kind")["beats Gregorian"].agg(Calendars="size", Winners="sum")
+caption = "How many placebo calendars beat the Gregorian one on the paper's test."
+tabulate(beaten.rename_axis("Kind"), caption)
 
 # %% tags=["hide-input"]
 from lunarbook.pages import GREY, log_if_wide
