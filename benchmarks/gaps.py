@@ -35,6 +35,11 @@ def dry_days(share):
     return lambda rain: rain.mask((rain == 0) & (chance(rain) < share))
 
 
+def traces(rain):
+    beside_rain = rain.rolling(3, center=True).max() > 0
+    return rain.mask((rain == 0) & beside_rain & (chance(rain) < 0.25))
+
+
 def sundays(rain):
     return carried(rain, rain.index.day_of_week == 6)
 
@@ -63,21 +68,20 @@ DAMAGE = {
     "One dry day in seven": dry_days(1 / 7),
     "Amounts under 1 mm, but not zeros": lambda rain: rain.mask((rain > 0) & (rain < 1)),
     "Amounts under 1 mm, and zeros": lambda rain: rain.mask(rain < 1),
+    "Traces: one in four dry days beside a wet one": traces,
     "Sundays, carried to Monday": sundays,
     "Weekends, carried to Monday": lambda rain: carried(rain, rain.index.day_of_week >= 5),
     "One day in ten, carried to the next": lambda rain: carried(rain, chance(rain) < 0.1),
     "Sundays carried, then one day in ten lost": then(sundays, lost(0.1)),
     "Every dry day, then one day in ten lost": then(dry_days(1), lost(0.1)),
+    "Traces, then one day in ten lost": then(traces, lost(0.1)),
     "None, then Sundays carried": then(lost(0), sundays),
     "None, then half of the dry days": then(lost(0), dry_days(0.5)),
 }
-# What no record can show, as such gaps have the neighbours of any day.
+# What many records cannot show, as such gaps have nearly the neighbours of any day.
 UNSEEN = {
     "Half of the amounts under 1 mm": lambda rain: rain.mask(
         (rain > 0) & (rain < 1) & (chance(rain) < 0.5)
-    ),
-    "Traces: one in four dry days beside a wet one": lambda rain: rain.mask(
-        (rain == 0) & (rain.rolling(3, center=True).max() > 0) & (chance(rain) < 0.25)
     ),
 }
 

@@ -10,9 +10,11 @@ import pandas as pd
 
 SHORT_DAYS = 4  # a gap that lasts longer may be an outage
 STRAY_ZEROS = 0.05  # the share of its dry days that a log of wet days may still write
-PAIRS = np.arange(9).reshape(3, 3)  # of neighbours, each of which is dry, light or heavy
+DRY, LIGHT, HEAVY = range(3)  # the kinds of reading
+PAIRS = np.arange(9).reshape(3, 3)  # of neighbours, by the kind of each
 PAST_DAYS = 548  # from which to learn what stands beside a day
 PRIOR_DAYS = 20  # until it has been seen this often, a kind of day is much like any other
+MIN_DRY_SHARE = 0.15  # of the days before, to learn where dry weather borders on wet
 
 
 class Gaps(NamedTuple):
@@ -58,15 +60,24 @@ def no_zeros(gaps: Gaps) -> np.ndarray:
 def neighbour_odds(gaps: Gaps) -> dict[str, np.ndarray]:
     """What a gap's neighbours say of each habit, as learnt by hiding the days that were read.
 
-    Weather persists, so a dry day has drier neighbours than a day lost at random. If the gauge was
-    not emptied, the next reading holds two days' rain. But gaps that are not weekly may just come
-    with wet weather, which would show on either side of them.
+    Weather persists, so a dry day has drier neighbours than a day lost at random. A trace lies
+    midway between a dry day and a light one. If the gauge was not emptied, the next reading holds
+    two days' rain. But gaps that are not weekly may just come with wet weather, which would show
+    on either side of them.
     """
     before, day, after = (gaps.rain.shift(days).to_numpy() for days in (2, 1, 0))
     before = np.where(np.isnan(day), np.nan, before)
     lost = _chances(gaps, _pair(gaps, before, after), prior=0.5)
-    dry = _chances(gaps, _pair(gaps, before, np.where(day == 0, after, np.nan)), PRIOR_DAYS * lost)
-    carried = _chances(gaps, _pair(gaps, before, day + after), PRIOR_DAYS * lost)
+    dry, light, carried = (
+        _chances(gaps, _pair(gaps, before, next_reading), PRIOR_DAYS * lost)
+        for next_reading in (
+            np.where(_kind(gaps, day) == DRY, after, np.nan),
+            np.where(_kind(gaps, day) == LIGHT, after, np.nan),
+            day + after,
+        )
+    )
+    trace = _shares(np.sqrt(dry * light))
+    shows_dry_days = lost[:, DRY].sum(axis=1) > MIN_DRY_SHARE
     either_side = (carried + carried.transpose(0, 2, 1)) / 2
 
     own_pair = _pair(gaps, *gaps.neighbours())[:, None, None] == PAIRS
@@ -76,6 +87,7 @@ def neighbour_odds(gaps: Gaps) -> dict[str, np.ndarray]:
 
     return {
         "dry": _once_over(of_own_pair(dry / lost)),
+        "trace": _once_over(of_own_pair(trace / lost) * shows_dry_days),
         "day off": _once_over(of_own_pair(carried / lost) * gaps.weekly()),
         "carried": _once_over(of_own_pair(carried / either_side) * ~gaps.weekly()),
     }
@@ -86,16 +98,22 @@ def _chances(gaps: Gaps, pairs: np.ndarray, prior: np.ndarray | float) -> np.nda
     until = np.maximum(gaps.start, (gaps.start + PAST_DAYS).clip(max=gaps.opening))
     seen = [np.flatnonzero(pairs == pair) for pair in PAIRS.flat]
     recent = [days.searchsorted(until) - days.searchsorted(until - PAST_DAYS) for days in seen]
-    counts = np.transpose(recent).reshape(-1, *PAIRS.shape) + prior
+    return _shares(np.transpose(recent).reshape(-1, *PAIRS.shape) + prior)
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
     return counts / counts.sum(axis=(1, 2), keepdims=True)
 
 
 def _pair(gaps: Gaps, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """A number for each pair of kinds of reading; NaN if a reading lacks."""
+    return len(PAIRS) * _kind(gaps, before) + _kind(gaps, after)
+
+
+def _kind(gaps: Gaps, mm: np.ndarray) -> np.ndarray:
+    """Half of the opening years' wet readings are light."""
     opening = gaps.rain.iloc[: gaps.opening]
-    light = opening[opening > 0].median()
-    first, second = (np.sign(mm) + (mm > light) for mm in (before, after))
-    return len(PAIRS) * first + second
+    return np.sign(mm) + (mm > opening[opening > 0].median())
 
 
 def _once_over(values: np.ndarray) -> np.ndarray:

@@ -47,6 +47,8 @@ def with_gaps_judged(
     counts, in_doubt = Counter[str](), {}
     for code, gaps in _gaps_by_code(record, declared):
         clues = {"log": evidence.no_zeros(gaps)} | evidence.neighbour_odds(gaps)
+        # Traces are so like any other day that their end would not show, so none is inferred.
+        like_traces = _in_hindsight(gaps, clues.pop("trace")) > CERTAIN
         sure = _weighed(gaps, clues, _known_then) > SURE
         habit = sure.idxmax(axis=1)
         days = np.minimum(gaps.days, habit.map(LONGEST) * sure.any(axis=1)).to_numpy()
@@ -56,6 +58,7 @@ def with_gaps_judged(
             dates = dates.union(_beyond_the_ends(gaps, sure["log"].to_numpy()))
         judged = _with_dry_days(judged, dates) if len(dates) else judged
         hindsight = _weighed(gaps, clues, _in_hindsight).max(axis=1).to_numpy()
+        hindsight = np.where(like_traces & (days == 0), CERTAIN, hindsight)
         if _is_in_doubt(gaps, days, hindsight) or _has_open_droughts(judged, days.max()):
             in_doubt[code] = gaps.days.sum()
     if in_doubt:

@@ -167,3 +167,14 @@ def test_the_notes_count_what_is_inferred(made_up_rain):
     rain = made_up_rain(3)
     (note,) = judged(rain.mask(rain == 0)).notes
     assert "taken as dry" in note and f"{(rain == 0).sum():,}." in note
+
+
+def test_real_traces_that_are_blanked_raise_the_question(real_data):
+    file = real_data / "formats/hko/daily_HKO_RF_ALL.csv"
+    rows = pd.read_csv(file, skiprows=3, names=["year", "month", "day", "mm"], usecols=range(4))
+    days = pd.to_datetime(rows[["year", "month", "day"]].dropna(), errors="coerce")
+    cells = rows["mm"][days.dropna().index].set_axis(days.dropna())["1990":"2019"]
+    rain = cells.replace("Trace", "0").astype(float)
+    assert abs(error(rain, rain.mask(chance(rain) < 0.1))) < 2
+    with pytest.raises(LunarbookError, match="--dry-codes"):
+        judged(rain.mask((cells == "Trace") & (chance(rain) < 0.5)))
