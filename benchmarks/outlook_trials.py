@@ -15,10 +15,9 @@ from lunarbook.forecasting.scores import t_interval
 from lunarbook.outlook import past_outlooks, regression
 from lunarbook.outlook.verification import passed, skill
 from lunarbook.rain.calendars import DAY, edges_of
-from lunarbook.rain.climate import HARMONICS, fit_climate
+from lunarbook.rain.climate import HARMONICS, fit_climate, waves
 from lunarbook.rain.months import to_months
 from lunarbook.rain.predictors import Predictors
-from lunarbook.rain.seasons import waves
 from lunarbook.reading import read_station
 
 MISSING_CODES = pd.read_csv(DATA / "gauges.csv", index_col="file")["missing_codes"].dropna()

@@ -92,11 +92,11 @@ def rain_outlook(
     """
     from lunarbook.forecasting.models import OUTLOOK, portable, require_used
     from lunarbook.outlook.from_model import ModelOutlook, require_network
-    from lunarbook.outlook.products import as_of, day_of_issue, given_predictors, issue_outlook
+    from lunarbook.outlook.indices import load_indices
+    from lunarbook.outlook.products import make_outlook
 
-    day = day_of_issue(issued)
-    options |= {"calendar": calendar, "indices": str(indices or "noaa"), "threshold": threshold}
-    options["issued"] = None if issued is None else day.date()
+    options |= {"calendar": calendar, "indices": str(indices or "noaa")}
+    options |= {"threshold": threshold, "issued": issued}
     given = Parameters(station="", **options)
     check_outputs(options | {"station": station}, [trials], save)
     if len(given.models) > 1:
@@ -107,16 +107,18 @@ def rain_outlook(
         require_used(given, [OUTLOOK])
         _refuse_idle("save", save, "a network, given as the model")
         _refuse_idle("test_years", "test_years" in given.changed, "an outlook from a model")
-        return issue_outlook(as_of(given, issued).read(station), given)
+        found, predictors = given.read(station), given.read_predictors()
+        oceans = load_indices(given.indices)
+        return make_outlook(found, given.calendar, oceans, threshold, given.day, predictors)
 
     _refuse_idle("indices", indices not in (None, "none"), "our own outlook. Give predictors")
-    settings = portable(given.model_copy(update={"predictors": given_predictors(given)}))
+    settings = portable(given)
     require_used(settings, settings.models)
     (model,) = settings.models
     if save:
         require_network(model, settings)
-    found = as_of(given, issued).read(station)
-    outlook = ModelOutlook(found.record, given.calendar, model, settings, day)
+    found = given.read(station)
+    outlook = ModelOutlook(found.record, given.calendar, model, settings, given.day)
     table = _with_station(found.name, outlook.table(threshold))
     table.attrs["first_lines"] = outlook.first_lines()
     if save:
@@ -137,10 +139,17 @@ def write_bulletin(
 
     It takes the options of ``rain_outlook``. Returns the cause for each station left out.
     """
-    from lunarbook.outlook.bulletin import writing
+    from lunarbook.outlook.bulletin.gauges import study_gauges
+    from lunarbook.outlook.bulletin.writing import check_folder, save
+    from lunarbook.outlook.indices import load_indices
 
-    parameters = {"station": str(station), "language": language, "indices": indices, **options}
-    return writing.write_bulletin(parameters, Path(folder))
+    options |= {"station": str(station), "language": language, "indices": str(indices)}
+    settings = Parameters(**options)
+    check_folder(Path(folder), settings)
+    oceans = load_indices(indices)
+    gauges = study_gauges(settings, oceans)
+    save(gauges, oceans, settings, Path(folder))
+    return {gauge.id: gauge.problem for gauge in gauges if not gauge.facts}
 
 
 def run_study(
@@ -160,10 +169,9 @@ def run_study(
     from lunarbook.forecasting.models import contenders, require_used
     from lunarbook.study.run import write_study
 
-    base = Path(records) if records else None
     settings = Settings(**options)
     require_used(settings, contenders(settings))
-    return write_study(Path(stations), Path(folder), settings, indices, only, tests, base)
+    return write_study(Path(stations), Path(folder), settings, indices, only, tests, records)
 
 
 def build_book(station: StationLike, folder: str | Path, **parameters: Any) -> Path:

@@ -156,7 +156,7 @@ def hindcast(output: Path, **options: Any) -> None:
 
 def outlook(output: Path | None = None, **options: Any) -> None:
     """Forecast this month and the next eleven, with chances and their track record."""
-    from lunarbook.outlook import outlook_text
+    from lunarbook.outlook.text import outlook_text
 
     table = api.rain_outlook(**options)
     if output:

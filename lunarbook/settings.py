@@ -6,9 +6,11 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from lunarbook.errors import LunarbookError
@@ -38,6 +40,7 @@ class Effort:
 
 TEST_YEARS = 15
 MAX_TRIALS = 200
+MAX_DAYS_AHEAD = 366  # of the day of issue
 SIZES = {"units": [8, 16, 32], "lags": [12, 24]}
 EFFORTS = {
     "quick": Effort(steps=40, seeds=1, networks=("lstm",), refit_years=5, every_nth_placebo=6),
@@ -108,6 +111,12 @@ def _not_gregorian(calendar: str) -> str:
     if calendar == "gregorian":
         raise ValueError("it meets the Gregorian calendar, so name another, such as hijri")
     return calendar
+
+
+def _within_a_year(day: str) -> str:
+    if (date.fromisoformat(day) - date.today()).days > MAX_DAYS_AHEAD:
+        raise ValueError("it is over a year from today")
+    return day
 
 
 # Pydantic would copy a Calendar to a plain name, which has no months.
@@ -198,9 +207,16 @@ class Settings(ReadOptions):
         return "gregorian", self.challenger
 
     @property
+    def day(self) -> pd.Timestamp:
+        """The day of issue: today, unless these are `Parameters` that give another."""
+        return pd.Timestamp(getattr(self, "issued", None) or date.today())
+
+    @property
     def reading(self) -> dict[str, Any]:
-        """The options of the reader alone."""
-        return self.model_dump(include=set(ReadOptions.model_fields))
+        """The reader's options, which stop on any day of issue so that nothing later judges it."""
+        ends = filter(None, (self.end, getattr(self, "issued", None)))
+        options = self.model_dump(include=set(ReadOptions.model_fields))
+        return options | {"end": min(ends, default=None)}
 
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
@@ -208,11 +224,12 @@ class Settings(ReadOptions):
         given["steps"] = self.budget.steps
         return Network(name, **given | changes)
 
-    def read_predictors(self) -> Predictors | None:
-        """The predictors, each value with the day on which it became known."""
-        if isinstance(self.predictors, str):
-            return read_predictors(Path(self.predictors).expanduser(), self.predictor_delay)
-        return self.predictors
+    def read_predictors(self, file: Path | None = None) -> Predictors | None:
+        """These predictors, or another file's, as they stood on the day of issue."""
+        given = file or self.predictors
+        if isinstance(given, str | Path):
+            return read_predictors(Path(given).expanduser(), self.predictor_delay, self.day)
+        return given
 
     def for_fits(self, models: Iterable[Any]) -> "Settings":
         """A copy that holds these models and the predictors, and none of the reader's options."""
@@ -236,9 +253,9 @@ class Parameters(Settings):
         "none", description="Climate indices for the outlook: noaa, none or a file."
     )
     threshold: float | None = Field(
-        None, ge=0, description="Give the chance of passing this, in mm."
+        None, ge=0, allow_inf_nan=False, description="Give the chance of passing this, in mm."
     )
-    issued: FirstDay | None = Field(
+    issued: Annotated[FirstDay, AfterValidator(_within_a_year)] | None = Field(
         None, description="The outlook's day of issue, by default today. Nothing later is seen."
     )
     confirmed: str | None = Field(

@@ -369,9 +369,19 @@ def outcome(numbers):
     return "holds" if share >= 0.75 else "partly" if share >= 0.5 else "fails"
 
 
-# %% tags=["hide-input"]
-from lunarbook.rain import strongest_period
+# %% tags=["hide-input", "period"]
+import numpy as np
+from scipy.signal import lombscargle
 
+
+def strongest_period(rain):
+    """The period, in months, of the sine wave that fits best: the periodogram here is its R²."""
+    time, tried = np.arange(len(rain), dtype=float), np.arange(2, 40.005, 0.01)
+    r2 = lombscargle(time, rain.to_numpy(), 2 * np.pi / tried, normalize=True, floating_mean=True)
+    return tried[np.nan_to_num(r2).argmax()]
+
+
+# %% tags=["hide-input"]
 printed_3 = papers_3[papers_3["score"] == "mape"].rename(columns={"value": "mape"})
 printed = pd.concat([papers_2.assign(mode="one-step"), printed_3.assign(mode="training")])
 printed = printed.replace({"calendar": {"hijri": settings.challenger}})
@@ -379,7 +389,7 @@ found, constant, published = (
     dict(differences(rows, settings.challenger, as_in_paper))
     for rows in (ours, scores[scores["model"] == "mean"], printed)
 )
-periods = months.groupby("calendar")["rain_mm"].agg(lambda rain: strongest_period(rain.to_numpy()))
+periods = months.groupby("calendar")["rain_mm"].agg(strongest_period)
 found["Both series repeat every 12 months (to 0.1)"] = 0.1 - (periods - 12).abs()
 card = pd.DataFrame(
     {
@@ -448,7 +458,6 @@ wins
 # paper mentions no logarithm. The point is how much a score can move while the forecasts stay put.)
 
 # %% tags=["solution", "hide-cell"]
-import numpy as np
 
 logged = forecasts[(forecasts["mode"] == "training") & (forecasts["model"] == "lstm")].copy()
 logged[["actual_mm", "forecast_mm"]] = np.log1p(logged[["actual_mm", "forecast_mm"]])

@@ -45,7 +45,7 @@ import pandas as pd
 from lunarbook.outlook import day_in_book, record_until
 from lunarbook.rain import calendar_months, derivable, in_calendars
 
-day = day_in_book(chapter.record, chapter.settings.issued)
+day = day_in_book(chapter.record, chapter.settings)
 record = record_until(chapter.record, day)
 calendars = [
     one
@@ -290,8 +290,6 @@ kilobytes
 # ## Answer
 
 # %% tags=["remove-input"]
-from lunarbook.outlook import day_of_issue
-
 for model_name in mended:
     before = mending.loc[(model_name.split("+")[0], "as in the paper"), "Skill"]
     after, p_value = duels.loc[model_name, "harmonic"]
@@ -304,7 +302,7 @@ for model_name in mended:
         f"{literal(first['label'])} it forecasts {first['forecast_mm']:.0f} mm, with an 80% range",
         f"of {first['q10']:.0f} to {first['q90']:.0f} mm.",
     )
-if day != day_of_issue(chapter.settings.issued):
+if day != chapter.settings.day:
     say(f"The record ended long ago, so this was issued on {day:%Y-%m-%d}, and not today.")
 
 # %% [markdown]

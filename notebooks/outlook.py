@@ -46,12 +46,12 @@ chapter.introduce()
 # day, its outlook is issued on the day after its end.
 
 # %%
-from lunarbook.outlook import day_in_book, given_predictors, load_indices, make_outlook
+from lunarbook.outlook import day_in_book, load_indices, make_outlook
 
 oceans = load_indices(indices)
-others = given_predictors(chapter.settings)
+others = chapter.settings.read_predictors()
 calendar_name = chapter.settings.calendar
-day = day_in_book(chapter.record, chapter.settings.issued)
+day = day_in_book(chapter.record, chapter.settings)
 
 outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day, others)
 outlook.set_index("label")[["measured_mm", "q10", "q50", "q90", "normal_mm"]].head(3).round()

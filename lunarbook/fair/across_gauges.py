@@ -12,7 +12,7 @@ from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.networks.design import Network
 from lunarbook.networks.series import windows
 from lunarbook.rain.calendars import edges_of
-from lunarbook.rain.seasons import MAX_HARMONICS, waves
+from lunarbook.rain.climate import MAX_HARMONICS, waves
 
 ACROSS_GAUGES = "across-gauges"
 CELLS = ("LSTM", "GRU")

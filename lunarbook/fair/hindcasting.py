@@ -178,7 +178,7 @@ class Hindcast:
         def models(calendar: str) -> Models:
             own = months[months["calendar"] == calendar]
             return {
-                name: outlook.forecasters(self.record, own, known)[OUTLOOK]
+                name: outlook.as_model(self.record, own, known)
                 if name == OUTLOOK
                 else self.tuning.members(name, calendar)
                 for name in names

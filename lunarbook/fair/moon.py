@@ -15,8 +15,8 @@ from scipy.special import chdtri, chndtrinc, fdtrc
 from lunarbook.errors import TooShortError
 from lunarbook.fair.verdict import ALL, groups_of
 from lunarbook.rain.calendars import day_numbers
+from lunarbook.rain.climate import seasonal_cycle
 from lunarbook.rain.crescent import LUNATION_DAYS
-from lunarbook.rain.seasons import seasonal_cycle
 
 HALF_LUNATION_DAYS = LUNATION_DAYS / 2
 NEW_MOON_DAY = 10962.6  # the mean new moon of 6 January 2000, in days since 1970
@@ -82,15 +82,19 @@ def find_wave(days: np.ndarray, excess: np.ndarray, total: float, period: float)
     return Wave(period, amplitude, peak_day, p_value, standard_error=np.sqrt(noise / 2))
 
 
-def gauge_sums(rain: pd.Series) -> pd.DataFrame:
-    """Each observed day's `rain` and seasonal `normal`, as multiples of the gauge's mean."""
+def in_means(rain: pd.Series) -> np.ndarray:
+    """Daily rain as multiples of its mean, if there is enough of it to test."""
     if rain.count() < MIN_DAYS or not rain.any():
         raise TooShortError(
-            f"The Moon test needs {MIN_DAYS // 365} years of daily readings with some rain, and "
+            f"A lunar test needs {MIN_DAYS // 365} years of daily readings with some rain, and "
             f"this record has {rain.count() // 365} whole years' worth. Use a longer record."
         )
-    days = day_numbers(rain.index)
-    share = rain.to_numpy() / rain.mean()
+    return rain.to_numpy() / rain.mean()
+
+
+def gauge_sums(rain: pd.Series) -> pd.DataFrame:
+    """Each observed day's `rain` and seasonal `normal`, as multiples of the gauge's mean."""
+    share, days = in_means(rain), day_numbers(rain.index)
     normal = seasonal_cycle(share, np.append(days, days[-1] + 1))
     return pd.DataFrame({"rain": share, "normal": normal}, rain.index, dtype="float32").dropna()
 

@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lunarbook.errors import TooShortError
-from lunarbook.fair.moon import LEVEL
+from lunarbook.fair.moon import LEVEL, in_means
 from lunarbook.fair.planting import EFFECTS, MONTH_NAMES, REGIONAL, factors, month_names
 from lunarbook.fair.verdict import groups_of
 from lunarbook.rain.calendars import Calendar, calendar_months, day_numbers, edges_of
+from lunarbook.rain.climate import MAX_HARMONICS, waves
 from lunarbook.rain.crescent import LUNATION_DAYS
-from lunarbook.rain.seasons import MAX_HARMONICS, waves
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings
 
@@ -37,7 +36,7 @@ PERCENTS, QUICK_PERCENTS = (1, 2, 5, 10, 20, 40), (5,)
 DRAWN = ((NOTHING, 0), (REGIONAL, 5))  # these get all the lengths, and the rest only neighbours
 HOSTS = np.array([-0.03, -0.02, -0.01, 0.01, 0.02])  # lengths, as above, in which power is counted
 RELIABLY = 0.8  # of the hosts
-MIN_DAYS, FIRST_NORMAL_DAYS = 8 * 365, 3 * 365
+FIRST_NORMAL_DAYS = 3 * 365
 # A learner starts as if it had seen so many days or months of normal rain.
 WAVE_PRIOR_DAYS, WORLD_PRIOR_MONTHS, REGION_PRIOR_MONTHS, LAG_PRIOR_MONTHS = 30, 1000, 150, 100
 
@@ -48,13 +47,7 @@ def daily_normals(rain: pd.Series) -> pd.DataFrame:
     The normal is a harmonic climatology of earlier years, so the first years have no rows.
     """
     rain = rain.dropna()
-    if len(rain) < MIN_DAYS or not rain.any():
-        raise TooShortError(
-            f"The ranks need {MIN_DAYS // 365} years of daily readings with some rain, and this "
-            f"record has {len(rain) // 365} whole years' worth. Use a longer record."
-        )
-    days = day_numbers(rain.index)
-    share = rain.to_numpy() / rain.mean()
+    share, days = in_means(rain), day_numbers(rain.index)
     terms = waves(np.arange(days[0], days[-1] + 2), MAX_HARMONICS)[days - days[0]]
     squares = WAVE_PRIOR_DAYS * np.diag([0.0] + [1.0] * 2 * MAX_HARMONICS)
     products = np.zeros(len(squares))

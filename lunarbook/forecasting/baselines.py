@@ -6,8 +6,7 @@ import numpy as np
 
 from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.fold import Fold, Forecaster
-from lunarbook.rain.climate import HARMONICS, Rain, fit_climate
-from lunarbook.rain.seasons import waves
+from lunarbook.rain.climate import HARMONICS, Rain, fit_climate, waves
 
 DECIMALS = 9  # so that a gauge that never saw rain has a normal of exactly 0
 ORDERS = range(4)

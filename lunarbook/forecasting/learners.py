@@ -12,8 +12,8 @@ from lunarbook.forecasting.fold import Fold, Forecaster
 from lunarbook.forecasting.own import OwnModel, is_keras
 from lunarbook.networks.design import VALIDATION_SHARE, Network
 from lunarbook.networks.series import MinMax, recurse, windows
+from lunarbook.rain.climate import waves
 from lunarbook.rain.predictors import Predictors
-from lunarbook.rain.seasons import waves
 
 Predict = Callable[[np.ndarray], np.ndarray]
 SCORES_IN_RANGE = 6  # standard scores from -3 to 3 span about as much as scaled rain does

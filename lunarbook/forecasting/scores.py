@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 from lunarbook.errors import LunarbookError
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.rain.calendars import YEAR_DAYS, days_in, midpoints
-from lunarbook.rain.seasons import season_of
+from lunarbook.rain.climate import season_of
 
 TARGET = ["calendar", "origin", "lead"]
 FALSE_DISCOVERY_RATE = 0.05

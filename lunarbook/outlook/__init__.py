@@ -7,16 +7,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submodules=["text"],
     submod_attrs={
         "from_model": ["ModelOutlook"],
-        "indices": ["load_indices", "warn_if_late"],
-        "products": [
-            "as_of",
-            "day_in_book",
-            "day_of_issue",
-            "given_predictors",
-            "make_outlook",
-            "record_until",
-        ],
-        "text": ["outlook_text"],
-        "verification": ["past_outlooks", "share", "verify"],
+        "indices": ["load_indices"],
+        "products": ["day_in_book", "make_outlook", "record_until"],
+        "verification": ["past_outlooks", "share"],
     },
 )

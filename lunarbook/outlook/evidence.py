@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.rain.calendars import YEAR_DAYS, day_numbers
-from lunarbook.rain.climate import HARMONICS
+from lunarbook.rain.climate import HARMONICS, waves
 from lunarbook.rain.months import DECIMALS
 from lunarbook.rain.predictors import Predictors, Series
 from lunarbook.rain.records import daily_rain
-from lunarbook.rain.seasons import waves
 
 RECENT, LAST_DAYS = "recent rain", "last days"  # no column of a user's has a space in its name
 LAST_DAYS_COUNT = 2

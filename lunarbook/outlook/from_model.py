@@ -27,9 +27,8 @@ from lunarbook.forecasting.tuning import Tuning
 from lunarbook.outlook.products import TOTAL, outlook_table, record_until
 from lunarbook.outlook.verification import LEADS, RANGE, TOTAL_MONTHS, covered, past_outlooks, skill
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, day_numbers, days_in
-from lunarbook.rain.climate import HARMONICS, TINY, Rain, fit_climate
+from lunarbook.rain.climate import HARMONICS, TINY, Rain, fit_climate, waves
 from lunarbook.rain.months import to_months
-from lunarbook.rain.seasons import waves
 from lunarbook.running.runner import run
 from lunarbook.settings import TEST_YEARS, Settings
 

@@ -219,15 +219,13 @@ def _familiar_months(evidence: Evidence, training: np.ndarray) -> np.ndarray:
     return seen_days >= MIN_COVERAGE * evidence.days
 
 
-def forecasters(
-    record: pd.DataFrame, months: pd.DataFrame, indices: Predictors | None
-) -> dict[str, Forecaster]:
+def as_model(record: pd.DataFrame, months: pd.DataFrame, indices: Predictors | None) -> Forecaster:
     """The outlook as one more model of the backtest, issued on the eve of each month."""
     # The last origin needs the eve of one month more. Its fold knows how long that month is.
     next_day = months["end"].iloc[-1] + DAY
     one_more = pd.DataFrame({"start": [next_day], "end": [next_day], "days_known": 0})
     table = gather(record, pd.concat([months, one_more], ignore_index=True)).set_index("start")
-    return {"outlook": partial(_forecast_fold, table=table, indices=indices)}
+    return partial(_forecast_fold, table=table, indices=indices)
 
 
 def _forecast_fold(fold: Fold, table: pd.DataFrame, indices: Predictors | None) -> np.ndarray:

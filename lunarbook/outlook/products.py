@@ -1,15 +1,13 @@
 """The outlook as users get it: amounts and chances, beside the usual ones and the past skill."""
 
 from datetime import date
-from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from lunarbook.errors import LunarbookError, TooShortError
+from lunarbook.errors import TooShortError
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook.indices import indices_used, load_indices, warn_if_late
+from lunarbook.outlook.indices import indices_used, warn_if_late
 from lunarbook.outlook.verification import (
     TERCILE_COLUMNS,
     TOTAL_MONTHS,
@@ -20,13 +18,11 @@ from lunarbook.outlook.verification import (
 from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
-from lunarbook.reading.options import ReadOptions
-from lunarbook.reading.predictors import SHORTEST_MONTH, read_predictors
+from lunarbook.reading.predictors import SHORTEST_MONTH
 from lunarbook.settings import Parameters
 
 TOTAL = "three_month_"
 LONG_PAST = 92 * DAY
-MAX_DAYS_AHEAD = 366
 AMOUNT_BOUNDS = np.array([100, 300, 500])  # BMKG's classes of a month's rain, in mm
 SHARE_BOUNDS = np.array([0.85, 1.15])  # BMKG's classes of its share of normal
 MIN_NORMAL_MM = 0.1
@@ -43,33 +39,13 @@ CLASSES = {
     "threshold": ("up_to_threshold", "over_threshold"),
 }
 MONTHLY_ONLY = ("amount_skill", *CLASSES["amount"])  # how the columns of those classes end
-Options = TypeVar("Options", bound=ReadOptions)
 
 
-def day_of_issue(issued: str | date | None) -> pd.Timestamp:
-    """The day that was asked for, or today."""
-    today = pd.Timestamp(date.today())
-    try:
-        day = today if issued is None else pd.Timestamp(date.fromisoformat(str(issued)[:10]))
-    except ValueError:
-        raise LunarbookError(f"Bad day of issue {issued!r}. Write it like 2022-09-01.") from None
-    if day > today + MAX_DAYS_AHEAD * DAY:
-        raise LunarbookError(f"The day of issue, {day:%Y-%m-%d}, is over a year from today.")
-    return day
-
-
-def day_in_book(record: pd.DataFrame, issued: str | date | None) -> pd.Timestamp:
-    """The same for a chapter; but if the record ended long ago, the day after its end."""
-    day, last = day_of_issue(issued), record["end"].iloc[-1]
-    return last + DAY if issued is None and day - last > LONG_PAST else day
-
-
-def as_of(options: Options, issued: str | date | None) -> Options:
-    """The reader's options, made to stop on the day of issue so that nothing later judges it."""
-    if issued is None:
-        return options
-    day = f"{day_of_issue(issued):%Y-%m-%d}"
-    return options.model_copy(update={"end": min(str(options.end or day), day)})
+def day_in_book(record: pd.DataFrame, settings: Parameters) -> pd.Timestamp:
+    """A chapter's day of issue. If none is given and the record is old, the day after its end."""
+    last = record["end"].iloc[-1]
+    is_old = settings.issued is None and settings.day - last > LONG_PAST
+    return last + DAY if is_old else settings.day
 
 
 def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
@@ -84,23 +60,6 @@ def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
     return seen.assign(suspect=seen["suspect"] & shown_by_then)
 
 
-def given_predictors(settings: Parameters, path: Path | None = None) -> Predictors | None:
-    """The predictors of the settings, or of another file, as they stood on the day of issue."""
-    given = path or settings.predictors
-    if not isinstance(given, str | Path):
-        return given
-    until = day_of_issue(settings.issued)
-    return read_predictors(Path(given).expanduser(), settings.predictor_delay, until)
-
-
-def issue_outlook(station: Station, settings: Parameters) -> pd.DataFrame:
-    """`make_outlook`, with the indices and the predictors that the settings name."""
-    predictors, indices = given_predictors(settings), load_indices(settings.indices)
-    return make_outlook(
-        station, settings.calendar, indices, settings.threshold, settings.issued, predictors
-    )
-
-
 def make_outlook(
     station: Station,
     calendar: str,
@@ -113,7 +72,7 @@ def make_outlook(
 
     The next three months together are in the `three_month_` columns of the row for lead 3.
     """
-    day = day_of_issue(issued)
+    day = pd.Timestamp(issued or date.today())
     record = record_until(station.record, day)
     past = past_outlooks(record, calendar, indices, day, predictors=predictors)
     table = outlook_table(past, threshold)
@@ -126,8 +85,6 @@ def make_outlook(
 
 def outlook_table(past: PastOutlooks, threshold: float | None = None) -> pd.DataFrame:
     """The last of the past outlooks, described."""
-    if threshold is not None and not 0 <= threshold < np.inf:
-        raise LunarbookError(f"Bad threshold {threshold!r}. Give a total of 0 mm or more.")
     rows = past.rows[past.latest].reset_index(drop=True)
     if rows["normal_mm"].isna().all():
         raise TooShortError(

@@ -15,10 +15,9 @@ from lunarbook.outlook.evidence import Evidence, gather
 from lunarbook.outlook.model import issue
 from lunarbook.outlook.normals import MIN_NORMAL_YEARS, normals
 from lunarbook.rain.calendars import DAY, DEKADS, calendar_months, days_in, midpoints
-from lunarbook.rain.climate import QUANTILES, TINY, Rain
+from lunarbook.rain.climate import QUANTILES, SEASONS, TINY, Rain, season_of
 from lunarbook.rain.months import MIN_COVERAGE, to_months
 from lunarbook.rain.predictors import Predictors, joined
-from lunarbook.rain.seasons import SEASONS, season_of
 
 LEADS = 12
 TOTAL_MONTHS = 3

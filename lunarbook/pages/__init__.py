@@ -21,7 +21,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "legend_on_top",
             "log_if_wide",
             "panels",
-            "use_style",
         ],
         "words": ["counted", "listing", "literal"],
     },

@@ -9,7 +9,6 @@ import pandas as pd
 from IPython import get_ipython
 from IPython.display import Markdown, display
 
-from lunarbook.outlook.products import as_of, given_predictors
 from lunarbook.pages.display import say
 from lunarbook.pages.parameters import given_in, listed_in, refuse_idle, taken_with
 from lunarbook.pages.style import use_style
@@ -43,7 +42,7 @@ class Chapter:
     def station(self) -> Station:
         """The station, up to the day of issue if the chapter was given one."""
         report_to(logging.NullHandler())  # `introduce` tells the station's warnings
-        station = as_of(self.settings, self.settings.issued).read(self.settings.station)
+        station = self.settings.read(self.settings.station)
         report_to(_Notes(), logging.WARNING)
         return station
 
@@ -83,7 +82,7 @@ class Chapter:
         if self.settings.challenger != "hijri":
             rival = literal(self.rival)
             say(f"**Challenger:** {rival}. Where the text says lunar months, it means these.")
-        if predictors := given_predictors(self.settings):
+        if predictors := self.settings.read_predictors():
             names = listing(map(literal, predictors.names))
             say(f"**Predictors:** {names}. Models that take them see a value once it is known.")
         for warning in self.station.warnings:

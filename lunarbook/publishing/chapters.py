@@ -184,7 +184,7 @@ def _stored_or_run(
 
 def _circumstances(given: Given) -> str:
     """A hash of all that a chapter's run depends on, besides its own cells."""
-    settings = Parameters(**given)
+    settings = Parameters(**given).model_copy(update={"issued": None})  # most chapters read it all
     named = input_files({**given, "station": None, "models": None})
     users_files = [file for path in named for file in (path, *path.rglob("*"))]
     files = filter(Path.is_file, [*users_files, *PACKAGE.rglob("*.py"), *DATA.rglob("*")])

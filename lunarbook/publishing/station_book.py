@@ -31,7 +31,7 @@ def write_book(parameters: Mapping[str, Any], folder: Path) -> Path:
     refuse_strangers([folder / "index.html"], is_ours=_written(folder).__contains__)
     with tempfile.TemporaryDirectory() as scratch:
         parameters = _for_papermill(parameters, Path(scratch))
-        _refuse_a_short_record(Parameters(**parameters))
+        _refuse_a_short_record(Parameters(**parameters).model_copy(update={"issued": None}))
         book = Path(scratch) / "book"
         shutil.copytree(BOOK, book, ignore=shutil.ignore_patterns("chapters", "_build"))
         run_chapters(book, parameters | {"refresh": False})  # it was downloaded just above

@@ -5,16 +5,8 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
-        "calendars": [
-            "calendar_months",
-            "calendar_title",
-            "day_numbers",
-            "days_in",
-            "edges_of",
-            "midpoints",
-        ],
+        "calendars": ["calendar_months", "calendar_title", "days_in", "edges_of", "midpoints"],
         "months": ["derivable", "in_calendars", "to_months"],
         "records": ["daily_rain", "daily_record", "is_daily"],
-        "seasons": ["strongest_period"],
     },
 )

@@ -1,4 +1,4 @@
-"""The smooth climatology, and the distribution of rain that it gives.
+"""The solar year as a smooth cycle, and the distribution of rain that it gives in any calendar.
 
 Rain is the square of a normal variable, and 0 where that variable is negative. The variable's
 centre and the log of its spread are each a sum of annual waves.
@@ -9,8 +9,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_ndtr, ndtr, ndtri
 
+from lunarbook.rain.calendars import YEAR_DAYS
+
+MAX_HARMONICS = 5  # twelve months a year cannot resolve a sixth pair of waves
+SEASONS = ["Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"]
 QUANTILES = np.arange(1, 20) / 20
 TINY = 1e-9
 # The variance of some of a month's days is the month's, times their share to this power.
@@ -20,7 +25,7 @@ MONTHS_CORRELATION = 0.05  # between the errors of forecasts for months that fol
 WETNESS_GRID = np.sinh(np.linspace(np.arcsinh(-5), np.arcsinh(1e3), 4000))
 
 HARMONICS = 6
-ORDER = np.arange(1, 2 * HARMONICS + 2) // 2  # the harmonic in each column of `seasons.waves`
+ORDER = np.arange(1, 2 * HARMONICS + 2) // 2  # the harmonic in each column of `waves`
 ROUGHNESS = ORDER**4.0  # the squared curvature of each wave
 SPREAD_PENALTY = 60 * ORDER**2
 ROUNDS = 6
@@ -31,6 +36,36 @@ MIN_ROUGHNESS = 0.2  # stops the smoothing of a flat climate from growing withou
 # How sharply one month's log-likelihood bends with the log of the spread.
 WET_CURVATURE, DRY_CURVATURE = 2, 0.7
 MAX_SPREAD_STEP = 0.5
+
+
+def season_of(dates: pd.Series) -> pd.Series:
+    """The three-month solar season of each date."""
+    return (dates.dt.month % 12 // 3).map(dict(enumerate(SEASONS)))
+
+
+def waves(edges: np.ndarray, harmonics: int, period: float = YEAR_DAYS) -> np.ndarray:
+    """A constant, then cosine and sine pairs of the period, averaged between the edges."""
+    cycles = np.arange(1, harmonics + 1) / period
+    angle = np.pi * np.outer(edges[:-1] + edges[1:], cycles)
+    damping = np.sinc(np.outer(np.diff(edges), cycles))
+    pairs = np.stack([np.cos(angle) * damping, np.sin(angle) * damping], axis=2)
+    return np.column_stack([np.ones(len(angle)), pairs.reshape(len(angle), -1)])
+
+
+def seasonal_cycle(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The harmonic climatology between all the edges, fitted to `values` for the first spans.
+
+    BIC picks the number of harmonics. Empty values are ignored, and the cycle is never negative.
+    """
+    known = np.flatnonzero(np.isfinite(values))
+    design = waves(edges, MAX_HARMONICS)
+    candidates = []
+    for size in range(3, 2 * MAX_HARMONICS + 2, 2):
+        terms = design[:, :size]
+        cycle = (terms @ np.linalg.lstsq(terms[known], values[known])[0]).clip(min=0)
+        error = np.mean((cycle[known] - values[known]) ** 2) + 1e-12
+        candidates.append((len(known) * np.log(error) + size * np.log(len(known)), cycle))
+    return min(candidates, key=lambda candidate: candidate[0])[1]
 
 
 @dataclass(frozen=True)

@@ -56,13 +56,9 @@ class Entry:
         return self.folder / Path(file).expanduser() if file else None
 
     @property
-    def confirmed(self) -> pd.DatetimeIndex:
+    def confirmed(self) -> list[pd.Timestamp]:
         """The days whose readings the user vouches for."""
-        days = re.split(r"[;,]|\s+(?=\d+[-/.])", self.cells.get("confirmed", ""))
-        with errors_in("In the column confirmed"):
-            return read_days(
-                [day.strip() for day in days if day.strip()], self.cells.get("date_order")
-            )
+        return confirmed_days(self.cells.get("confirmed"), self.cells.get("date_order"))
 
     def read(self, defaults: dict[str, Any]) -> Station:
         """The station, read with the row's options where it has them. Nothing is logged."""
@@ -75,6 +71,13 @@ class Entry:
         options = ReadOptions(**shared | ReadOptions.from_text(given))
         station = load_station(self.sheets or self.source, options)
         return replace(station, name=self.cells.get("name", self.id))
+
+
+def confirmed_days(typed: str | None, order: str | None = None) -> list[pd.Timestamp]:
+    """The days in a cell or an option, with commas, semicolons or spaces between."""
+    days = map(str.strip, re.split(r"[;,]|\s+(?=\d+[-/.])", typed or ""))
+    with errors_in("In confirmed"):
+        return list(read_days(list(filter(None, days)), order))
 
 
 def read_gauges(station: str | Path, reading: dict[str, Any]) -> list[Entry]:

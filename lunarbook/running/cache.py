@@ -18,8 +18,8 @@ from lunarbook.files import PACKAGE, cache_folder, write_file
 MAX_BYTES = 1_000_000_000
 FOLDERS = 256  # one for each first two digits of a key
 BLOCK_BYTES = 4096  # what the smallest file takes on a disk
-LIBRARIES = ["ephem", "hijridate", "keras", "numpy", "pandas", "scipy", "scoringrules"]
-LIBRARIES += ["statsmodels", "tensorflow", "tensorflow-cpu"]
+LIBRARIES = ["astronomy-engine", "hijridate", "keras", "numpy", "pandas", "scipy"]
+LIBRARIES += ["scoringrules", "statsmodels", "tensorflow", "tensorflow-cpu"]
 COMPUTE_NOTHING = {"bulletin", "cli.py", "pages", "publishing", "resources"}
 
 

@@ -138,8 +138,8 @@ def test_a_reading_far_past_the_record_is_held_back_until_it_is_confirmed(gauges
     assert [gauge.id for gauge in gauges if gauge.held] == ["typo"]
     [alone] = studied(station_list.with_name("typo.csv"), confirmed="2020-01-01, 2022-02-14")
     assert alone.facts["mm"] == storm.facts["mm"] > mm
-    with pytest.raises(LunarbookError, match="days like 2022-08-14"):
-        studied(station_list, confirmed="14/2/2022")
+    with pytest.raises(LunarbookError, match="In confirmed: .* day or the month first"):
+        studied(station_list, confirmed="3/2/2022")
 
 
 def test_a_record_too_short_for_an_outlook_still_gets_its_analysis(station_list, rain, tmp_path):

@@ -6,8 +6,7 @@ from scipy import stats
 
 from lunarbook.outlook.regression import posterior_effects
 from lunarbook.rain import climate
-from lunarbook.rain.climate import HARMONICS, QUANTILES, Rain, fit_climate
-from lunarbook.rain.seasons import waves
+from lunarbook.rain.climate import HARMONICS, QUANTILES, Rain, fit_climate, waves
 
 
 @given(st.floats(-8, 25), st.floats(0.5, 8))

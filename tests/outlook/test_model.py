@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lunarbook.forecasting.backtesting import Schedule, backtest
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook.model import forecasters
+from lunarbook.outlook.model import as_model
 from lunarbook.outlook.verification import past_outlooks
 from lunarbook.rain.calendars import DAY
 from lunarbook.rain.months import to_months, to_spans
@@ -18,7 +18,8 @@ SCHEDULE = Schedule(pd.Timestamp("2007-01-01"), refit_years=5, leads=12)
 
 def outlook_forecasts(record, calendar, indices):
     months = to_months(record, calendar)
-    return backtest(months, forecasters(record, months, indices), SCHEDULE, calendars=[calendar])
+    models = {"outlook": as_model(record, months, indices)}
+    return backtest(months, models, SCHEDULE, calendars=[calendar])
 
 
 def past(record, indices, issued=None, leads=1):

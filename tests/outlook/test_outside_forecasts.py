@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from lunarbook import rain_outlook
-from lunarbook.outlook import outlook_text, past_outlooks
+from lunarbook.outlook import past_outlooks
+from lunarbook.outlook.text import outlook_text
 from lunarbook.outlook.verification import covered
 from lunarbook.rain.calendars import DAY
 from lunarbook.rain.predictors import Predictors

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lunarbook import rain_outlook
+from lunarbook import Parameters, rain_outlook
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.fold import QUANTILE_COLUMNS
-from lunarbook.outlook import day_in_book, make_outlook, outlook_text, verify
+from lunarbook.outlook import day_in_book, make_outlook
 from lunarbook.outlook.normals import normals
-from lunarbook.outlook.text import has_skill, leaning, percent
+from lunarbook.outlook.text import has_skill, leaning, outlook_text, percent
+from lunarbook.outlook.verification import verify
 from lunarbook.rain.climate import QUANTILES
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station, daily_record
@@ -196,9 +197,10 @@ def test_the_same_printed_numbers_get_the_same_verdict():
 
 def test_a_book_issues_from_the_end_of_an_old_record(made_up_record):
     today = pd.Timestamp.today().normalize()
-    assert day_in_book(made_up_record, None) == pd.Timestamp("2010-01-01")
-    assert day_in_book(made_up_record, "2015-03-01") == pd.Timestamp("2015-03-01")
-    assert day_in_book(made_up_record.assign(end=today - pd.Timedelta(days=40)), None) == today
+    unset, given = Parameters(station=""), Parameters(station="", issued="2015-03-01")
+    assert day_in_book(made_up_record, unset) == pd.Timestamp("2010-01-01")
+    assert day_in_book(made_up_record, given) == pd.Timestamp("2015-03-01")
+    assert day_in_book(made_up_record.assign(end=today - pd.Timedelta(days=40)), unset) == today
 
 
 def test_months_never_observed_get_no_normal_and_no_chances(made_up_rain):
@@ -248,12 +250,12 @@ def test_refusals_say_what_is_needed(made_up_rain):
         issue(rain, "1996-01-01")
     with pytest.raises(TooShortError, match="no reading by the day of issue"):
         issue(rain, "1980-01-01")
-    for day, reason in {"1 May": "like 2022-09-01", "2999-01-01": "over a year"}.items():
+    for day, reason in {"1 May": "as 2020-01-31", "2999-01-01": "over a year"}.items():
         with pytest.raises(LunarbookError, match=reason):
-            issue(rain, day)
+            rain_outlook(rain, indices="none", issued=day)
     for threshold in (-1, np.nan, np.inf):
-        with pytest.raises(LunarbookError, match="0 mm or more"):
-            issue(rain, None, threshold=threshold)
+        with pytest.raises(LunarbookError, match="Bad value .* for threshold"):
+            rain_outlook(rain, indices="none", threshold=threshold)
 
 
 def test_zeros_typed_in_for_the_future_are_not_rain(made_up_rain, tmp_path):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from lunarbook import rain_outlook
-from lunarbook.outlook import verify
+from lunarbook.outlook.verification import verify
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from lunarbook.outlook import verify
 from lunarbook.outlook.verification import (
     PastOutlooks,
     covered,
@@ -12,6 +11,7 @@ from lunarbook.outlook.verification import (
     rps,
     skill,
     thirty_years,
+    verify,
 )
 from lunarbook.rain.climate import Rain
 from lunarbook.rain.months import to_months

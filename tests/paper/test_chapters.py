@@ -167,3 +167,11 @@ def test_the_scorecard_counts_the_papers_own_tables(scorecard):
     assert scorecard.share_held(claims["Gregorian forecasts run low"]) == 1
     assert scorecard.share_held(claims["Training MAPE is under 19%, and lower for Hijri"]) == 1
     assert scorecard.outcome(claims["MAPE is highest at length 24"]) == "not testable"
+
+
+@pytest.mark.parametrize("period", [6, 12.37, 36])
+def test_the_period_of_a_planted_wave_is_found(period):
+    noise = np.random.default_rng(0).normal(0, 10, 900)
+    rain = pd.Series(100 + 50 * np.sin(2 * np.pi * np.arange(900) / period + 1) + noise)
+    found = run_cells("comparison", ["period"]).strongest_period(rain)
+    assert found == pytest.approx(period, abs=0.03)

@@ -31,7 +31,7 @@ def test_a_list_with_predictors_and_confirmed_days(entries, tmp_path):
         'a;a.csv;sea/a.csv;"2022-08-14; 2022-08-20 2022-08-21"\nb;bogor;;\nc;c.csv;;soon\n'
     )
     assert (a.predictors, b.predictors) == (tmp_path / "sea/a.csv", None)
-    assert (a.confirmed.day.tolist(), len(b.confirmed)) == ([14, 20, 21], 0)
+    assert ([day.day for day in a.confirmed], len(b.confirmed)) == ([14, 20, 21], 0)
     assert b.read({"lat": 1.0, "lon": 2.0}).lat == -6.7
     with pytest.raises(LunarbookError, match="confirmed: 'soon' is not a date"):
         _ = c.confirmed

@@ -4,7 +4,6 @@ import logging
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +18,7 @@ from lunarbook.outlook.products import (
     MONTHLY_ONLY,
     SHARE_BOUNDS,
     TOTAL,
-    as_of,
     chances,
-    day_of_issue,
-    given_predictors,
     outlook_table,
     record_until,
 )
@@ -33,7 +29,7 @@ from lunarbook.rain.calendars import DAY, calendar_months
 from lunarbook.rain.months import to_months
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import is_daily
-from lunarbook.reading.station_list import Entry, read_gauges
+from lunarbook.reading.station_list import Entry, confirmed_days, read_gauges
 from lunarbook.settings import Parameters
 
 PERIODS = 3
@@ -64,16 +60,15 @@ def study_gauges(settings: Parameters, indices: Predictors | None) -> list[Gauge
     """Each gauge of a list or a sheet, or the one gauge. One that fails stops no other."""
     if settings.calendar.startswith("dekad"):
         raise LunarbookError("A bulletin always has the dekads. Give a calendar of months.")
-    settings = as_of(settings, settings.issued)
-    confirmed, predictors = _days(settings.confirmed), given_predictors(settings)
+    confirmed, predictors = confirmed_days(settings.confirmed), settings.read_predictors()
     # The CSV is sent to others, who have no use for this machine's folders.
     folder = f"{Path(settings.station).expanduser().absolute().parent}{os.sep}"
     gauges = []
     for entry in read_gauges(settings.station, settings.reading):
         try:
-            own = given_predictors(settings, entry.predictors) if entry.predictors else predictors
+            own = settings.read_predictors(entry.predictors) if entry.predictors else predictors
             inputs = {"indices": indices, "predictors": own}
-            gauge = _study(entry, settings, [*confirmed, *entry.confirmed], inputs)
+            gauge = _study(entry, settings, confirmed + entry.confirmed, inputs)
         except LunarbookError as error:
             gauge = Gauge(entry.id, problem=str(error).replace(folder, ""))
         gauges.append(gauge)
@@ -82,20 +77,10 @@ def study_gauges(settings: Parameters, indices: Predictors | None) -> list[Gauge
     return gauges
 
 
-def _days(typed: str | None) -> list[pd.Timestamp]:
-    try:
-        days = (typed or "").replace(";", ",").split(",")
-        return [pd.Timestamp(date.fromisoformat(day.split()[0])) for day in days if day.strip()]
-    except ValueError:
-        raise LunarbookError(
-            f"Bad value {typed!r} for confirmed. Give days like 2022-08-14, with commas between."
-        ) from None
-
-
 def _study(
     entry: Entry, settings: Parameters, confirmed: list[pd.Timestamp], inputs: dict
 ) -> Gauge:
-    station, issued = entry.read(settings.reading), day_of_issue(settings.issued)
+    station, issued = entry.read(settings.reading), settings.day
     for warning in station.warnings:
         log.warning(f"{entry.id}: {warning}")
     as_read = record_until(station.record, issued)
@@ -191,7 +176,7 @@ def _class_of(percent: Any) -> np.ndarray:
 
 def _look_ahead(gauge: Gauge, record: pd.DataFrame, settings: Parameters, inputs: dict) -> None:
     """Fill in the outlooks, and how their like did before."""
-    issued, calendar = day_of_issue(settings.issued), settings.calendar
+    issued, calendar = settings.day, settings.calendar
     leads = LEADS if calendar.startswith("hijri") else PERIODS + 1  # far enough to reach Ramadan
     past = past_outlooks(record, calendar, issued=issued, leads=leads, **inputs)
     table, next_three = outlook_table(past, settings.threshold), past.next_three()

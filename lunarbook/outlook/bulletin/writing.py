@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from lunarbook.files import DATA, as_csv, refuse_strangers, spare_inputs, write_files
 from lunarbook.outlook import text
 from lunarbook.outlook.bulletin import tables
-from lunarbook.outlook.bulletin.gauges import Gauge, study_gauges
+from lunarbook.outlook.bulletin.gauges import Gauge
 from lunarbook.outlook.bulletin.season import SPI_MONTHS
-from lunarbook.outlook.indices import indices_used, load_indices
-from lunarbook.outlook.products import AMOUNT_BOUNDS, day_of_issue
+from lunarbook.outlook.indices import indices_used
+from lunarbook.outlook.products import AMOUNT_BOUNDS
 from lunarbook.rain.calendars import calendar_months
 from lunarbook.rain.predictors import Predictors
 from lunarbook.settings import Parameters, input_files
@@ -45,21 +44,11 @@ TEMPLATES.tests["missing"] = pd.isna
 VOCABULARY = yaml.safe_load((HERE / "words.yml").read_text(encoding="utf-8"))
 
 
-def write_bulletin(parameters: Mapping[str, Any], folder: Path) -> dict[str, str]:
-    """Write the page and the CSV. Returns the cause for each gauge that was left out."""
-    settings = Parameters(**parameters)
-    _check_folder(folder, settings)
-    indices = load_indices(settings.indices)
-    gauges = study_gauges(settings, indices)
-    save(gauges, indices, settings, folder)
-    return {gauge.id: gauge.problem for gauge in gauges if not gauge.facts}
-
-
 def save(
     gauges: list[Gauge], indices: Predictors | None, settings: Parameters, folder: Path
 ) -> None:
     """Write both files or neither, over those of an earlier bulletin."""
-    _check_folder(folder, settings)
+    check_folder(folder, settings)
     words, table = Words(settings.language), tables.outlook_csv(gauges)
     for name in table.columns.intersection(["label", "last_month_label"]):
         table[name] = table[name].map(words.label, na_action="ignore")
@@ -68,7 +57,8 @@ def save(
     write_files({folder / TABLE: as_csv(table).encode(), folder / PAGE: page.encode()})
 
 
-def _check_folder(folder: Path, settings: Parameters) -> None:
+def check_folder(folder: Path, settings: Parameters) -> None:
+    """Refuse to replace an input, or files that are no earlier bulletin's."""
     page, table = folder / PAGE, folder / TABLE
     refuse_strangers([page, table], lambda _: page.is_file() and OUR_MARK in page.read_bytes())
     spare_inputs([page, table], input_files(dict(settings)))
@@ -76,7 +66,7 @@ def _check_folder(folder: Path, settings: Parameters) -> None:
 
 def bulletin_page(gauges: list[Gauge], indices: Predictors | None, settings: Parameters) -> str:
     """The page, from the template page.html and the sentences of words.yml."""
-    issued, facts = day_of_issue(settings.issued), tables.overview(gauges)
+    issued, facts = settings.day, tables.overview(gauges)
     return TEMPLATES.get_template("page.html").render(
         words=Words(settings.language),
         settings=settings,
