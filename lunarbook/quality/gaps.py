@@ -29,6 +29,7 @@ HALF_LIFE_DAYS = 5 * YEAR_DAYS
 # A question needs this many gaps in ten years, and one of these shares of them.
 MIN_GAPS = 24
 MAX_RAIN_IN_DOUBT, MAX_DAYS_IN_DOUBT, MAX_DAYS_LOST = 0.05, 0.08, 0.2
+MIN_READINGS = 100  # to show that a day of the week is skipped
 MIN_YEARS = 2.5  # to show which months may be dry
 YEARS_AN_OUTAGE = 2  # more of them are likely droughts
 MAX_CODES = 10  # the days of any rarer ones are lost
@@ -44,6 +45,7 @@ def with_gaps_judged(
     empty, or among the `declared`, are lost.
     """
     judged = as_record(record).dropna(subset="rain_mm", ignore_index=True)
+    record = record[record["start"].dt.year >= judged["start"].iloc[0].year]  # as in a wide sheet
     counts, in_doubt = Counter[str](), {}
     for code, gaps in _gaps_by_code(record, declared):
         clues = {"log": evidence.no_zeros(gaps)} | evidence.neighbour_odds(gaps)
@@ -59,6 +61,7 @@ def with_gaps_judged(
         judged = _with_dry_days(judged, dates) if len(dates) else judged
         hindsight = _weighed(gaps, clues, _in_hindsight).max(axis=1).to_numpy()
         hindsight = np.where(like_traces & (days == 0), CERTAIN, hindsight)
+        hindsight = np.where(sure["log"] & _skips_a_weekday(gaps), 0, hindsight)
         if _is_in_doubt(gaps, days, hindsight) or _has_open_droughts(judged, days.max()):
             in_doubt[code] = gaps.days.sum()
     if in_doubt:
@@ -157,6 +160,14 @@ def _has_open_droughts(record: pd.DataFrame, longest: int) -> bool:
         return False
     years = span_years(record)
     return years < MIN_YEARS or len(list(outages(record))) > max(2, years / YEARS_AN_OUTAGE)
+
+
+def _skips_a_weekday(gaps: Gaps) -> np.ndarray:
+    """Whether, in the five years of each gap, some day of the week seldom has a reading."""
+    lustrum = np.arange(len(gaps.rain)) // round(5 * YEAR_DAYS)
+    by_weekday = gaps.rain.groupby([lustrum, gaps.rain.index.day_of_week]).count().unstack()
+    is_rare = by_weekday.min(axis=1) < by_weekday.mean(axis=1) / 3
+    return (is_rare & (by_weekday.sum(axis=1) >= MIN_READINGS)).to_numpy()[lustrum[gaps.start]]
 
 
 def _omits_small_amounts(rain: pd.Series) -> np.ndarray:

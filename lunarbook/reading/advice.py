@@ -65,6 +65,10 @@ def _layout_fix(rows: Rows, options: ReadOptions) -> str:
     above, example = rows[:first], rows[min(first, len(rows) - 1)]
     header = max(reversed(above), key=lambda row: sum(map(bool, row)), default=[])
     shown = _numbered_columns(header, example)
+    given = (options.date_column, options.rain_column, options.time_column, options.station_column)
+    for number in filter(str.isdecimal, ",".join(filter(None, given)).split(",")):
+        if int(number) > width and number not in header:
+            return f"{shown}There is no column {number}. Give one of these names or numbers."
     years = [int(year) for row in rows for year in re.findall(WHOLE, " ".join(row))]
     foreign = sum(year in PERSIAN_OR_HIJRI_YEARS for year in years)
     if not dated and foreign > max(1, len(years) / 2):

@@ -11,7 +11,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
 from lunarbook.reading.amounts import DASH, codes_in, is_number, is_rain, read_amounts
 from lunarbook.reading.dates import TIME
-from lunarbook.reading.names import DETAILS, SUMMARY, key, label
+from lunarbook.reading.names import DETAILS, SUMMARY, key, label, named
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.tables import (
     SMALL_SHARE,
@@ -150,7 +150,9 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
     """Where many dates repeat with other amounts, name the column that tells the rows apart."""
     cells, block = table.cells, table.block
     known = list(cells.columns.intersection(["start", "end", "minute", "id", "name"]))
-    if not table.spare or not cells.duplicated(known).any():
+    keys, given = list(map(key, block.header)), (options.time_column, options.station_column)
+    is_misnamed = not all(named(name, keys) for name in given if name)  # which is told later
+    if is_misnamed or not table.spare or not cells.duplicated(known).any():
         return
     rows = cells[(cells["rain"] != "") & ~(cells["start"] < pd.Timestamp(options.start))]
     repeats = rows.duplicated(known).sum()
@@ -170,7 +172,10 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
     heading = "".join(f", {name[:60]!r}," for name in block.header[at : at + 1])
     fix = f"If it names stations, set {option('station_column')} to {at + 1}"
     fix += "." if options.gauge else f" and {option('gauge')} to one."
-    if all(TIME.search(cell) for cell in fitting[at]) and not rows["minute"].any():
+    if options.station_column:
+        fix = "Keep the rows of just one."
+    has_times = rows["minute"].any() or options.time_column
+    if all(TIME.search(cell) for cell in fitting[at]) and not has_times:
         fix = f"If it holds times of day, set {option('time_column')} to {at + 1}. {fix}"
     raise LunarbookError(
         f"{repeats:,} rows repeat a date. Column {at + 1}{heading} tells them apart, with "

@@ -67,6 +67,16 @@ def numbers_in(cell: str) -> Written:
     return _day_numbers(cell[: clock.start()])._replace(minute=minute_in(clock[1]) - ahead)
 
 
+def minutes_in(cells: pd.Series) -> np.ndarray:
+    """A column's times of day. Loggers write 00:10 as 10, and spreadsheets 06:00 as 0.25."""
+    spelt, spellings = pd.factorize(cells)
+    numbers = pd.to_numeric(pd.Series(spellings).str.replace(",", "."), errors="coerce")
+    if 0 < numbers.max() < 1:
+        return (numbers * MINUTES_A_DAY).round().fillna(0).to_numpy(int)[spelt]
+    digits = 4 if numbers.max() >= 100 else 0
+    return np.array([minute_in(cell.zfill(digits)) for cell in spellings])[spelt]
+
+
 @lru_cache(maxsize=MINUTES_A_DAY)
 def minute_in(cell: str) -> int:
     """The minute of the day in `7`, `0700 UTC`, `07.00`, `7h30` or `7:00 AM`."""
@@ -141,13 +151,17 @@ def read_dates(
     return pd.DataFrame(parts[:, :5], cells.index, PARTS)
 
 
+def days_in_cells(cells: Sequence[str], order: str | None = None) -> pd.DatetimeIndex:
+    """The day in each cell of a column; empty where it holds none."""
+    parts = read_dates(pd.Series(list(cells), dtype=object), order, None, None, Notes())
+    return pd.DatetimeIndex(_days(parts.to_numpy()[:, :3]).astype("M8[us]"))
+
+
 def read_days(cells: Sequence[str], order: str | None = None) -> pd.DatetimeIndex:
-    """The day in each cell of a column that must hold nothing else."""
-    column = pd.Series(list(cells), dtype=object)
-    days = _days(read_dates(column, order, None, None, Notes()).to_numpy()[:, :3])
-    if np.isnat(days).any():
-        raise LunarbookError(f"{column[np.isnat(days)].iloc[0][:60]!r} is not a date.")
-    return pd.DatetimeIndex(days.astype("M8[us]"))
+    """The same for a column that must hold nothing else."""
+    if (days := days_in_cells(cells, order)).hasnans:
+        raise LunarbookError(f"{cells[days.isna().argmax()][:60]!r} is not a date.")
+    return days
 
 
 def _all_numbers(cells: pd.Series) -> np.ndarray:

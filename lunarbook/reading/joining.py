@@ -22,17 +22,18 @@ ROUNDING_MM = 0.5  # by which rounded parts may miss their stated total
 WHEN = ["start", "end", "minute"]
 
 
-def one_gauge(tables: list[Readings], chosen: str | None) -> dict[str, str]:
+def one_gauge(tables: list[Readings], options: ReadOptions) -> dict[str, str]:
     """The `id`, `name`, `lat` and `lon` that the tables state. Several gauges are an error."""
     found = {
         role: {label(cell): cell for t in tables for cell in t.gauge.get(role, []) if label(cell)}
         for role in DETAILS
     }
-    gauges = list((found["id"] or found["name"]).values())
-    if len(gauges) > 1 and not chosen:
+    chooses_by_name = options.station_column and not options.gauge
+    gauges = list((found["name"] if chooses_by_name else found["id"] or found["name"]).values())
+    if len(gauges) > 1 and (options.station_column or not options.gauge):
+        fix = "Keep the rows of" if options.gauge else f"Set {option('gauge')} to"
         raise LunarbookError(
-            f"There are {len(gauges):,} stations here: {listed(gauges)}. "
-            f"Set {option('gauge')} to one of them."
+            f"There are {len(gauges):,} stations here: {listed(gauges)}. {fix} one of them."
         )
     return {role: list(cells.values())[-1] for role, cells in found.items() if cells}
 
@@ -193,8 +194,14 @@ def _once(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFram
     if rows["start"].is_monotonic_increasing and rows["start"].is_unique:
         return rows.reset_index(drop=True)
     rows = rows.assign(is_unread=rows["rain_mm"].isna() | rows["presumed"])
-    rows = rows.sort_values([*WHEN, "is_unread"], kind="stable", ignore_index=True)
-    rows = rows[~(rows.duplicated(WHEN) & rows["is_unread"])]
+    rows["is_whole"] = rows["rain_mm"] % 1 == 0
+    rows = rows.sort_values([*WHEN, "is_unread", "is_whole"], kind="stable", ignore_index=True)
+    is_repeat = rows.duplicated(WHEN)
+    # Another table may list a wet day again, in whole millimetres.
+    is_rounded = rows["is_whole"] & (rows["rain_mm"].diff().abs() <= ROUNDING_MM)
+    is_rounded &= (rows["place"] != rows["place"].shift()) & (rows["rain_mm"] > 0)
+    rows.loc[is_repeat & is_rounded, "rain_mm"] = rows["rain_mm"].shift()
+    rows = rows[~(is_repeat & rows["is_unread"])]
     distinct = rows.drop_duplicates([*WHEN, "rain_mm"], ignore_index=True)
     notes.count("Repeated dates that agree, counted once", len(rows) - len(distinct))
     clashing = distinct[distinct.duplicated(WHEN, keep=False)]
@@ -264,6 +271,7 @@ def _whole_days(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Da
         notes.count(f"{cause}, left out", lost.sum())
     else:
         question = f"To leave those days out, set {option('missing_codes')} to blank."
+        question = question if is_whole.any() else "Or else sum them to days first."
         if BLANK not in codes_in(options.dry_codes):
             question = (
                 f"They come about every {steps} minutes. If the other times were dry, set "

@@ -193,7 +193,7 @@ class DateColumns:
         for way in (self._whole_dates, self._by_month, partial(self._by_day_of_year, rain)):
             if (found := way()) is not None:
                 clock = self._clock()
-                minute = found["minute"] if clock is None else each(clock, dates.minute_in)
+                minute = found["minute"] if clock is None else dates.minutes_in(clock)
                 return found.assign(minute=minute, rain=rain)
         return None
 
@@ -243,8 +243,14 @@ class DateColumns:
         if years is None:
             years = pd.Series(str(dates.stated_year(self.block, self.options)), names.index)
         years = filled_down(years)
+        numbers = each(years, whole_number)
+        if {1, 15, 28} <= set(numbers) and numbers.max() <= 31 and not self.options.year:
+            raise LunarbookError(
+                "The years run from 1 to 31, as days do. Name the date's columns in the order "
+                "YEAR,MONTH,DAY."
+            )
         written = (years + "-" + names).where(names != "", "")
-        return from_parts(written, year=each(years, whole_number), month=each(names, read))
+        return from_parts(written, year=numbers, month=each(names, read))
 
     def _periods(self) -> pd.DataFrame | None:
         """Periods from a column with such a name, or else from any whose cells name them."""

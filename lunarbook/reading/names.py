@@ -114,7 +114,8 @@ def detail_columns(keys: list[str], station_column: str | None) -> dict[str, int
     """The column of each of `DETAILS` that a header has."""
     found = {role: matching(pattern, keys) for role, pattern in DETAILS.items()}
     if chosen := named(station_column, keys):
-        found |= {"id": [], "name": chosen}
+        others = [at for at in found["id"] + found["name"] if at not in chosen]
+        found |= {"id": others, "name": chosen}
     return {role: columns[0] for role, columns in found.items() if columns}
 
 

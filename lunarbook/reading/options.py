@@ -42,6 +42,11 @@ class Options(BaseModel):
             super().__init__(**given)
 
     @classmethod
+    def checked(cls, name: str, value: Any) -> dict[str, Any]:
+        """One option by its name, if it may have this value."""
+        return cls(**{name: value}).model_dump(include={name})
+
+    @classmethod
     def from_text(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         """Options as typed in a command or a station list, converted to their types."""
         converted = {}
@@ -143,6 +148,10 @@ class ReadOptions(Options):
         """The close of a sentence of advice, which offers only the options that are not yet set."""
         unset = [option(name) for name in names if getattr(self, name) is None]
         return f", or set {' or '.join(unset)}{to and ' to '}{to}." if unset else "."
+
+
+# These say what a file is. The others choose among its readings, and could hold for any gauge.
+OF_ONE_FILE = set(ReadOptions.model_fields) - {"start", "end", "keep_suspects"}
 
 
 def option(name: str) -> str:

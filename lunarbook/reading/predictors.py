@@ -10,21 +10,22 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lunarbook.errors import LunarbookError, errors_in
 from lunarbook.rain.calendars import DAY, day_numbers
 from lunarbook.rain.predictors import COLUMNS, Predictors
-from lunarbook.reading.dates import read_days
+from lunarbook.reading.dates import days_in_cells
 from lunarbook.reading.small_tables import SURPLUS, read_table
 
 HEADERS = [("start", "end"), ("date",), ("year", "month", "day"), ("year", "month"), ("month",)]
 NOT_SERIES = ["start", "end", "date", "year", "month", "day", "issued", SURPLUS]
 NAMES_A_DAY = r"\w+\W+\w+\W+\w|\d{8}|\d{5}(?:\.\d+)?$|\d\d[A-Za-z]{3}\d"
 NO_VALUE = ["na", "n/a", "nan", "null", "#n/a", "-"]
-# Sizes that mean "missing" where they lie outside a series' other values, or far outside them.
-CODES = [99.9, 99.99, 999, 999.9, 999.99, 8888, 9999, 9999.9, 99999, 32767, 32768, 65535]
-FAR_CODES, HUGE = [9, 9.9, 9.99, 9.999, 99, 888], 1e15
+# Sizes that mean "missing" where they lie outside a series' other values, or well outside them.
+CODES = r"9\.?9\.?9[9.]*0*|888\.?8[8.]*|3276[78]|65535"
+SMALL_CODES, HUGE = [9, 9.9, 99, 888], 1e15
 FAR = 8  # times the range of the ordinary values
 MAX_SERIES = 50
 SHORTEST_MONTH, LONGEST_MONTH, LONGEST_YEAR = 28, 31, 366
 MIN_DATES = 4  # a column with fewer values shows no step of its own
 TELLING_RUNS = 8  # so many equally long runs of one value, in a row, are no accident
+MANY_LEVELS = 30  # different values; fewer are classes, and not rounded measurements
 SAY_PERIODS = "Give it one row for each value, with the columns start and end."
 
 
@@ -42,7 +43,11 @@ def read_predictors(
         dates = _dates(cells)
         if until is not None:
             dated = dates["issued"].fillna(dates["end"]).fillna(dates["start"])
-            cells, dates = cells[dated <= until], dates[dated <= until]
+            dated = dated.where(dates["fault"].isna())
+            dated = dated.fillna(np.fmin(dated.ffill(), dated.bfill()) + DAY)  # a slip's neighbours
+            cells, dates = cells[~(dated > until)], dates[~(dated > until)]
+        if len(faults := dates["fault"].dropna()):
+            raise LunarbookError(faults.iloc[0])
         if (too_long := cells[SURPLUS].notna()).any():
             row = dates["text"][too_long].iloc[0]
             raise LunarbookError(f"The row for {row} has too many cells. Quote its commas.")
@@ -54,8 +59,8 @@ def read_predictors(
             raise LunarbookError(
                 f"Predictors need dated rows of 1 to {MAX_SERIES} numbers{by_then}."
             )
-        is_stated = {"start", "end"} <= set(cells) or dates["issued"].notna().any()
-        series = [_periods(dates, values, is_stated) for values in numbers.values()]
+        has_ends = {"start", "end"} <= set(cells)
+        series = [_periods(dates, values, has_ends) for values in numbers.values()]
     predictors = Predictors(pd.concat([_known(rows, delay) for rows in series], ignore_index=True))
     logging.getLogger("lunarbook").info(
         f"Predictors from {path.name}: {', '.join(predictors.names)}."
@@ -64,32 +69,32 @@ def read_predictors(
 
 
 def _dates(cells: pd.DataFrame) -> pd.DataFrame:
-    """Each row's `start` and its `text`; then its `end` and `issued`, where the file gives them."""
+    """Each row's `start` and its `text`, its `end` and `issued` if given, and any `fault`."""
     names = next(list(header) for header in HEADERS if set(header) <= set(cells))
-    if cells.empty or cells[names].isna().any(axis=None):
-        raise LunarbookError(f"Every row needs its {' and '.join(names)}.")
-
-    first = cells["start"] if "end" in names else cells[names].agg("-".join, axis=1)
+    if cells.empty:
+        raise LunarbookError("It has no rows under its header.")
+    first = cells["start"] if "end" in names else cells[names].fillna("").agg("-".join, axis=1)
     last = cells["end"] if "end" in names else first
     written = cells.reindex(columns=["issued"]).astype("str").assign(start=first, end=last)
     has_day = written.apply(lambda texts: texts.str.match(NAMES_A_DAY))
-    if len(vague := written["issued"][~has_day["issued"]].dropna()):
-        raise LunarbookError(f"{vague.iloc[0]!r}, under issued, is no day. Write it in full.")
 
     days: dict[str, pd.Timestamp] = {}
-    for alike in (
-        has_day,
-        ~has_day,
-    ):  # together, so that one column's 31/12 settles another's 01/10
+    for alike in (has_day, ~has_day):  # all columns together, so that a 31/12 settles any 01/10
         if texts := written[alike].stack().dropna().unique().tolist():
-            days |= zip(texts, read_days(texts), strict=True)
-    dates = written.map(days.get).astype("M8[us]").assign(text=first)
+            days |= zip(texts, days_in_cells(texts), strict=True)
+    dates = written.map(days.get).astype("M8[us]")
+    unread = written.where(dates.isna()).bfill(axis=1).iloc[:, 0].astype("str")
+    vague = written["issued"].mask(has_day["issued"])
     month_end = dates["end"] + pd.offsets.MonthEnd(0)
     dates["end"] = month_end.mask(has_day["end"], dates["end"] if "end" in names else pd.NaT)
     length = (dates["end"] - dates["start"]).dt.days + 1
-    if len(bad := first[(length < 1) | (length > LONGEST_YEAR)]):
-        raise LunarbookError(f"The period from {bad.iloc[0]} must last from a day to a year.")
-    return dates
+    odd = first.where((length < 1) | (length > LONGEST_YEAR))
+
+    fault = "'" + vague + "', under issued, is no day. Write it in full."
+    fault = fault.fillna("'" + unread.str[:60] + "' is not a date.")
+    fault = fault.fillna("The period from " + odd + " must last from a day to a year.")
+    fault = fault.mask(cells[names].isna().any(axis=1), f"Every row needs its {', '.join(names)}.")
+    return dates.assign(text=first, fault=fault)
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
@@ -113,18 +118,16 @@ def _numbers(cells: pd.Series) -> pd.Series:
 
 def _without_codes(numbers: pd.Series) -> pd.Series:
     """The column less its codes for a missing value. Any other stray far from the rest is asked."""
-    size = numbers.abs().round(3)
-    is_code, is_far_code = (
-        size.isin(CODES) | (size >= HUGE) | (numbers == -99),
-        size.isin(FAR_CODES),
-    )
-    others = numbers[~is_code & ~is_far_code].dropna()
+    size = numbers.abs()
+    is_code = size.map("{:.12g}".format).str.fullmatch(CODES) | (size >= HUGE) | (numbers == -99)
+    others = numbers[~is_code & ~size.isin(SMALL_CODES)].dropna()
+    outside = np.maximum(others.min() - numbers, numbers - others.max())
+    is_code |= size.isin(SMALL_CODES) & (outside > (others.max() - others.min()) / 2)
+    numbers = numbers.mask(is_code & ~(outside <= 0))
+
     low, high = others.drop_duplicates().quantile([0.05, 0.95])
     reach = FAR * (high - low) if high > low else np.inf
-    is_far = (numbers < low - reach) | (numbers > high + reach)
-    outside = ~numbers.between(others.min(), others.max())
-    numbers = numbers.mask(is_code & outside | is_far_code & is_far)
-    strays = numbers[is_far].dropna()
+    strays = numbers[(numbers < low - reach) | (numbers > high + reach)]
     if 0 < len(strays) < numbers.count() / 10:  # more than that are a change of level
         raise LunarbookError(
             f"{strays.iloc[0]:g}, for {strays.index[0]} in the column {numbers.name}, lies far "
@@ -134,12 +137,17 @@ def _without_codes(numbers: pd.Series) -> pd.Series:
     return numbers
 
 
-def _periods(dates: pd.DataFrame, values: pd.Series, is_stated: bool) -> pd.DataFrame:
-    """One column's values, with their periods. Unless the file states them, its own step does."""
+def _periods(dates: pd.DataFrame, values: pd.Series, has_ends: bool) -> pd.DataFrame:
+    """One column's values, with their periods. Unless the file states them, its own step does.
+
+    Rows of single days state nothing, since a monthly series may have been merged into them.
+    """
     rows = dates.assign(name=values.name, value=values.to_numpy()).dropna(subset="value")
     if len(twice := rows["text"][rows.duplicated(["start", "end", "issued"])]):
         raise LunarbookError(f"{twice.iloc[0]} is listed twice. Give one row to each period.")
     rows = rows.sort_values("start")
+    are_spans = (has_ends or rows["issued"].notna().any()) and (rows["end"] > rows["start"]).any()
+    is_stated = are_spans or (rows["issued"] < rows["start"]).any()
     if is_stated and rows["end"].notna().all():
         return rows
     if not is_stated:
@@ -149,12 +157,16 @@ def _periods(dates: pd.DataFrame, values: pd.Series, is_stated: bool) -> pd.Data
     step = int(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else 0
     ordinary = gaps[np.abs(gaps - step) <= step / 4]
     if step > LONGEST_MONTH or len(ordinary) < max(len(gaps) / 2, 1):
+        if has_ends:
+            return rows
         spacing = f"{step} days apart" if step > LONGEST_MONTH else "too few or too uneven"
         raise LunarbookError(
             f"The dates of {values.name} are {spacing}, so its periods are unclear. {SAY_PERIODS}"
         )
-    if not is_stated:
+    if not (is_stated or has_ends):
         _refuse_longer_periods(rows, step)
+    if not is_stated and step > 1 and dates["start"].diff().abs().median() == DAY:
+        rows = rows.assign(issued=dates["issued"][:0])  # that was of the day, not of its period
     # A month goes by its first, its middle or its last day. Any other date starts its period.
     day = starts.dt
     if step >= SHORTEST_MONTH and (day.day.isin([1, 14, 15, 16]) | day.is_month_end).all():
@@ -179,22 +191,37 @@ def _not_filled_down(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _refuse_longer_periods(rows: pd.DataFrame, step: int) -> None:
     """Ask about values that seem to cover more than their step, for they would be seen early."""
-    slopes = rows["value"].diff().to_numpy()
-    runs = np.diff(day_numbers(rows["start"])[slopes != 0])  # the days that each value lasts
-    if len(runs) < TELLING_RUNS:
+    days, values = day_numbers(rows["start"]), rows["value"].to_numpy()
+    changes = np.diff(values, prepend=np.nan) != 0
+    if changes.sum() <= TELLING_RUNS:
         return
-    windows = sliding_window_view(runs, TELLING_RUNS)
-    shortest, longest = windows.min(axis=1), windows.max(axis=1)
-    regular = (shortest >= max(1.8 * step, 4)) & (shortest >= 0.9 * longest)
-    lingers = np.mean(runs < 1.5 * step) < 0.05
-    bends = np.abs(np.diff(slopes[1:])) / np.abs(slopes[1:]).mean()
-    straight = np.mean((bends < 0.05) & (slopes[2:] != 0)) > 0.7 and (bends > 0.5).sum() >= 3
-    if regular.any() or lingers or straight:
+    lingers = np.mean(np.diff(days[changes]) < 1.5 * step) < 0.05
+    straight = _runs_straight(values)
+    if lingers or straight or any(_is_regular(days[at], step) for at in (changes, values != 0)):
         sign = "runs in straight lines" if straight else "at times changes less often than its rows"
         raise LunarbookError(
             f"The column {rows['name'].iloc[0]} {sign}, as if filled in from longer periods, and "
             f"could then be seen before they end. {SAY_PERIODS}"
         )
+
+
+def _is_regular(days: np.ndarray, step: int) -> bool:
+    """Whether some days in a row lie equally far apart, and further than the rows do."""
+    if len(days) <= TELLING_RUNS:
+        return False
+    windows = sliding_window_view(np.diff(days), TELLING_RUNS)
+    shortest, longest = windows.min(axis=1), windows.max(axis=1)
+    return bool(((shortest >= max(1.8 * step, 4)) & (shortest >= 0.9 * longest)).any())
+
+
+def _runs_straight(values: np.ndarray) -> bool:
+    """Whether most values lie on straight lines, as far as their rounding shows, between kinks."""
+    levels = np.unique(values)
+    rounding = np.diff(levels).min() if len(levels) > MANY_LEVELS else 0
+    slope, bends = np.abs(np.diff(values)).mean(), np.abs(np.diff(values, 2))
+    moves = (values[2:] != 0) if rounding else (np.diff(values)[1:] != 0)
+    is_straight = (bends < rounding + 0.05 * slope) & moves
+    return bool(is_straight.mean() > 0.7 and (bends > slope / 2).sum() >= 3)
 
 
 def _known(rows: pd.DataFrame, delay: int | None) -> pd.DataFrame:

@@ -269,7 +269,7 @@ class _Reader:
 
 def _joined(found: list[Readings], name: str, options: ReadOptions, notes: Notes) -> Station:
     notes.count("Tables joined", len(found) if len(found) > 1 else 0)
-    gauge = one_gauge(found, options.gauge)
+    gauge = one_gauge(found, options)
     record = to_record(found, options, notes)
     if record["rain_mm"].isna().all():
         raise LunarbookError(f"{name} has dates but no readings. {' '.join(notes.sentences())}")

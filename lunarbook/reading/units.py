@@ -14,7 +14,7 @@ from lunarbook.errors import LunarbookError
 from lunarbook.rain.calendars import YEAR_DAYS, days_in
 from lunarbook.reading.names import RAIN, key
 from lunarbook.reading.options import ReadOptions, option
-from lunarbook.reading.tables import MINUTES_A_DAY, Notes, Readings, Table, listed
+from lunarbook.reading.tables import FEW, MINUTES_A_DAY, Notes, Readings, Table, listed
 
 MILLIMETRES = {"mm": 1.0, "0.1mm": 0.1, "cm": 10.0, "inch": 25.4, "0.01inch": 0.254, "m": 1000.0}
 LENGTH_WORDS = {
@@ -38,7 +38,7 @@ HEAVY_WET_DAY_MM = 35
 LIGHT_STORM_MM = 5  # what one wet day in ten passes: 7.6 or more
 DRY_YEAR_MM = 130  # a year: 27 to 4,800, but under 130 only with many dry months
 WET_YEAR_MM = 4000  # as tenths, a common climate; few gauges catch that much
-WET_PART_MM = 6000  # for one table among others, which may be one wet year
+WET_PART_MM = 6000  # for a few years among others, which may be wet ones
 WETTEST_YEAR_MM = 12_000  # Mawsynram's, the world's
 FEW_WET, MANY_WET = 10, 30  # wet readings: enough to doubt an assumed unit, and a stated one
 OFFER = "mm, inch, 0.1mm, cm, m, mm/hr or mm/day"
@@ -164,13 +164,16 @@ def _doubt(rows: pd.DataFrame, unit: str, is_stated: bool) -> str:
     sums = _by_day(rows, unit)
     years = 1970 + sums.start.astype("M8[Y]").astype(int)
     # A unit may change with the year, but one odd year needs the stronger evidence.
-    for groups, is_strict in ((0 * years, is_stated), (sums.table, is_stated), (years, True)):
+    in_whole_years = pd.Series(sums.mm % 1 == 0).groupby(years).transform("all").to_numpy()
+    for groups in (0 * years, in_whole_years, sums.table, years):
+        is_strict = is_stated or groups is years
         for at in pd.Series(groups).groupby(groups).indices.values():
             seen = Evidence(sums[at].view(np.recarray))
+            is_part = len(at) < len(sums) and seen.years < FEW
             is_small = _too_small(seen, is_strict)
-            if is_small or _too_large(seen, is_strict, is_part=len(at) < len(sums)):
+            if is_small or _too_large(seen, is_strict, is_part):
                 place = rows["place"][rows["table"] == sums.table[at[0]]].iloc[0]
-                when = f" in {years[at[0]]}" if groups is years else ""
+                when = f" from {years[at[0]]}" if len(at) < len(sums) else ""
                 tenths = " Whole numbers may be tenths of a millimetre."
                 return (
                     f"{place}: if the unit is {unit}, a wet {'day' if seen.is_daily else 'period'}"

@@ -119,12 +119,26 @@ def test_a_column_merged_into_a_daily_file_keeps_its_own_step(read, dates, betwe
     assert len(rows_of(merged, "noise")) == len(DAYS)
 
 
+@pytest.mark.parametrize("stated", ["start and end", "issued", "one issued"])
+@pytest.mark.parametrize("is_filled", [False, True])
+def test_daily_periods_or_days_of_issue_do_not_hide_a_monthly_column(read, stated, is_filled):
+    own = NOISE[DAYS.day == 1].rename("a")
+    table = pd.concat([NOISE, own.reindex(DAYS, method="ffill" if is_filled else None)], axis=1)
+    if stated == "start and end":
+        table = table.assign(end=DAYS).rename_axis("start")
+    else:
+        table["issued"] = DAYS.shift(1).where((DAYS[-1] == DAYS) | (stated == "issued"))
+    pd.testing.assert_frame_equal(rows_of(read(table.to_csv()), "a"), read(own.to_csv()).rows)
+
+
 MONTHLY = NOISE.where(DAYS.day == 1)
 UNCLEAR = {
     "monthly, then daily": MONTHLY.where(DAYS.year < 2003, NOISE),
     "filled down, then daily": MONTHLY.ffill().where(DAYS.year < 2003, NOISE),
     "filled from mid-month": NOISE.where(DAYS.day == 15).ffill(),
     "interpolated": MONTHLY.interpolate().round(3),
+    "interpolated and rounded": MONTHLY.interpolate().round(2),
+    "zeros between": MONTHLY.fillna(0),
     "quarters filled down": MONTHLY.where(DAYS.month % 3 == 1).ffill().asfreq("MS"),
     "seasons filled down": MONTHLY.where(DAYS.month.isin([4, 11])).ffill(),
     "quarters": MONTHLY.where(DAYS.month % 3 == 1).asfreq("MS"),
@@ -146,10 +160,12 @@ def test_real_daily_series_are_not_asked_about(read, real_data):
     assert (read(rain).rows.eval("start == end")).all()
 
 
-@pytest.mark.parametrize("code", ["999", "99.99", "1.E36", "-9.99e33", "-99", "99", "-32768"])
+@pytest.mark.parametrize(
+    "code", ["999", "99.99", "1.E36", "-9.99e33", "-99", "99", "-32768", "-9.99", "-9999.99"]
+)
 def test_a_code_is_a_missing_value(read, code):
     cells = INDEX.round(2).astype(str)
-    coded, blank = (read(cells.mask(MONTHS.month == 5, each).to_csv()) for each in (code, ""))
+    coded, blank = (read(cells.mask(MONTHS.month < 3, each).to_csv()) for each in (code, ""))
     pd.testing.assert_frame_equal(coded.rows, blank.rows)
 
 
@@ -159,7 +175,9 @@ def test_a_value_like_a_code_stays_among_its_like_and_a_stray_is_asked_about(rea
         read(INDEX.mask(MONTHS == "1990-05", -777).to_csv())
 
 
-@pytest.mark.parametrize("later", ["1o.5", "1,5", "777", "1\n2000-02,2", "1\n2000-02-02,2"])
+@pytest.mark.parametrize(
+    "later", ["1o.5", "1,5", "777", "1\n2000-02,2", "1\n2000-02-02,2", "1\n2000-13,2\n,3"]
+)
 def test_rows_after_the_day_of_issue_change_nothing(read, later):
     cut = INDEX[:"1999-12"].to_csv()
     whole = read(f"{cut}2000-02,{later}\n", until="2000-01-20")

@@ -178,3 +178,15 @@ def test_real_traces_that_are_blanked_raise_the_question(real_data):
     assert abs(error(rain, rain.mask(chance(rain) < 0.1))) < 2
     with pytest.raises(LunarbookError, match="--dry-codes"):
         judged(rain.mask((cells == "Trace") & (chance(rain) < 0.5)))
+
+
+def test_a_log_that_skips_weekends_is_asked_about(made_up_rain):
+    rain = made_up_rain(8)
+    with pytest.raises(LunarbookError, match="--missing-codes"):
+        judged(rain[(rain > 0) & (rain.index.day_of_week < 5)])
+
+
+def test_empty_years_before_a_gauge_began_change_nothing(made_up_rain):
+    rain = DAMAGE["Sundays, carried to Monday"](made_up_rain(8))
+    earlier = rain.reindex(pd.date_range("1970", rain.index[-1]))
+    pd.testing.assert_frame_equal(judged(earlier).record, judged(rain).record)

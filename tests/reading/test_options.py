@@ -203,3 +203,31 @@ def test_later_dates_in_another_order_change_nothing(read, rain):
     cut = rain["1990-01":"1990-02"].to_csv(date_format="%d/%m/%Y")
     whole = cut + rain["1991"].to_csv(date_format="%m/%d/%Y", header=False)
     assert total(read(whole, end="1990-02")) == rain["1990-01":"1990-02"].sum()
+
+
+@pytest.mark.parametrize("spell", [lambda m: 100 * (m // 60) + m % 60, lambda m: m / 1440])
+def test_times_as_loggers_and_spreadsheets_write_them(read, spell):
+    rows = [f"2021-01-0{day},{spell(m)},0.5" for day in (1, 2) for m in range(0, 1440, 10)]
+    text = "\n".join(["date,t,rain_mm", *rows])
+    assert read(text, time_column="t").record["rain_mm"].tolist() == [72, 72]
+    assert "called 'jam'" in refusal(read, text, time_column="jam")
+
+
+def test_parts_of_a_date_in_the_wrong_order_are_refused(read, rain):
+    text = "j,m,a,p\n" + "".join(f"{day:%d,%m},15,{mm}\n" for day, mm in rain[:90].items())
+    assert "YEAR,MONTH,DAY" in refusal(read, text, date_column="1,2,3", rain_column="4")
+    assert total(read(text, date_column="3,2,1", rain_column="4")) == rain[:90].sum()
+    assert "no column 9" in refusal(read, text, date_column="9,2,1", rain_column="4")
+
+
+def test_choosing_a_kind_of_reading_joins_no_two_stations(read, rain):
+    rows = [f"X{day.year},{day:%F},RR,{mm}" for day, mm in rain.items()]
+    text = "\n".join(["station,date,kind,rain", *rows])
+    assert "2 stations" in refusal(read, text, station_column="kind", gauge="RR")
+
+
+def test_a_rounded_list_of_the_wettest_days_adds_nothing(workbook, rain):
+    sheets = {"Top": days_of(rain.nlargest(10).sort_index().round()), "Days": days_of(rain)}
+    assert total(read_station(workbook(sheets))) == rain.sum()
+    sheets["Top"][1][1] += 2
+    assert "two amounts" in refusal(read_station, workbook(sheets))

@@ -62,8 +62,14 @@ def test_tenths_in_monthly_files_are_judged_together(folder, rain):
 @pytest.mark.parametrize(("size", "digits"), [(0.1, 0), (25.4, 2)])
 def test_a_unit_that_changes_within_a_file_is_asked(made_up_rain, size, digits):
     rain = made_up_rain(12)
-    with pytest.raises(LunarbookError, match="in 1990 averages"):
+    with pytest.raises(LunarbookError, match="from 1990 averages"):
         read_station(pd.concat([(rain["1990"] / size).round(digits), rain["1991":]]))
+
+
+def test_later_years_in_tenths_are_asked_even_where_none_is_past_belief(made_up_rain):
+    rain = (made_up_rain(12).clip(upper=25) / 3).round(1).rename("rain")
+    with pytest.raises(LunarbookError, match="from 1996 .* may be tenths"):
+        read_station(rain.mask(rain.index.year > 1995, (10 * rain).round()))
 
 
 @pytest.mark.parametrize("period", ["D", "MS"])
