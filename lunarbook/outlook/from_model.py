@@ -82,6 +82,11 @@ class ModelOutlook:
             earlier = earlier.reindex(rows[["start", "model_lead"]])
             now = today[today["model"] == name].set_index("start").reindex(rows["start"])
             rows[column] = np.where(usual.latest, now["forecast_mm"], earlier["forecast_mm"])
+        if rows.loc[usual.latest, "own_mm"].isna().all():
+            raise LunarbookError(
+                f"{self.name} gives no forecast for the months from {day:%Y-%m-%d}, which are "
+                f"its leads {self.skipped + 1} to {self.skipped + LEADS}."
+            )
         rows["origin"] = rows["origin"].where(usual.latest, earlier["origin"].to_numpy())
         errors = self.hindcast[self.hindcast["model"] == self.name]
         rain = with_errors(rows, errors, self.months[self.months["end"] < test_start])
@@ -111,7 +116,7 @@ class ModelOutlook:
                 standing = "did worse than" if high < 0 else "did worse, though not clearly, than"
             interval = f" (95% interval {low:+z.2f} to {high:+z.2f})" if np.isfinite(low) else ""
             lines.append(
-                f"{self.name} {standing} climatology: over all twelve leads, the skill of its past "
+                f"{self.name} {standing} climatology: over all leads, the skill of its past "
                 f"forecasts is {value:+z.2f}{interval}."
             )
         now = rows[self.past.latest]

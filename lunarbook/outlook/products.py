@@ -23,6 +23,7 @@ from lunarbook.settings import Parameters
 
 TOTAL = "three_month_"
 LONG_PAST = 92 * DAY
+LATEST_READINGS = 100  # enough to show whether zeros are written
 AMOUNT_BOUNDS = np.array([100, 300, 500])  # BMKG's classes of a month's rain, in mm
 SHARE_BOUNDS = np.array([0.85, 1.15])  # BMKG's classes of its share of normal
 MIN_NORMAL_MM = 0.1
@@ -56,6 +57,10 @@ def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
             f"The record starts on {record['start'].iloc[0]:%Y-%m-%d}, so it has no reading by "
             f"the day of issue, {issued:%Y-%m-%d}."
         )
+    # The last cells may wait to be filled in. They stand for zeros only where none is written.
+    read = seen[seen["days_observed"] > 0]
+    if (read["rain_mm"].tail(LATEST_READINGS) == 0).any():
+        seen = seen.loc[: read.index[-1]]
     shown_by_then = seen["end"] + seen["known_after"] * DAY <= issued
     return seen.assign(suspect=seen["suspect"] & shown_by_then)
 

@@ -45,19 +45,20 @@ def outlook_text(outlook: pd.DataFrame, first_lines: Sequence[str] = ()) -> str:
 def cautions(outlook: pd.DataFrame) -> list[str]:
     """What a reader must know before the numbers."""
     first, notes = outlook.iloc[0], []
+    is_ours = first["model"] == "outlook"
     if (age := (first["issued"] - first["origin"]).days) > STALE_DAYS:
         months = round(age / MONTH_DAYS)
         ago = f"{age} days" if months < 3 else f"{months} months"
         ago = f"{months / 12:.0f} years" if months >= 24 else ago
+        old = "record is old: its last reading is" if is_ours else "last usable month ended"
         notes.append(
-            f"The record is old: its last reading is {ago} before the day of issue. So this "
-            "outlook gives little more than the season and any ocean indices can."
+            f"The {old} {ago} before the day of issue. So this outlook gives little more than the "
+            "season and any other inputs can."
         )
     if len(unseen := outlook.loc[outlook["forecast_mm"].isna(), "label"]):
-        notes.append(
-            f"There is no outlook for {', '.join(unseen)}: the gauge has seen that time of year "
-            f"in fewer than {MIN_YEARS_SEEN} years."
-        )
+        rare = f"the gauge has seen that time of year in fewer than {MIN_YEARS_SEEN} years"
+        cause = rare if is_ours else "the model gave no number"
+        notes.append(f"There is no outlook for {', '.join(unseen)}: {cause}.")
     return notes
 
 

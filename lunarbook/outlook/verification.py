@@ -173,7 +173,7 @@ def past_outlooks(
         months["rain_mm"] = months["rain_mm"].mask(months["end"] > issued)
     first = months["end"].searchsorted(first_test_day(months))
     issues = np.arange(first, months["rain_mm"].last_valid_index() + 1)
-    if predictors:
+    if predictors and hindcast:
         predictors.require_overlap(months)
     reach = leads + len(DEKADS) - 1 if in_months else leads  # so that the last month is whole
     every = _with_future(months, calendar, issued or months["end"].iloc[-1] + DAY, reach)

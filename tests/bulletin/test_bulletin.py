@@ -314,3 +314,26 @@ def test_the_command_and_the_notebook_agree_and_load_no_tensorflow(tmp_path):
         run(f"import runpy; runpy.run_path({str(RESOURCES / 'notebooks' / 'bulletin.py')!r})")
         == files
     )
+
+
+def test_cells_that_wait_to_be_filled_in_are_no_dry_days(rain, tmp_path):
+    own = rain["2012":]
+    on_mondays = own + own.shift().where(own.index.day_of_week == 0, 0)
+    own = on_mondays.mask(own.index.day_of_week == 6)
+    own[:"2022-03-12"].reindex(own.index).to_csv(tmp_path / "hill.csv")
+    [gauge] = studied(tmp_path / "hill.csv")
+    assert gauge.facts["last_reading"] == pd.Timestamp("2022-03-12")
+    assert gauge.outlooks["months"]["days_measured"].iloc[0] == 12
+
+
+def test_a_held_reading_leaves_the_rest_of_the_running_month(rain, tmp_path):
+    rain["2012":].mask(lambda mm: mm.index == "2022-03-03", 280).to_csv(tmp_path / "hill.csv")
+    [gauge] = studied(tmp_path / "hill.csv")
+    others = rain["2022-03-01":ISSUED].drop(pd.Timestamp("2022-03-03"))
+    assert gauge.held and gauge.ahead["measured_mm"].iloc[0] == pytest.approx(others.sum())
+
+
+def test_a_file_with_only_this_months_forecast_is_taken(station_list, tmp_path):
+    (tmp_path / "new.csv").write_text("issued,month,model\n2022-03-10,2022-04,1\n")
+    [gauge] = studied(station_list.with_name("short.csv"), predictors=tmp_path / "new.csv")
+    assert len(gauge.ahead) and len(gauge.earlier)

@@ -123,3 +123,9 @@ def test_a_climate_with_one_season_and_a_short_record_say_so(monsoon):
     cases = {"always_wet": monsoon + 5, "never_wet": monsoon / 3, "too_short": monsoon["2019":]}
     for state, rain in cases.items():
         assert set(season_starts(daily_record(rain)).values()) == {state}
+
+
+def test_a_start_that_may_yet_be_withdrawn_is_provisional(monsoon):
+    monsoon["2020-07-01":"2020-07-31"] = 9
+    assert wet_season(monsoon, "2020-08-01") == ("provisional", "2020-07-01", -12)
+    assert wet_season(monsoon, "2020-09-01") == ("not_yet", None, None)

@@ -97,7 +97,8 @@ def _study(
     with suppress(TooShortError):
         gauge.earlier = _earlier_outlook(record, months.tail(PERIODS), settings.calendar, inputs)
     try:
-        _look_ahead(gauge, record, settings, inputs)
+        # Marked as suspect, one reading would void all the running month's.
+        _look_ahead(gauge, record[~record["end"].isin(held)], settings, inputs)
     except TooShortError as error:
         gauge.problem = str(error)
         log.warning(f"{entry.id}: No outlook. {error}")

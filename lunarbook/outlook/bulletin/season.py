@@ -141,7 +141,9 @@ def _this_year(rain: pd.Series, name: str) -> tuple[str, float, dict[str, int]]:
         dates = dict(zip(SPREAD, opening + quantiles.astype(int), strict=True))
     start, usual = starts[opening], dates.get("usual", np.nan)
     if np.isfinite(start):
-        return "started", start - usual, dates | {"start": int(start)}
+        # A spell can still break before it reaches into its half of the year.
+        state = "provisional" if opening + RUN > len(rain) else "started"
+        return state, start - usual, dates | {"start": int(start)}
     if start == np.inf:
         may_be_the_start = (_fits(rain, name) | rain.isna()).tail(RUN - 1)[::-1].cummin().sum()
         overdue = len(rain) - may_be_the_start - usual

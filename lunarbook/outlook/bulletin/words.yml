@@ -34,7 +34,7 @@ sentences:
   count_above: {en: "{count} above normal", id: "{count} pos Atas Normal"}
   count_unknown: {en: "{count} not classed", id: "{count} pos tidak dapat ditentukan"}
   parched:
-    en: "over {days} at {count} gauges, and at most {most}."
+    en: "over {days} at {count} gauges; the longest is {most}."
     id: "lebih dari {days} hari di {count} pos, terpanjang {most} hari."
   parched_one:
     en: "over {days} at one gauge, which has had {most}."
@@ -123,12 +123,14 @@ sentences:
     en: >-
       The normal is the gauge's mean for this month in the years shown. Below normal is under 85% of
       it, and above normal is over 115%. Days without rain are days in a row under 1 mm, counted back
-      from the last reading; ≥ marks a count that reaches a day with no reading.
+      from the last reading; ≥ marks a count that reaches a day with no reading. At a gauge whose
+      record shows that dry days are left blank, such days count as dry.
     id: >-
       Normal adalah rata-rata bulan ini di pos tersebut pada tahun-tahun yang tertera. Bawah Normal
       berarti kurang dari 85% normalnya, dan Atas Normal lebih dari 115%. Hari tanpa hujan (HTH) adalah
       hari berturut-turut dengan hujan kurang dari 1 mm, dihitung mundur dari pengamatan terakhir;
-      tanda ≥ berarti hitungan terhenti pada hari tanpa data.
+      tanda ≥ berarti hitungan terhenti pada hari tanpa data. Di pos yang terbukti biasa mengosongkan
+      hari tanpa hujan, hari kosong dihitung sebagai hari tanpa hujan.
   spi: {en: "Drought index (SPI) to the end of {month}", id: "Indeks kekeringan (SPI) hingga akhir {month}"}
   spi_months: {en: "{count} months", id: "{count} bulanan"}
   spi_months_one: {en: 1 month, id: 1 bulanan}
@@ -143,11 +145,12 @@ sentences:
     en: >-
       The standardised precipitation index says how rare a total is: −1 or less is dry, and +1 or more
       is wet. It says little of months that are usually rainless. A dash means that a month has no
-      total, or that under eight years can be compared.
+      total, or that under eight years can be compared, or under four with rain.
     id: >-
       Indeks presipitasi terstandardisasi menunjukkan seberapa langka suatu jumlah hujan: −1 ke bawah
       berarti kering, dan +1 ke atas berarti basah. SPI kurang bermakna pada bulan yang biasanya tanpa
-      hujan. Tanda pisah berarti ada bulan yang datanya tidak lengkap, atau data pembandingnya kurang dari delapan tahun.
+      hujan. Tanda pisah berarti ada bulan yang datanya tidak lengkap, atau data pembandingnya kurang dari delapan tahun
+      atau kurang dari empat tahun yang ada hujannya.
   short_spi:
     en: "On under 30 years (here as few as {years}), it is only a rough guide."
     id: "Dengan data kurang dari 30 tahun (di sini paling sedikit {years} tahun), SPI hanya merupakan gambaran kasar."
@@ -166,7 +169,8 @@ sentences:
       dasarian ketiga berakhir. Delapan dari sepuluh awal musim terdahulu berada dalam rentang di dalam
       kurung. Awal musim tidak diprediksi.
   season_not_yet: {en: Not yet, id: Belum masuk}
-  season_unbroken: {en: Unbroken since last year, id: Berlanjut sejak tahun lalu}
+  season_unbroken: {en: "No new start: it ran on from the year before", id: "Tanpa awal baru: berlanjut dari tahun sebelumnya"}
+  provisional: {en: "if this spell lasts", id: "jika kondisi ini berlanjut"}
   season_gaps: {en: Hidden by missing readings, id: Tidak diketahui karena data kosong}
   season_too_short: {en: It takes five years of readings to tell the seasons., id: Perlu data lima tahun untuk menentukan musim.}
   season_always_wet:
@@ -232,10 +236,11 @@ sentences:
   earlier_key:
     en: >-
       What fell is in bold (mm): orange if below normal, and blue if above. With it stand the 80% range
-      and any lean of the outlook as of {day}. ✓ marks a lean that came true, and ✗ one that did not.
+      and any lean of the outlook as of {day}, whose rain is not in the total of three months. ✓ marks a lean that came true, and ✗ one that did not.
     id: >-
       Angka tebal adalah hujan yang terukur (mm): jingga jika Bawah Normal, dan biru jika Atas Normal.
-      Angka itu disertai rentang 80% dan kecenderungan menurut prediksi per {day}. Tanda ✓ berarti
+      Angka itu disertai rentang 80% dan kecenderungan menurut prediksi per {day}; hujan hari itu
+      tidak termasuk dalam jumlah tiga bulan. Tanda ✓ berarti
       kecenderungannya terbukti, dan ✗ tidak.
   no_earlier:
     en: Those months have no totals, or the record was then too short for an outlook.
