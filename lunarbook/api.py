@@ -57,7 +57,7 @@ def hindcast(
     run = settings.models or (*contenders(settings), OUTLOOK)
     require_used(settings, run)
     _refuse_idle("indices", indices != "none" and OUTLOOK not in run, "the model outlook")
-    _refuse_idle("challenger", calendar and "challenger" in given.changed, "a run of two calendars")
+    _refuse_idle("challenger", calendar and "challenger" in given.given, "a run of two calendars")
     _refuse_idle("trials", trials and not settings.grid, "a run that tunes")
     calendars = [read_calendar(calendar)] if calendar else None
     found = given.read(station)
@@ -106,7 +106,7 @@ def rain_outlook(
     if is_ours:
         require_used(given, [OUTLOOK])
         _refuse_idle("save", save, "a network, given as the model")
-        _refuse_idle("test_years", "test_years" in given.changed, "an outlook from a model")
+        _refuse_idle("test_years", "test_years" in given.given, "an outlook from a model")
         found, predictors = given.read(station), given.read_predictors()
         oceans = load_indices(given.indices)
         return make_outlook(found, given.calendar, oceans, threshold, given.day, predictors)

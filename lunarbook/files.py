@@ -88,6 +88,8 @@ def _writing(path: Path) -> Iterator[None]:
 def check_writable(path: Path) -> None:
     """Refuse to put a file in place of a folder, a pipe, a device or a read-only file."""
     with _writing(path):
+        if path.parent.is_file():
+            raise LunarbookError(f"{path.parent} is a file. Give a folder.")
         if path.exists() and not path.is_file():
             raise LunarbookError(f"{path} is a folder, a pipe or a device. Name a plain file.")
         if path.exists() and not os.access(path, os.W_OK):
@@ -97,8 +99,6 @@ def check_writable(path: Path) -> None:
 def refuse_strangers(paths: Iterable[Path], is_ours: Callable[[Path], bool]) -> None:
     """Refuse to go on if one of these files exists, and is not as lunarbook wrote it."""
     for path in paths:
-        if path.parent.is_file():
-            raise LunarbookError(f"{path.parent} is a file. Give a folder.")
         check_writable(path)
         if path.exists() and not is_ours(path):
             raise LunarbookError(

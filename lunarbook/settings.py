@@ -96,8 +96,6 @@ def _checked_values(name: str, given: Any) -> list:
     values: list[Any] = list(given) if isinstance(given, list | tuple | range) else [given]
     if not values:
         raise ValueError(f"give {name} some values, with commas between")
-    if name in NETWORK_SETTINGS:
-        values = [getattr(Settings(**{name: value}), name) for value in values]
     return list({repr(value): value for value in values}.values())
 
 
@@ -188,18 +186,12 @@ class Settings(ReadOptions):
         return {name for name in self.model_fields_set if getattr(self, name) is not None}
 
     @property
-    def changed(self) -> list[str]:
-        """Those whose value is not the default."""
-        fields = type(self).model_fields
-        return sorted(name for name in self.given if getattr(self, name) != fields[name].default)
-
-    @property
     def grid(self) -> Mapping[str, list]:
         """The values to try: `tune`, or else the effort's for the settings that were left alone."""
         if self.tune is not None:
             return self.tune
         usual = self.budget.tune or {}
-        return {name: values for name, values in usual.items() if name not in self.changed}
+        return {name: values for name, values in usual.items() if name not in self.given}
 
     @property
     def calendars(self) -> tuple[str, str]:

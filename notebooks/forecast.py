@@ -120,7 +120,7 @@ tabulate(
 # together the choice is mostly noise.
 
 # %%
-usual_grid = {"lags": [6, 12, 24]} if usable_years >= 10 and "lags" not in settings.changed else {}
+usual_grid = {"lags": [6, 12, 24]} if usable_years >= 10 and "lags" not in settings.given else {}
 settings = settings.model_copy(update={"tune": chapter.settings.tune or usual_grid})
 mended = by_name(with_ending(model, "+anomaly") for model in learners.values())
 others = [model for model in given.values() if not is_learner(model)]

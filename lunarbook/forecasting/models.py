@@ -1,6 +1,7 @@
 """The one door for models, ours and the user's: from a name or a function to forecasters."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -89,7 +90,9 @@ def members(
     if not isinstance(model, OwnModel):
         (model,) = by_name([model]).values()
     name, chosen = name_of(model), dict(chosen or {})
-    settings = settings.model_copy(update={k: chosen[k] for k in chosen.keys() & NETWORK_SETTINGS})
+    for option in chosen.keys() & NETWORK_SETTINGS:
+        with suppress(LunarbookError):  # then it is only for the function's keyword of that name
+            settings = settings.model_copy(update=Settings.checked(option, chosen[option]))
     predictors = settings.read_predictors() if _takes_predictors(model) else None
     if isinstance(model, OwnModel):
         model = _with_values(model, settings, chosen)
@@ -164,19 +167,23 @@ def require_used(settings: Settings, models: Iterable[Model], untuned: Iterable[
     require_tuned(settings, run)
     if settings.predictor_delay is not None and settings.predictors is None:
         raise LunarbookError("predictor_delay needs a file of predictors, and none was given.")
-    for option in settings.changed:
+    for option in sorted(settings.given):
         if option in (*NETWORK_SETTINGS, "predictors"):
             _require_reaching(option, [*untuned, *run], settings)
 
 
 def require_tuned(settings: Settings, run: Collection[str | OwnModel]) -> None:
-    """Refuse a name to tune that no model takes."""
-    for option in settings.tune or {}:
-        if option in NETWORK_SETTINGS and option in settings.changed:
+    """Refuse a name to tune that no model takes, and a value that a setting cannot have."""
+    for option, values in (settings.tune or {}).items():
+        if option in NETWORK_SETTINGS and option in settings.given:
             raise LunarbookError(f"{option} is both set and tuned. Leave out one of the two.")
         if option == "predictors":
             raise LunarbookError("The predictors cannot be tuned. Compare two runs instead.")
         _require_reaching(option, run, settings)
+        others = [model for model in run if option not in getattr(model, "keywords", ())]
+        if option in NETWORK_SETTINGS and any(reaches(option, one, settings) for one in others):
+            for value in values:
+                Settings.checked(option, value)
 
 
 def _require_reaching(option: str, run: Collection[str | OwnModel], settings: Settings) -> None:

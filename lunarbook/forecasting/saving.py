@@ -58,7 +58,7 @@ def keras_file(members: Sequence[Member], fold: Fold) -> bytes:
     with own.running() if own else nullcontext(), TemporaryDirectory() as folder:
         for network in networks:
             fitted = fit(network, fold, inputs, anomaly)
-            learner = keras.models.clone_model(keras_model(network))  # without its optimiser
+            learner = _without_optimiser(keras_model(network))
             learner.name, path = f"seed_{network.seed}", scaled
             for lead in range(LEADS):
                 window = [path[:, lead:, None], others[:, lead : lead + lags]]
@@ -71,3 +71,12 @@ def keras_file(members: Sequence[Member], fold: Fold) -> bytes:
         file = Path(folder) / "model.keras"
         keras.Model(given, totals[:, lags:], name="rain").save(file)
         return file.read_bytes()
+
+
+def _without_optimiser(model: Any) -> Any:
+    """The same layers where Keras allows it, since it refuses to rebuild a `Lambda`."""
+    from lunarbook.networks.backend import keras
+
+    has_graph = isinstance(model, keras.Sequential | keras.Function)
+    same_layers = (lambda layer: layer) if has_graph else None
+    return keras.models.clone_model(model, clone_function=same_layers)

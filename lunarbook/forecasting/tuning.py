@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from lunarbook.errors import TooShortError
+from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.forecasting.backtesting import GREGORIAN_MONTHS, ONE_FIT, Schedule, backtest
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.forecasting.learners import Member
 from lunarbook.forecasting.models import Named, is_learner, members, reaches
-from lunarbook.forecasting.scores import against_reference, skill
+from lunarbook.forecasting.scores import TARGET, against_reference, skill
 from lunarbook.rain.calendars import YEAR_DAYS
 from lunarbook.settings import Settings
 
@@ -129,8 +129,13 @@ class Tuning:
         schedule = Schedule(start, ONE_FIT, leads=1)
         scheduler = self.settings.scheduler
         forecasts = backtest(past, candidates, schedule, scheduler, calendars=calendars)
+        targets = [forecasts[name] for name in TARGET]
+        all_forecast = forecasts["forecast_mm"].notna().groupby(targets).transform("all")
+        if not (all_forecast & forecasts["actual_mm"].notna()).any():
+            raise LunarbookError("The trials have no validation month that they all forecast.")
         # Where it never rained there is no skill, and the first combination stands.
-        skills = skill(against_reference(forecasts), ["calendar", "model"]).drop(REFERENCE, level=1)
+        skills = skill(against_reference(forecasts[all_forecast]), ["calendar", "model"])
+        skills = skills.drop(REFERENCE, level=1)
         rows = []
         for (calendar, label), score in skills.items():
             name, values = trials[label]

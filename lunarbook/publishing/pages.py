@@ -19,7 +19,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 
 from lunarbook.pages.tables import latex_text
 from lunarbook.pages.words import FILES, NOTEBOOK_ONLY, SMOKE_TEST, literal
-from lunarbook.reading.options import ReadOptions
+from lunarbook.reading.options import OF_ONE_FILE
 from lunarbook.settings import input_files
 
 Given = Mapping[str, Any]
@@ -31,7 +31,7 @@ HOW_TO_INSTALL = (
     "[Install](../book/manual/install.md), and give that file to `pip install`. "
     "To study another gauge, change `station` below and run all cells.*"
 )
-OF_ONE_GAUGE = {"name", *ReadOptions.model_fields} - {"start", "end", "keep_suspects"}
+OF_ONE_GAUGE = {"name", *OF_ONE_FILE}
 UNNAMED_FILE = "your-file"
 PROMPTS = {"solution": "a solution", "hide-input": "the code"}
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

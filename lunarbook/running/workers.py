@@ -12,6 +12,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any
 
 import loky
@@ -61,6 +62,7 @@ def local() -> Iterator[Workers]:
 
 
 def _submit(worker: int, *call: Any) -> Future:
+    call = (_in_folder, Path.cwd(), *call)  # a kept worker would still be where it was started
     with suppress(KeyError, loky.BrokenProcessPool):  # not yet started, or killed while idle
         return _pools[worker].submit(*call)
     workers_end, _ = _lifeline()
@@ -73,6 +75,11 @@ def _submit(worker: int, *call: Any) -> Future:
     )
     _stop_with_kernel()
     return _pools[worker].submit(*call)
+
+
+def _in_folder(folder: Path, function: Callable, *arguments: Any) -> Any:
+    os.chdir(folder)
+    return function(*arguments)
 
 
 def _stop_all() -> None:

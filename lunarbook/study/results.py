@@ -104,6 +104,9 @@ class Results:
             return table.assign(country=pd.Series(dtype="str"), region=table["station"])
         if name == "placebo" and "calendar" in table:
             return table.assign(kind=[kind_of(own, self.challenger) for own in table["calendar"]])
+        if name == "trials":
+            days = table.columns.intersection(["validation_start", "validation_end"])
+            return table.astype(dict.fromkeys(days, "M8[us]"))
         if name == "pooled":  # `finds` says as much
             return table.replace({"verdict": {"no control found": "equivalent"}})
         if name in ("gaps", "years"):

@@ -21,7 +21,7 @@ from lunarbook.forecasting.models import by_name, contenders, portable
 from lunarbook.outlook.indices import load_indices
 from lunarbook.rain.calendars import Calendar
 from lunarbook.rain.predictors import Predictors
-from lunarbook.reading import ReadOptions
+from lunarbook.reading.options import OF_ONE_FILE
 from lunarbook.reading.station_list import Entry, read_list
 from lunarbook.running import cache
 from lunarbook.running.runner import run
@@ -76,9 +76,7 @@ def write_study(
     with locked(folder):
         earlier = EarlierStudy(folder, tests, only)
         earlier.check_files(names)
-        earlier.check_settings(
-            about, _as_json(Settings.model_construct(), *ReadOptions.model_fields)
-        )
+        earlier.check_settings(about, _as_json(Settings.model_construct(), *OF_ONE_FILE))
         # A user's model may open files that no hash follows, so its rows all come from one run.
         whole = [*POOLED_TESTS, "paper"] if _own_models(for_workers) else POOLED_TESTS
         plan = _plan(entries, only, earlier, whole)

@@ -15,7 +15,7 @@ from lunarbook.outlook.verification import verify
 from lunarbook.paper import protocol
 from lunarbook.rain.calendars import SHIFTABLE_FROM, YEAR_DAYS
 from lunarbook.rain.months import shared_span, to_months
-from lunarbook.rain.predictors import Predictors
+from lunarbook.rain.predictors import Predictors, joined
 from lunarbook.rain.records import daily_rain, is_daily
 from lunarbook.settings import Settings
 from lunarbook.study import pooling
@@ -72,7 +72,7 @@ def work_at_station(
         "paper": partial(_paper, record, settings),
         "placebo": partial(_placebo, record, settings),
         "moon": partial(_moon, record),
-        "outlook": partial(_outlook, record, indices),
+        "outlook": partial(_outlook, record, joined(indices, settings.read_predictors())),
     }
 
 

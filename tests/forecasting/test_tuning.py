@@ -6,11 +6,12 @@ import pytest
 from scipy.signal import lfilter
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.fair.hindcasting import Hindcast
 from lunarbook.forecasting import baselines, tuning
-from lunarbook.forecasting.models import with_ending
+from lunarbook.forecasting.models import require_used, with_ending
 from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
@@ -58,12 +59,29 @@ def test_a_grid_may_be_typed_in_several_ways(given):
 )
 def test_a_bad_grid_is_refused(given, message):
     with pytest.raises(LunarbookError, match=message):
-        Settings(tune=given)
+        require_used(Settings(tune=given), ["gru"])
 
 
 def test_full_effort_tunes_the_sizes_that_were_left_alone():
     assert Settings(effort="full").grid == {"units": [8, 16, 32], "lags": [12, 24]}
     assert Settings(effort="full", units=4).grid == {"lags": [12, 24]}
+    assert Settings(effort="full", lags=12).grid == {"units": [8, 16, 32]}  # though the default
+
+
+def test_a_keyword_with_a_settings_name_is_free_of_its_limits(made_up_rain):
+    def tree(lags, features, depth=3, learning_rate="none"):
+        return DecisionTreeRegressor(max_depth=depth)
+
+    trials = tuned(made_up_rain(12), "depth=1,9 learning_rate=fixed", tree, test_years=3).trials
+    assert set(trials["depth"]) == {1, 9} and trials["validation_skill"].nunique() == 4
+
+
+def test_trials_are_scored_on_the_same_months(made_up_rain):
+    def choosy(fold, every=1):
+        return np.where(fold.targets % every, np.nan, 2 * baselines.harmonic(fold))
+
+    trials = tuned(made_up_rain(12), "every=1,3", choosy, test_years=3).trials
+    assert (trials.groupby("calendar")["validation_skill"].nunique() == 1).all()
 
 
 def test_the_search_receives_only_what_was_known_before_the_test(made_up_rain, monkeypatch):

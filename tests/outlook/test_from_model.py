@@ -104,11 +104,13 @@ PLAIN_KERAS = """import sys; sys.modules["lunarbook"] = None
 import keras, numpy as np
 for folder in sys.argv[1:]:
     inputs = dict(np.load(f"{folder}/inputs.npz"))
-    np.save(f"{folder}/out.npy", keras.saving.load_model(f"{folder}/m.keras")(inputs))
+    model = keras.saving.load_model(f"{folder}/m.keras", safe_mode=folder == "hijri")
+    np.save(f"{folder}/out.npy", model(inputs))
 """
 OWN = """import keras
 def dense(lags, features, width=1):
-    model = keras.Sequential([keras.layers.Flatten(), *map(keras.layers.Dense, (width, 1))])
+    layers = [keras.layers.Flatten(), keras.layers.Lambda(lambda x: 2 * x)]
+    model = keras.Sequential([*layers, *map(keras.layers.Dense, (width, 1))])
     model.compile("rmsprop", "mae")
     return model
 """
@@ -146,3 +148,11 @@ def test_plain_keras_repeats_the_forecast_from_the_saved_file(made_up_rain, tmp_
         table = pd.read_csv(tmp_path / calendar / "table.csv")
         repeated = np.load(tmp_path / calendar / "out.npy")[0]
         np.testing.assert_allclose(repeated, table["forecast_mm"], atol=0.01, rtol=1e-4)
+
+
+def test_a_model_that_reaches_none_of_the_months_says_so(made_up_rain):
+    def one_ahead(fold):
+        return np.where(np.arange(fold.leads), np.nan, np.ones(fold.targets.shape))
+
+    with pytest.raises(LunarbookError, match="one_ahead gives no forecast .* leads 6 to 17"):
+        lunarbook.rain_outlook(made_up_rain(10), models=one_ahead, issued="2000-06-01")

@@ -204,3 +204,12 @@ def test_other_code_finds_no_cached_result_and_no_worker(monkeypatch):
     monkeypatch.setattr(cache, "fingerprint", lambda: "another")
     with pytest.raises(LunarbookError, match="other code"):
         list(run([partial(abs, -2)]))
+
+
+def test_a_kept_worker_follows_the_user_into_another_folder(tmp_path, monkeypatch):
+    job = defined("def model(): return open('level').read()")
+    for level in "12":
+        (tmp_path / level).mkdir()
+        (tmp_path / level / "level").write_text(level)
+        monkeypatch.chdir(tmp_path / level)
+        assert list(run([job, job])) == [level, level]

@@ -286,3 +286,16 @@ def test_a_list_of_words_reads_however_it_was_saved(tmp_path, separator, encodin
     (tmp_path / "list.csv").write_text(text, encoding)
     (entry,) = read_list(tmp_path / "list.csv")
     assert entry.cells == {"id": "sp", "file": "são paulo 1.csv", "name": "São Paulo 2"}
+
+
+def test_rows_that_end_in_different_years_are_not_mixed(station_list, finished):
+    with pytest.raises(LunarbookError, match="made with end = None"):
+        run_study(station_list, finished, only=["007"], effort="quick", end="2005")
+
+
+def test_predictors_reach_the_outlook(station_list, local, made_up_rain, tmp_path):
+    monthly = made_up_rain(18, seed=1).resample("MS").sum().to_period().rename_axis("month")
+    monthly.shift(-2).to_csv(file := tmp_path / "foreknown.csv")
+    run_study(station_list, tmp_path / "out", only=["007"], tests=["outlook"], predictors=file)
+    informed, plain = (Results(one)["outlook"]["skill"][0] for one in (tmp_path / "out", local[0]))
+    assert informed > plain + 0.2
