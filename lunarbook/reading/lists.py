@@ -59,6 +59,9 @@ def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
         role: sorted(set(columns) - {at}, key=lambda other: (other > at, abs(other - at)))
         for role, columns in time_columns(keys, options).items()
     }
+    width = max(map(len, [block.header, *block.rows[:100]]))
+    if any(other >= width for other in times.get("year", [])):  # the user's number is wrong
+        return None
     cells = DateColumns(block, times, options, notes, source.date_order).read(block.column(at))
     if cells is None:
         return None
@@ -83,7 +86,6 @@ def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
     cells = cells.assign(**dict.fromkeys(source.columns, ""))
     cells = cells.assign(**{role: column.loc[cells.index] for role, column in columns.items()})
     label = names[at].strip() if at < len(names) else f"number {at + 1}"
-    width = max(map(len, block.rows[:100]))
     return Table(cells, source, label, block, [other for other in range(width) if other != at])
 
 
