@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -10,20 +9,9 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates, periods
 from lunarbook.reading.amounts import DASH, codes_in, is_number, is_rain, read_amounts
-from lunarbook.reading.dates import TIME
 from lunarbook.reading.names import DETAILS, SUMMARY, key, label, named
 from lunarbook.reading.options import ReadOptions, option
-from lunarbook.reading.tables import (
-    SMALL_SHARE,
-    Notes,
-    Readings,
-    Sheet,
-    Table,
-    each,
-    filled_down,
-    listed,
-    typed,
-)
+from lunarbook.reading.tables import SMALL_SHARE, Notes, Readings, Table, each, listed, typed
 from lunarbook.reading.units import unit_of
 
 DASH_MEANS = r"(?:^|[\s(\"'])-[\s)\"']*[=:]\s*(?:{})"
@@ -54,7 +42,7 @@ def to_readings(table: Table, options: ReadOptions, notes: Notes) -> Readings | 
     column = f", with rain in column {table.label[:60]!r}" if table.label else ""
     notes.say(f"Read as {source.title}{column}.")
     unit = unit_of(table, options.rain_unit or "")
-    options = _with_legend(sheet, options)
+    options = _with_legend(sheet.rows, options)
     amounts, codes, unit = read_amounts(cells["rain"], unit, source, options, notes)
     kept = cells.columns.intersection(["start", "end", "minute", "presumed", *source.columns])
     columns = {name: cells[name].to_numpy() for name in kept} | {"amount": amounts, "code": codes}
@@ -64,12 +52,6 @@ def to_readings(table: Table, options: ReadOptions, notes: Notes) -> Readings | 
     gauge = {role: list(cells[role].unique()) for role in DETAILS if role in cells}
     is_hourly = bool(re.search(r"hourly|\b(1 ?|last )h(r|our)?\b", key(table.label)))
     return Readings(typed(**columns, place=str(sheet)), source, unit, gauge, is_hourly)
-
-
-def is_named_for(gauge: str, sheet: Sheet) -> bool:
-    """Whether a sheet, or its file, has the gauge's name."""
-    file = PurePath(sheet.file)
-    return key(gauge) in map(key, (sheet.name, sheet.file, file.name, file.stem))
 
 
 def _of_gauge(table: Table, wanted: str | None, notes: Notes) -> pd.DataFrame:
@@ -84,7 +66,7 @@ def _of_gauge(table: Table, wanted: str | None, notes: Notes) -> pd.DataFrame:
     chosen = np.zeros(len(cells), bool)
     for role in {"id", "name"} & set(cells):
         chosen |= each(cells[role], label) == label(wanted)
-    if not chosen.any() and is_named_for(wanted, sheet):
+    if not chosen.any() and sheet.is_named_for(wanted):
         return cells
     names = cells.get("name", cells.get("id", [sheet.name or sheet.file]))
     notes.other_gauges |= dict.fromkeys(filter(None, names))
@@ -162,7 +144,7 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
     most_in_a_day = rows.groupby(known, dropna=False).size().max()
     fitting = {}
     for at in table.spare:
-        column = filled_down(block.column(at)).loc[rows.index]
+        column = block.filled_down(at).loc[rows.index]
         left = rows[known].assign(other=column.to_numpy()).duplicated().sum()
         if left <= SMALL_SHARE * repeats and column.nunique() <= 3 * most_in_a_day:
             fitting[at] = list(column.unique())
@@ -175,7 +157,7 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
     if options.station_column:
         fix = "Keep the rows of just one."
     has_times = rows["minute"].any() or options.time_column
-    if all(TIME.search(cell) for cell in fitting[at]) and not has_times:
+    if all(dates.TIME.search(cell) for cell in fitting[at]) and not has_times:
         fix = f"If it holds times of day, set {option('time_column')} to {at + 1}. {fix}"
     raise LunarbookError(
         f"{repeats:,} rows repeat a date. Column {at + 1}{heading} tells them apart, with "
@@ -183,11 +165,11 @@ def _check_repeats(table: Table, options: ReadOptions) -> None:
     )
 
 
-def _with_legend(sheet: Sheet, options: ReadOptions) -> ReadOptions:
+def _with_legend(rows: list[list[str]], options: ReadOptions) -> ReadOptions:
     """The options, with the meaning of a dash added where a legend gives it."""
     if DASH in codes_in(options.dry_codes) | codes_in(options.missing_codes):
         return options
-    text = "\n".join(" ".join(filter(None, row)) for row in sheet.rows[:30] + sheet.rows[-30:])
+    text = "\n".join(" ".join(filter(None, row)) for row in rows[:30] + rows[-30:])
     for name, words in LEGENDS.items():
         if re.search(DASH_MEANS.format(words), text, re.I):
             return options.model_copy(update={name: f"{getattr(options, name) or ''},dash"})

@@ -32,7 +32,6 @@ from lunarbook.reading.tables import (
     Source,
     Table,
     each,
-    filled_down,
     last_filled,
     listed,
 )
@@ -71,7 +70,7 @@ def from_grid(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
     side = {part: cells[last_filled(has_date & (cells > 0))] for part, cells in side.items()}
     if top != "year" and ("year" not in side or 0 in side["year"][has_date]):
         side["year"] = np.full(len(has_date), stated_year(block, options))
-    side |= {role: filled_down(block.column(at)).to_numpy() for role, at in details.items()}
+    side |= {role: block.filled_down(at).to_numpy() for role, at in details.items()}
 
     is_kept = has_date & is_rain
     parts = {part: np.tile(cells[is_kept], len(columns)) for part, cells in side.items()}
@@ -109,7 +108,7 @@ def _element(block: Block, headings: list[str], usual: Source) -> tuple[Source, 
     found = matching(ELEMENT, headings)
     if not found:
         return usual, "", np.ones(len(block.rows), bool)
-    elements = filled_down(block.column(found[0]))
+    elements = block.filled_down(found[0])
     names = [name for name in elements.unique() if name]
     source, rain = recognise([key(name) for name in names])
     if len(rain) != 1:

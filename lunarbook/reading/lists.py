@@ -14,29 +14,11 @@ from lunarbook.errors import LunarbookError
 from lunarbook.reading import dates
 from lunarbook.reading.amounts import is_number, is_rain
 from lunarbook.reading.dates import from_parts, is_whole, month_in, whole_number
-from lunarbook.reading.names import (
-    ANY_DETAIL,
-    TIME_NAMES,
-    counts_time,
-    detail_columns,
-    key,
-    matching,
-    named,
-)
+from lunarbook.reading.names import TIME_NAMES, counts_time, detail_columns, key, matching, named
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.periods import period_in, period_number, period_parts
-from lunarbook.reading.sources import PLAIN, recognise
-from lunarbook.reading.tables import (
-    TWO_COLUMNS,
-    Block,
-    Notes,
-    Sheet,
-    Table,
-    each,
-    filled_down,
-    last_filled,
-    listed,
-)
+from lunarbook.reading.sources import recognise
+from lunarbook.reading.tables import TWO_COLUMNS, Block, Notes, Table, each, last_filled, listed
 from lunarbook.reading.units import stated_unit
 
 REMARKS = r"|remarks?|notes?|comments?|ket(erangan)?|catatan|observer|weather|cuaca"
@@ -78,27 +60,15 @@ def from_list(block: Block, options: ReadOptions, notes: Notes) -> Table | None:
         for other in sorted(matching(pattern, keys), key=lambda other: other < at)[:1]:
             columns[role] = block.column(other)
     for role, other in detail_columns(keys, options.station_column).items():
-        if matching(ANY_DETAIL, [key(cell) for cell in block.sample(other)[:5]]):
+        if detail_columns([key(cell) for cell in block.sample(other)[:5]], None):
             at_the_side = [" ".join(row[other:]) for row in [block.header, *block.rows[:5]]]
             block = replace(block, title=block.title + at_the_side)
         else:
-            columns[role] = filled_down(block.column(other))
+            columns[role] = block.filled_down(other)
     cells = cells.assign(**dict.fromkeys(source.columns, ""))
     cells = cells.assign(**{role: column.loc[cells.index] for role, column in columns.items()})
     label = names[at].strip() if at < len(names) else f"number {at + 1}"
     return Table(cells, source, label, block, [other for other in range(width) if other != at])
-
-
-def from_series(rain: pd.Series, options: ReadOptions) -> Table:
-    """The table of a series by date. Minutes count in UTC, which tells repeated hours apart."""
-    local = rain.index.tz_localize(None)
-    since_midnight = (rain.index.tz_convert(None) if rain.index.tz else local) - local.normalize()
-    minute = since_midnight // pd.Timedelta(minutes=1)
-    cells = from_parts("", year=local.year, month=local.month, day=local.day, minute=minute)
-    cells["rain"] = pd.Series(rain.astype(str).fillna("").to_numpy(), dtype=object)
-    block = Block(Sheet("The series", "", []), [], [], 1, [])
-    cells = dates.up_to_end(cells.set_axis(cells.index + 1), block.sheet, options)
-    return Table(cells, PLAIN, str(rain.name), block)
 
 
 def _full_names(block: Block) -> list[str]:
@@ -236,7 +206,7 @@ class DateColumns:
 
     def _months(self, within: pd.DataFrame | None) -> pd.DataFrame | None:
         """Months from a column of their own, or from ten-day periods counted through the year."""
-        years = self._first(["year"], _is_year)
+        years = self._years()
         names, read = self._first(["month"], month_in), month_in
         if names is None and years is not None:
             names, read = self._first(["dekad"], _month_of_dekad), _month_of_dekad
@@ -244,7 +214,6 @@ class DateColumns:
             return None
         if years is None:
             years = pd.Series(str(dates.stated_year(self.block, self.options)), names.index)
-        years = filled_down(years)
         numbers = each(years, whole_number)
         if {1, 15, 28} <= set(numbers) and numbers.max() <= 31 and not self.options.year:
             raise LunarbookError(
@@ -253,6 +222,13 @@ class DateColumns:
             )
         written = (years + "-" + names).where(names != "", "")
         return from_parts(written, year=numbers, month=each(names, read))
+
+    def _years(self) -> pd.Series | None:
+        """The column of years, in which each need be written only once."""
+        for at in self.times.get("year", []):
+            if any(is_whole(cell) and len(cell) > 1 for cell in self.block.sample(at)):
+                return self.block.filled_down(at)
+        return None
 
     def _periods(self) -> pd.DataFrame | None:
         """Periods from a column with such a name, or else from any whose cells name them."""
@@ -269,10 +245,9 @@ class DateColumns:
         return from_parts(labels, **parts) if parts else None
 
     def _by_day_of_year(self, rain: pd.Series) -> pd.DataFrame | None:
-        years, days = self._first(["year"], _is_year), self._first(["day of year"], is_whole)
+        years, days = self._years(), self._first(["day of year"], is_whole)
         if years is None or days is None:
             return None
-        years = filled_down(years)
         year, number = each(years, whole_number), each(days, whole_number)
         skips_leap_day = ~each(years, lambda cell: isleap(whole_number(cell)))
         if _keeps_leap_day(rain[skips_leap_day], number[skips_leap_day]):
@@ -325,7 +300,3 @@ def _keeps_leap_day(rain: pd.Series, number: np.ndarray) -> bool:
 def _weight(cell: str) -> int:
     """Rain shows that a day exists better than a zero does, and a zero better than a gap."""
     return 2 if is_rain(cell) else int(bool(re.fullmatch(r"0[.,]?0*", cell)))
-
-
-def _is_year(cell: str) -> bool:
-    return is_whole(cell) and len(cell) > 1

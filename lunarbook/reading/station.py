@@ -20,17 +20,17 @@ from lunarbook.quality.screening import screen
 from lunarbook.rain.records import Station, as_record
 from lunarbook.reading.advice import nothing_found, years_of_rain
 from lunarbook.reading.amounts import codes_in
-from lunarbook.reading.dated_rows import is_named_for, to_readings
-from lunarbook.reading.dates import LAST_YEAR
+from lunarbook.reading.dated_rows import to_readings
+from lunarbook.reading.dates import LAST_YEAR, from_parts, up_to_end
 from lunarbook.reading.fetching import address_of, fetch
 from lunarbook.reading.joining import one_gauge, to_record, within_span
 from lunarbook.reading.layouts import chosen_column, may_hold_days, tables
-from lunarbook.reading.lists import MOST_PERIODS, from_series
+from lunarbook.reading.lists import MOST_PERIODS
 from lunarbook.reading.names import YEAR, key, label, named
 from lunarbook.reading.netcdf import read_netcdf
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.sheets import data_files, kind_of, pandas_sheet, sheets, within
-from lunarbook.reading.sources import is_result
+from lunarbook.reading.sources import PLAIN, is_result
 from lunarbook.reading.tables import Block, Notes, Readings, Sheet, Table, listed
 from lunarbook.reading.units import stated_unit
 
@@ -140,10 +140,22 @@ def _from_pandas(table: pd.Series | pd.DataFrame, options: ReadOptions) -> Stati
         unit = stated_unit(str(table.name))
         table = table.rename(f"rain ({unit})" if unit else "rain")
     if table.ndim == 1 and isinstance(index, pd.DatetimeIndex) and len(index) and not index.hasnans:
-        reader.add_table(from_series(table, options))
+        reader.add_table(_series_table(table, options))
     else:
         reader.add_sheet(within(pandas_sheet("The table", pd.DataFrame(table)), options.cells))
     return reader.station("the table")
+
+
+def _series_table(rain: pd.Series, options: ReadOptions) -> Table:
+    """The table of a series by date. Minutes count in UTC, which tells repeated hours apart."""
+    local = rain.index.tz_localize(None)
+    since_midnight = (rain.index.tz_convert(None) if rain.index.tz else local) - local.normalize()
+    minute = since_midnight // pd.Timedelta(minutes=1)
+    cells = from_parts("", year=local.year, month=local.month, day=local.day, minute=minute)
+    cells["rain"] = pd.Series(rain.astype(str).fillna("").to_numpy(), dtype=object)
+    block = Block(Sheet("The series", "", []), [], [], 1, [])
+    cells = up_to_end(cells.set_axis(cells.index + 1), block.sheet, options)
+    return Table(cells, PLAIN, str(rain.name), block)
 
 
 @dataclass
@@ -284,7 +296,7 @@ def _years(readings: Readings) -> set[int]:
 
 def _mentions(sheet: Sheet, gauge: str) -> bool:
     cells = set(chain.from_iterable(sheet.rows))
-    return is_named_for(gauge, sheet) or any(label(gauge) in label(cell) for cell in cells)
+    return sheet.is_named_for(gauge) or any(label(gauge) in label(cell) for cell in cells)
 
 
 def _title(file: str) -> str:

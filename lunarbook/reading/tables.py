@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
+from lunarbook.reading.names import key
 from lunarbook.reading.options import ReadOptions, option
 
 MINUTES_A_DAY = 1440
@@ -42,6 +44,11 @@ class Sheet:
     def __str__(self) -> str:
         return f"{self.file}, sheet {self.name!r}" if self.name else self.file
 
+    def is_named_for(self, gauge: str) -> bool:
+        """Whether the sheet, or its file, has the gauge's name."""
+        file = PurePath(self.file)
+        return key(gauge) in map(key, (self.name, self.file, file.name, file.stem))
+
 
 @dataclass(frozen=True)
 class Block:
@@ -57,6 +64,11 @@ class Block:
     def column(self, at: int) -> pd.Series:
         cells = [row[at].strip() if at < len(row) else "" for row in self.rows]
         return pd.Series(cells, range(self.first_row, self.first_row + len(cells)), dtype=object)
+
+    def filled_down(self, at: int) -> pd.Series:
+        """A column whose blanks stand for the cell above, as under merged cells."""
+        column = self.column(at)
+        return column.iloc[last_filled(column != "")].set_axis(column.index)
 
     def sample(self, at: int) -> list[str]:
         rows = self.rows[:40] + self.rows[40 :: len(self.rows) // 200 + 1]
@@ -123,11 +135,6 @@ def each(cells: Sequence[str] | pd.Series, read: Callable[[str], Any]) -> np.nda
     """What a function makes of each cell. It sees each spelling once."""
     codes, spellings = pd.factorize(np.asarray(cells, dtype=object))
     return np.array([read(cell) for cell in spellings])[codes]
-
-
-def filled_down(column: pd.Series) -> pd.Series:
-    """A blank stands for the cell above, as under merged cells."""
-    return column.iloc[last_filled(column != "")].set_axis(column.index)
 
 
 def last_filled(is_filled: pd.Series | np.ndarray) -> np.ndarray:
