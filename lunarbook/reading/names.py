@@ -128,8 +128,7 @@ def counts_time(names: list[str]) -> bool:
     for word, numbers in series.items():
         steps = {right - left for left, right in pairwise(numbers)}
         is_time = re.fullmatch(f"|h|d|{TIME_NAMES['hour']}|{TIME_NAMES['day']}", word)
-        if len(numbers) >= SERIES and is_time and max(numbers) <= 36:
-            return True
-        if len(numbers) >= SERIES and len(steps) == 1 and len(numbers) * min(steps) in WHOLES:
+        fills_a_whole = len(steps) == 1 and len(numbers) * min(steps) in WHOLES
+        if len(numbers) >= SERIES and (fills_a_whole or (is_time and max(numbers) <= 36)):
             return True
     return False

@@ -69,12 +69,9 @@ def with_periods(rows: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """Give each row its `end`. Where a total is dated by one day, the spacing shows its period."""
     start, end = (rows[name].to_numpy().astype("M8[D]") for name in ("start", "end"))
     is_open = np.isnat(end)
-    positions = np.flatnonzero(is_open)
-    pools = rows["pool"].to_numpy()
-    if _periods_shown(np.unique(start[is_open])):  # even where one file is too short to show it
-        pools = np.zeros_like(pools)
-    for at in pd.Series(pools[is_open]).groupby(pools[is_open]).indices.values():
-        chosen = positions[at]
+    # All files may show a spacing together, even where one is too short to show it.
+    pools = 0 if _periods_shown(np.unique(start[is_open])) else rows["pool"]
+    for chosen in rows.groupby(np.where(is_open, pools, np.nan)).indices.values():
         days = np.unique(start[chosen])
         if per_month := _periods_shown(days):
             notes.say(f"By the spacing of the dates, the amounts are {NAMES[per_month]} totals.")
