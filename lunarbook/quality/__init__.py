@@ -1,10 +1,5 @@
 """Judge a record's gaps, and set aside what cannot be weather."""
 
-import lazy_loader
+from lunarbook.quality.screening import suspects
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(
-    __name__,
-    submod_attrs={
-        "screening": ["suspects"],
-    },
-)
+__all__ = ["suspects"]

@@ -9,14 +9,10 @@ import numpy as np
 import pandas as pd
 
 from lunarbook.rain.calendars import DAY, YEAR_DAYS
-from lunarbook.rain.records import (
-    OPENING_YEARS,
-    daily_rain,
-    month_sums,
-    opening_end,
-)
+from lunarbook.rain.records import OPENING_YEARS, daily_rain, month_sums, opening_end
 
 # Copies
+COPIED = "copied month"
 MIN_SAME_DAYS = 4  # wet days with the same amount on the same day of the month
 MIN_SAME_SHARE = 0.6  # of the days that are wet in either month
 MIN_AMOUNTS = 3  # different ones among them
@@ -53,6 +49,7 @@ JUMP_SHARE, JUMP_MM = 0.4, 100
 class Finding(NamedTuple):
     """A doubtful stretch. One that cannot be weather has the day on which that was `known`."""
 
+    check: str
     start: pd.Timestamp
     end: pd.Timestamp
     detail: str
@@ -62,15 +59,12 @@ class Finding(NamedTuple):
 def copied_days(record: pd.DataFrame) -> Iterator[Finding]:
     """Months whose daily readings repeat those of an earlier month."""
     # An inferred day counts as dry, or a log of wet days would be compared on too few.
-    single = (record["start"] == record["end"]).to_numpy()
-    if not single.any():
+    days = record[record["start"] == record["end"]]
+    if days.empty:
         return
-    days = record["start"].to_numpy()[single].astype("M8[D]")
-    month_of = days.astype("M8[M]")
-    months = np.arange(month_of[0], month_of[-1] + 1)
+    months, row = np.unique(days["start"].to_numpy("M8[M]"), return_inverse=True)
     grid = np.full((len(months), 31), np.nan)
-    row, column = (month_of - months[0]).astype(int), (days - month_of).astype(int)
-    grid[row, column] = record["rain_mm"].to_numpy()[single]
+    grid[row, days["start"].dt.day - 1] = days["rain_mm"]
 
     later, earlier = _candidates(grid)
     same = (grid[later] == grid[earlier]) & (grid[later] > 0)
@@ -86,7 +80,7 @@ def copied_days(record: pd.DataFrame) -> Iterator[Finding]:
             detail = (
                 f"{start:%B %Y} repeats {source:%B %Y} on {len(amounts)} of {wet[pair]} wet days."
             )
-            yield Finding(start, end, detail, known=end)
+            yield Finding(COPIED, start, end, detail, known=end)
 
 
 def _candidates(grid: np.ndarray) -> np.ndarray:
@@ -113,19 +107,19 @@ def copied_totals(record: pd.DataFrame) -> Iterator[Finding]:
     rain, start, end = totals["rain_mm"].tolist(), totals["start"].array, totals["end"].array
     first_seen: dict[tuple[float, ...], int] = {}
     found = set()
-    for at in range(len(rain) - TOTALS_IN_A_ROW + 1):
-        run = tuple(rain[at : at + TOTALS_IN_A_ROW])
-        back = at - first_seen.setdefault(run, at)
+    for stop in range(TOTALS_IN_A_ROW, len(rain) + 1):
+        run = tuple(rain[stop - TOTALS_IN_A_ROW : stop])
+        back = stop - first_seen.setdefault(run, stop)
         if not back or len(set(run) - {0}) <= MIN_AMOUNTS:
             continue
-        for copy in range(at, at + TOTALS_IN_A_ROW):
+        for copy in range(stop - TOTALS_IN_A_ROW, stop):
             if rain[copy] and copy not in found:
                 found.add(copy)
                 detail = (
                     f"The total from {start[copy]:%Y-%m-%d} is in a run that repeats an earlier "
                     f"one, where it is the total from {start[copy - back]:%Y-%m-%d}."
                 )
-                yield Finding(start[copy], end[copy], detail, known=end[at + TOTALS_IN_A_ROW - 1])
+                yield Finding(COPIED, start[copy], end[copy], detail, known=end[stop - 1])
 
 
 def false_zeros(record: pd.DataFrame) -> Iterator[Finding]:
@@ -182,9 +176,8 @@ def outages(record: pd.DataFrame) -> Iterator[Finding]:
 def _earlier(values: pd.Series, quantile: float | None = None) -> pd.DataFrame:
     """For each year and month, the mean or a quantile of that month in the years before."""
     years = pd.DataFrame(values.to_numpy().reshape(-1, 12))
-    so_far = years.where(years.sum(axis=1) > 0).expanding(
-        MIN_PAST_YEARS
-    )  # a rainless year is false
+    years = years.where(years.sum(axis=1) > 0)  # a rainless year is false
+    so_far = years.expanding(MIN_PAST_YEARS)
     usual = so_far.mean() if quantile is None else so_far.quantile(quantile)
     last_known = np.maximum(years.index - 1, min(OPENING_YEARS, len(years)) - 1)
     return usual.iloc[last_known]
@@ -201,7 +194,8 @@ def _dry_run(run: pd.DataFrame, fault: str, known: pd.Timestamp) -> Finding:
         start += pd.offsets.MonthBegin()
     if end.day <= EDGE_DAYS:
         end -= pd.offsets.MonthEnd()
-    return Finding(start, end, fault.format(f"from {start:%Y-%m-%d} to {end:%Y-%m-%d}"), known)
+    detail = fault.format(f"from {start:%Y-%m-%d} to {end:%Y-%m-%d}")
+    return Finding("run of zeros", start, end, detail, known)
 
 
 def until_today(record: pd.DataFrame) -> pd.DataFrame:
@@ -215,7 +209,7 @@ def future_dates(record: pd.DataFrame) -> Iterator[Finding]:
     if len(ahead):
         start, end = ahead["start"].iloc[0], ahead["end"].iloc[-1]
         detail = f"The readings from {start:%Y-%m-%d} to {end:%Y-%m-%d} are dated after today."
-        yield Finding(start, end, detail, known=start)
+        yield Finding("date in the future", start, end, detail, known=start)
 
 
 def huge_amounts(record: pd.DataFrame) -> Iterator[Finding]:
@@ -234,14 +228,14 @@ def huge_amounts(record: pd.DataFrame) -> Iterator[Finding]:
                 f"The {span['rain_mm']:g} mm of {span['end']:%Y-%m-%d} is "
                 f"{'past the world record' if past_record else why}."
             )
-            impossible = past_record or times > IMPOSSIBLE_TIMES
-            yield Finding(span["start"], span["end"], detail, span["end"] if impossible else None)
+            known = span["end"] if past_record or times > IMPOSSIBLE_TIMES else None
+            yield Finding("impossible amount", span["start"], span["end"], detail, known)
 
 
-def odd_totals(record: pd.DataFrame) -> dict[str, list[Finding]]:
+def odd_totals(record: pd.DataFrame) -> list[Finding]:
     """Months and years that are strange but could be weather, so they are only reported."""
     if record.empty:
-        return {}
+        return []
     months = month_sums(record).query("days >= 20")
     daily = (months["rain"] / months["days"]).groupby(months["start"].dt.month)
     months = months.assign(
@@ -250,11 +244,7 @@ def odd_totals(record: pd.DataFrame) -> dict[str, list[Finding]]:
         peers=daily.transform("size"),
     )
     years = _years(months)
-    return {
-        "zeros in the wet season": list(_wet_season_zeros(months)),
-        "implausible year": list(_implausible_years(years)),
-        "jump in the mean": list(_jump(years)),
-    }
+    return [*_wet_season_zeros(months), *_implausible_years(years), *_jump(years)]
 
 
 def _years(months: pd.DataFrame) -> pd.DataFrame:
@@ -267,15 +257,13 @@ def _years(months: pd.DataFrame) -> pd.DataFrame:
 
 
 def _wet_season_zeros(months: pd.DataFrame) -> Iterator[Finding]:
-    doubtful = (
-        (months["rain"] == 0) & (months["low"] >= WET_MONTH_MM) & (months["peers"] >= MIN_YEARS)
-    )
-    for _, month in months[doubtful].iterrows():
+    is_wet = (months["low"] >= WET_MONTH_MM) & (months["peers"] >= MIN_YEARS)
+    for _, month in months[is_wet & (months["rain"] == 0)].iterrows():
         detail = (
             f"{month['start']:%B %Y} has no rain at all, though three years in four bring "
             f"over {month['low']:.0f} mm then. It is kept, as it may be a drought."
         )
-        yield Finding(month["start"], month["end"], detail)
+        yield Finding("zeros in the wet season", month["start"], month["end"], detail)
 
 
 def _implausible_years(years: pd.DataFrame) -> Iterator[Finding]:
@@ -285,7 +273,7 @@ def _implausible_years(years: pd.DataFrame) -> Iterator[Finding]:
     shares = years["share"] / years["share"].median()
     for year, odd in years[(shares < 1 / 3) | (shares > 3)].iterrows():
         detail = f"{year} has {odd['rain']:,.0f} mm, {shares[year]:.0%} of the usual."
-        yield Finding(odd["start"], odd["end"], detail)
+        yield Finding("implausible year", odd["start"], odd["end"], detail)
 
 
 def _jump(years: pd.DataFrame) -> Iterator[Finding]:
@@ -306,4 +294,4 @@ def _jump(years: pd.DataFrame) -> Iterator[Finding]:
             f"Mean rain changes from about {before:,.0f} to {after:,.0f} mm a year "
             f"in {years.index[split]}. The gauge, its site or its unit may have changed."
         )
-        yield Finding(years["start"].iloc[split], years["end"].iloc[-1], detail)
+        yield Finding("jump in the mean", years["start"].iloc[split], years["end"].iloc[-1], detail)

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from lunarbook.quality import checks
-from lunarbook.quality.checks import Finding, until_today
+from lunarbook.quality.checks import COPIED, Finding, until_today
 from lunarbook.quality.gaps import with_gaps_judged
 from lunarbook.rain.calendars import DAY, day_numbers
 from lunarbook.rain.records import Station, as_record, opening_end
 
-COPIED = "copied month"
 MOST_TOLD = 4
 
 
@@ -31,7 +31,7 @@ def screen(
         record = _marked(record, findings)
     if left_out := record.loc[record["suspect"], "days_observed"].sum():
         notes.append(f"Days with suspect readings, left out of the usable totals: {left_out:,}.")
-    warnings = tuple(_warning(check, found, keep_suspects) for check, found in findings.items())
+    warnings = tuple(_warnings(findings, keep_suspects))
     return replace(station, record=record, notes=(*station.notes, *notes), warnings=warnings)
 
 
@@ -41,51 +41,35 @@ def suspects(record: pd.DataFrame) -> pd.DataFrame:
     `left_out` says whether the record keeps that stretch out of its usable totals.
     """
     record = as_record(record)
-    marked = record["suspect"].to_numpy()
-    rows = [
-        (
-            check,
-            one.start,
-            one.end,
-            one.detail,
-            bool(one.known) and marked[_rows(record, one)].any(),
-        )
-        for check, found in _findings(record).items()
-        for one in found
-    ]
+    findings, marked = _findings(record), record["suspect"].to_numpy()
+    table = pd.DataFrame(findings, columns=Finding._fields)
+    table["left_out"] = [bool(one.known) and marked[_rows(record, one)].any() for one in findings]
     types = {"check": str, "start": "M8[us]", "end": "M8[us]", "detail": str, "left_out": bool}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+    return table[list(types)].astype(types)
 
 
-def _findings(record: pd.DataFrame) -> dict[str, list[Finding]]:
-    """What each check finds, for those that find something."""
-    findings = {
-        COPIED: [*checks.copied_days(record), *checks.copied_totals(record)],
-        "run of zeros": [*checks.false_zeros(until_today(record)), *checks.outages(record)],
-        "impossible amount": list(checks.huge_amounts(record)),
-        "date in the future": list(checks.future_dates(record)),
-    }
+def _findings(record: pd.DataFrame) -> list[Finding]:
+    copies = [*checks.copied_days(record), *checks.copied_totals(record)]
+    faults = [*checks.false_zeros(until_today(record)), *checks.outages(record)]
+    faults += [*checks.huge_amounts(record), *checks.future_dates(record)]
     explained = np.zeros(len(record), bool)
-    for found in findings.values():
-        for one in found:
-            explained[_rows(record, one)] |= bool(one.known)
+    for one in copies + faults:
+        explained[_rows(record, one)] |= bool(one.known)
+    rest = record[~explained]
     # Totals no longer show what their daily readings did, so a file of them carries its marks.
-    copied, suspect = record["copied"] & ~explained, record["suspect"] & ~explained
-    findings[COPIED] += _carried(record[copied], "repeats an earlier month")
-    findings["marked in the file"] = list(
-        _carried(record[suspect & ~copied], "holds readings that are not usable")
-    )
-    findings |= checks.odd_totals(record[~explained])
-    return {check: found for check, found in findings.items() if found}
+    copies += _carried(rest[rest["copied"]], COPIED, "repeats an earlier month")
+    unusable = rest[rest["suspect"] & ~rest["copied"]]
+    faults += _carried(unusable, "marked in the file", "holds readings that are not usable")
+    return copies + faults + checks.odd_totals(rest)
 
 
-def _carried(spans: pd.DataFrame, fault: str) -> Iterator[Finding]:
+def _carried(spans: pd.DataFrame, check: str, fault: str) -> Iterator[Finding]:
     if spans.empty:
         return
     for month, own in spans.groupby(spans["start"].dt.to_period("M")):
         start, end = own["start"].iloc[0], own["end"].iloc[-1]
         detail = f"{month.start_time:%B %Y} {fault}."
-        yield Finding(start, end, detail, known=end + own["known_after"].iloc[-1] * DAY)
+        yield Finding(check, start, end, detail, known=end + own["known_after"].iloc[-1] * DAY)
 
 
 def _rows(record: pd.DataFrame, finding: Finding) -> slice:
@@ -95,30 +79,31 @@ def _rows(record: pd.DataFrame, finding: Finding) -> slice:
     return slice(starts.searchsorted(first), starts.searchsorted(after))
 
 
-def _marked(record: pd.DataFrame, findings: dict[str, list[Finding]]) -> pd.DataFrame:
+def _marked(record: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
     """The record with the findings that cannot be weather written into it."""
     end, copied = day_numbers(record["end"]), record["copied"].to_numpy(copy=True)
     wait = np.where(record["suspect"], record["known_after"], np.inf)
     opening = opening_end(record)
-    for check, found in findings.items():
-        for one in found:
-            if one.known is None:
-                continue
+    for one in findings:
+        if one.known:
             rows = _rows(record, one)
             known = one.known.to_datetime64().astype("M8[D]").astype(int)
             wait[rows] = np.minimum(wait[rows], known - end[rows] if one.known > opening else 0)
-            copied[rows] |= check == COPIED
+            copied[rows] |= one.check == COPIED
     suspect = np.isfinite(wait)
     known_after = np.where(suspect, wait.clip(min=0), 0).astype(int)
     return record.assign(suspect=suspect, known_after=known_after, copied=copied)
 
 
-def _warning(check: str, found: list[Finding], kept: bool) -> str:
-    sentences = [one.detail for one in found[:MOST_TOLD]]
-    if len(found) > MOST_TOLD:
-        sentences.append(f"And {len(found) - MOST_TOLD:,} more.")
-    if not kept and any(one.known for one in found):
-        sentences.append(
-            "Left out of all but plain sums, unless keep_suspects (--keep-suspects) is set."
-        )
-    return f"Suspect, {check}: {' '.join(sentences)}"
+def _warnings(findings: list[Finding], kept: bool) -> Iterator[str]:
+    """One for each check. Its findings stand together."""
+    for check, group in groupby(findings, lambda one: one.check):
+        found = list(group)
+        sentences = [one.detail for one in found[:MOST_TOLD]]
+        if len(found) > MOST_TOLD:
+            sentences.append(f"And {len(found) - MOST_TOLD:,} more.")
+        if not kept and any(one.known for one in found):
+            sentences.append(
+                "Left out of all but plain sums, unless keep_suspects (--keep-suspects) is set."
+            )
+        yield f"Suspect, {check}: {' '.join(sentences)}"
