@@ -43,7 +43,11 @@ def to_record(tables: list[Readings], options: ReadOptions, notes: Notes) -> pd.
 
     A listed day may have no `rain_mm`. Its `code` is then what an option would call its cell.
     """
-    kinds = [_timed(readings, options, notes) for readings in _by_kind(tables)]
+    # Tables that share a source and a unit are joined, as one may be too short to be judged.
+    alike = defaultdict(list)
+    for table in tables:
+        alike[table.source.title, table.source.usual_unit, table.unit].append(table)
+    kinds = [_timed(kind, options, notes) for kind in alike.values()]
     listed_days = pd.concat(kind.rows["start"][days_in(kind.rows) == 1] for kind in kinds)
     # The user's span comes first, so that it can leave out a stretch that would stop the reading.
     within_span(pd.concat(kind.rows[["start", "end"]] for kind in kinds), options)
@@ -73,25 +77,16 @@ def _in_span(spans: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     return spans[~(spans["start"] < first) & ~(spans["end"] > last)].reset_index(drop=True)
 
 
-def _by_kind(tables: list[Readings]) -> list[Readings]:
-    """Join the tables that share a source and a unit, as one may be too short to be judged.
+def _timed(tables: list[Readings], options: ReadOptions, notes: Notes) -> Readings:
+    """Some tables as one, with the time that each row covers.
 
     Each keeps its number in `table`. `pool` is the same, but joins those that have just one date.
     """
-    kinds = defaultdict(list)
-    for table in tables:
-        kinds[table.source.title, table.source.usual_unit, table.unit].append(table)
-    joined = []
-    for kind in kinds.values():
-        rows = pd.concat([table.rows for table in kind], ignore_index=True)
-        rows["table"] = np.repeat(range(len(kind)), [len(table.rows) for table in kind])
-        has_dates = rows.groupby("table")["start"].transform("nunique") > 1
-        rows["pool"] = rows["table"].where(has_dates, SINGLE_DATES)
-        joined.append(replace(kind[0], rows=rows))
-    return joined
-
-
-def _timed(readings: Readings, options: ReadOptions, notes: Notes) -> Readings:
+    rows = pd.concat([table.rows for table in tables], ignore_index=True)
+    rows["table"] = np.repeat(range(len(tables)), [len(table.rows) for table in tables])
+    has_dates = rows.groupby("table")["start"].transform("nunique") > 1
+    rows["pool"] = rows["table"].where(has_dates, SINGLE_DATES)
+    readings = replace(tables[0], rows=rows)
     if readings.source.redate:
         readings = readings.source.redate(readings, options, notes)
     return replace(readings, rows=with_steps(with_periods(readings.rows, notes)))
@@ -157,8 +152,7 @@ def _without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) ->
     """The rows in order, with each day in just one of them."""
     is_within_a_day = rows["step"] < MINUTES_A_DAY
     if is_within_a_day.any():
-        _check_tips(rows[is_within_a_day], options)
-        sums = _whole_days(_once(rows[is_within_a_day], options, notes), options, notes)
+        sums = _whole_days(rows[is_within_a_day], options, notes)
         rows = _with_sums(rows[~is_within_a_day], sums)
     rows = rows[rows["rain_mm"].notna() | (rows["start"] == rows["end"])]
     rows = _once(rows, options, notes)
@@ -170,15 +164,6 @@ def _without_overlaps(rows: pd.DataFrame, options: ReadOptions, notes: Notes) ->
             "each end on the day before the next starts."
         )
     return rows
-
-
-def _check_tips(rows: pd.DataFrame, options: ReadOptions) -> None:
-    """In a list of wet times, two in one minute are tips of a bucket, not a repeated row."""
-    wet = rows[rows["rain_mm"] > 0]
-    if BLANK in codes_in(options.dry_codes) and wet.duplicated(["place", *WHEN]).any():
-        raise LunarbookError(
-            "Several readings fall in one minute. Sum them to hours or days first."
-        )
 
 
 def _with_sums(rows: pd.DataFrame, sums: pd.DataFrame) -> pd.DataFrame:
@@ -257,11 +242,17 @@ def _sums(values: pd.Series, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
 
 def _whole_days(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """Sum distinct readings by day. A day that lacks some has no amount."""
-    by_day = rows.groupby("start")
+    lists_wet_times = BLANK in codes_in(options.dry_codes)
+    # In such a list, two readings in one minute are tips of a bucket, not a repeated row.
+    if lists_wet_times and rows[rows["rain_mm"] > 0].duplicated(["place", *WHEN]).any():
+        raise LunarbookError(
+            "Several readings fall in one minute. Sum them to hours or days first."
+        )
+    by_day = _once(rows, options, notes).groupby("start")
     days = by_day.head(1).set_index("start", drop=False).assign(minute=0)
     counts = by_day["rain_mm"].count()
     is_whole = counts * days["step"] == MINUTES_A_DAY
-    if BLANK in codes_in(options.dry_codes):  # absent times are dry, but a code still voids its day
+    if lists_wet_times:  # absent times are dry, but a code still voids its day
         is_whole = counts == by_day.size()
     steps = " or ".join(map(str, sorted(set(days["step"]))[:3]))
     notes.say(f"Readings every {steps} minutes are summed by the date written beside them.")
@@ -272,7 +263,7 @@ def _whole_days(rows: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.Da
     else:
         question = f"To leave those days out, set {option('missing_codes')} to blank."
         question = question if is_whole.any() else "Or else sum them to days first."
-        if BLANK not in codes_in(options.dry_codes):
+        if not lists_wet_times:
             question = (
                 f"They come about every {steps} minutes. If the other times were dry, set "
                 f"{option('dry_codes')} to blank. {question}"
