@@ -24,8 +24,8 @@ from lunarbook.forecasting.models import by_name, is_network
 from lunarbook.forecasting.own import Model
 from lunarbook.forecasting.saving import keras_file
 from lunarbook.forecasting.tuning import Tuning
-from lunarbook.outlook.products import TOTAL, outlook_table, record_until
-from lunarbook.outlook.verification import LEADS, RANGE, TOTAL_MONTHS, covered, past_outlooks, skill
+from lunarbook.outlook.products import outlook_table, record_until
+from lunarbook.outlook.verification import LEADS, RANGE, covered, past_outlooks, skill
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, day_numbers, days_in
 from lunarbook.rain.climate import HARMONICS, TINY, Rain, fit_climate, waves
 from lunarbook.rain.months import to_months
@@ -36,7 +36,6 @@ SEASON_DAYS = 25  # the width of the bell that weighs a past error by its time o
 MIN_ERRORS = 3
 FLAT_SHARE = 0.25  # of the normals' variation over the twelve months
 SAVED_YEARS = 10
-OWN_COLUMNS = ["forecast_mm", "months_scored", "skill", "skill_low", "skill_high"]
 
 
 class ModelOutlook:
@@ -95,21 +94,13 @@ class ModelOutlook:
 
     def table(self, threshold: float | None = None) -> pd.DataFrame:
         """The outlook's table, whose `forecast_mm` and `skill` are those of the model itself."""
-        table = outlook_table(self.past, threshold).assign(model=self.name, origin=self.origin)
-        table[OWN_COLUMNS] = _own_columns(self.past.rows)
-        if f"{TOTAL}start" in table:
-            totals = self.past.next_three().rows.set_index("issue")
-            ends = totals.loc[self.past.rows["issue"], ["start", "end"]].to_numpy().T
-            parts = self.past.rows[self.past.rows["start"].between(*ends)].groupby("issue")
-            sums = parts[["own_mm", "reference_mm"]].sum(min_count=TOTAL_MONTHS)
-            own = _own_columns(totals.join(sums).reset_index()).to_numpy()
-            table.loc[table["lead"] == TOTAL_MONTHS, [TOTAL + name for name in OWN_COLUMNS]] = own
-        return table
+        return outlook_table(self.past, threshold).assign(model=self.name, origin=self.origin)
 
     def first_lines(self) -> list[str]:
         """What a reader must know of the model before its numbers."""
         rows, lines = self.past.rows, []
-        value, low, high = np.round(list(_skill(rows).values()), 2)  # judged as they are printed
+        found = skill("skill", *self.past.losses(), rows["year"].to_numpy())
+        value, low, high = np.round(list(found.values()), 2)  # judged as they are printed
         if np.isfinite(value):
             standing = "did better than" if low > 0 else "has shown no clear skill over"
             if value < 0:
@@ -209,19 +200,3 @@ def _season(months: pd.DataFrame) -> np.ndarray:
     """The climatology's waves, for months that need not follow each other."""
     edges = np.column_stack([day_numbers(months["start"]), day_numbers(months["end"]) + 1])
     return waves(edges.ravel(), HARMONICS)[::2]
-
-
-def _own_columns(rows: pd.DataFrame) -> pd.DataFrame:
-    """The last outlook's forecasts, with the model's past skill at each one's lead and season."""
-    table = []
-    for now in rows[rows["issue"] == rows["issue"].max()].itertuples():
-        alike = rows[(rows["lead"] == now.lead) & (rows["season"] == now.season)]
-        scored = (alike["own_mm"] + alike["actual_mm"]).count()
-        table.append({"forecast_mm": now.own_mm, "months_scored": scored, **_skill(alike)})
-    return pd.DataFrame(table).round(4)
-
-
-def _skill(rows: pd.DataFrame) -> dict[str, float]:
-    """As in the hindcast: by squared error, against the smooth climatology."""
-    own, reference = ((rows[name] - rows["actual_mm"]) ** 2 for name in ("own_mm", "reference_mm"))
-    return skill("skill", own.to_numpy(), reference.to_numpy(), rows["year"].to_numpy())

@@ -133,7 +133,8 @@ def _bounds(past: PastOutlooks, threshold: float | None) -> dict[str, np.ndarray
 def _described(past: PastOutlooks, threshold: float | None) -> pd.DataFrame:
     """The last outlook's amounts and chances, and the past skill at each lead and season."""
     rows = chances(past, threshold)[past.latest].reset_index(drop=True)
-    rows = rows.assign(actual_mm=np.nan, forecast_mm=rows["q50"]).round({"normal_mm": 3})
+    forecast = rows["own_mm"].round(4) if "own_mm" in rows else rows["q50"]
+    rows = rows.assign(actual_mm=np.nan, forecast_mm=forecast).round({"normal_mm": 3})
     table = rows.filter(AMOUNT_COLUMNS)
     if threshold is not None:
         table["threshold_mm"] = threshold
@@ -143,10 +144,10 @@ def _described(past: PastOutlooks, threshold: float | None) -> pd.DataFrame:
 
 
 def _track_record(past: PastOutlooks, threshold: float | None) -> pd.DataFrame:
-    errors, smooth = past.crps()
+    errors, climatology = past.losses()
     bounds = _bounds(past, threshold)
     class_scores = {f"{kind}_skill": past.rps(limits) for kind, limits in bounds.items()}
-    with_intervals = {"skill": smooth}
+    with_intervals = {"skill": climatology}
     if past.without is not None:
         informed = past.rows["informed"]
         with_intervals["predictors_skill"] = np.where(informed, past.crps_without(), np.nan)

@@ -36,6 +36,7 @@ class PastOutlooks:
 
     They were made from the `record` and its `months`, the last on the day `issued`, if any.
     `without` is the outlook that did not see the user's predictors, where there are some.
+    The rows of another model have its forecast as `own_mm`, and its rival's as `reference_mm`.
     """
 
     rows: pd.DataFrame
@@ -78,7 +79,8 @@ class PastOutlooks:
         )[chosen]
         by_issue = months.groupby("issue")
         rows = by_issue.agg({"start": "min", "end": "max", "informed": "any"})
-        rows = rows.join(by_issue[["actual_mm", "normal_mm"]].sum(min_count=TOTAL_MONTHS))
+        amounts = months.columns[months.columns.str.endswith("_mm")]
+        rows = rows.join(by_issue[amounts].sum(min_count=TOTAL_MONTHS))
         positions = months.index.to_numpy().reshape(-1, TOTAL_MONTHS)
 
         def total(rain: Rain) -> Rain:
@@ -106,6 +108,13 @@ class PastOutlooks:
         """The CRPS of each outlook, and of the smooth climatology."""
         outlook, smooth = self.outlook.quantiles(), self.smooth.quantiles()
         return crps(outlook, self.actual), crps(smooth, self.actual)
+
+    def losses(self) -> tuple[np.ndarray, np.ndarray]:
+        """What `skill` is of: the CRPS, or as in the hindcast a model's own squared errors."""
+        if "own_mm" not in self.rows:
+            return self.crps()
+        own, reference = self.rows[["own_mm", "reference_mm"]].to_numpy().T
+        return (own - self.actual) ** 2, (reference - self.actual) ** 2
 
     def crps_without(self) -> np.ndarray:
         """The CRPS of each outlook that did not see the user's predictors."""
