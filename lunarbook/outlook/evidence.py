@@ -59,15 +59,12 @@ class Evidence:
     def informed(self, months: np.ndarray, names: Sequence[str]) -> np.ndarray:
         """By month of issue and lead, whether any of the named predictors had a value."""
         is_named = np.isin([RECENT, *self.observed], names)
-        found = np.isfinite(self.late[months][:, is_named]).any(axis=1, keepdims=True)
+        has_value = np.isfinite(self.late[months][:, is_named]).any(axis=1)
+        found = np.tile(has_value[:, None], self.leads)
         ahead = np.arange(self.leads)
         for name in self.forecasts.keys() & names:
-            forecast = self.forecasts[name]
-            found = (
-                found
-                | (forecast.by_month(forecast.latest >= 0) > 0)[ahead, months[:, None] + ahead]
-            )
-        return np.broadcast_to(found, (len(months), self.leads))
+            found |= self.forecasts[name].covers[ahead, months[:, None] + ahead]
+        return found
 
 
 class OutsideForecast:
@@ -81,6 +78,7 @@ class OutsideForecast:
         for ahead in range(evidence.leads):
             issue_day = np.where(month >= ahead, evidence["issue_day"][month - ahead], -np.inf)
             self.latest[ahead] = series.latest_for(days, issue_day)
+        self.covers = self._by_month(self.latest >= 0) > 0  # by lead and month
 
         # A dynamical model's mean and spread change with the season, the period and the lead.
         middle = _month_number((series.start + series.end) // 2)
@@ -106,14 +104,12 @@ class OutsideForecast:
         usable = (count >= MIN_LIKE_FORECASTS) & (spread > 1e-6 * np.abs(mean))
         scores = np.divide(values - mean, spread, out=np.zeros(len(values)), where=usable)
         by_day = np.where(self.latest >= 0, scores.clip(-MAX_SCORE, MAX_SCORE)[self.latest], 0)
-        return self.by_month(by_day)
+        return self._by_month(by_day)
 
-    def by_month(self, by_day: np.ndarray) -> np.ndarray:
+    def _by_month(self, by_day: np.ndarray) -> np.ndarray:
         """The mean of each month's days, along the last axis."""
-        return (
-            np.add.reduceat(by_day.astype(float), self.days.cumsum() - self.days, axis=1)
-            / self.days
-        )
+        first_days = self.days.cumsum() - self.days
+        return np.add.reduceat(by_day.astype(float), first_days, axis=1) / self.days
 
 
 def gather(

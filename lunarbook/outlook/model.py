@@ -13,7 +13,7 @@ import pandas as pd
 from lunarbook.forecasting.backtesting import MAX_TRAINING_YEARS
 from lunarbook.forecasting.fold import Fold, Forecaster
 from lunarbook.outlook.evidence import MAX_SCORE, MONTH_DAYS, RECENT, Evidence, gather
-from lunarbook.outlook.regression import WAVES, posterior_effects, views_of
+from lunarbook.outlook.regression import WAVES, posterior_effects, priors_of
 from lunarbook.rain.calendars import DAY, YEAR_DAYS
 from lunarbook.rain.climate import Rain, fit_climate
 from lunarbook.rain.months import MIN_COVERAGE
@@ -147,7 +147,10 @@ class Fit:
         anomaly = by_lead(self.rest_anomaly, self.whole_anomaly)
         weight = by_lead(self.unmeasured.information(), self.usual.information())
         past_terms, past_guided = self._terms(np.tile(self.training, (len(ahead), 1)), ages)
-        effects = posterior_effects(past_terms, anomaly, weight, *self._priors(ages))
+        month_length = self.evidence.month_days / MONTH_DAYS
+        months_old = {name: age * month_length for name, age in ages.items()}
+        means, sizes = priors_of(months_old, list(self.outside), len(ahead))
+        effects = posterior_effects(past_terms, anomaly, weight, means, sizes)
 
         terms, guided = self._terms(targets.T, ages)
         shift = np.vecdot(terms, effects[:, None])  # by lead and month of issue
@@ -177,17 +180,6 @@ class Fit:
             guided |= values[-1] != 0
         season = self.evidence.season[targets, :WAVES]  # by lead, month and wave
         return np.concatenate([each[..., None] * season for each in values], axis=2), guided
-
-    def _priors(self, ages: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The effects' prior means by view, lead and term, and their sizes by view and term."""
-        never_old = [np.zeros(self.evidence.leads)] * len(self.outside)
-        months_old = np.array([*ages.values(), *never_old]) * self.evidence.month_days / MONTH_DAYS
-        means, sizes = [], []
-        for view in views_of(list(ages), list(self.outside)):
-            priors = zip(view, months_old, strict=True)
-            means.append(np.hstack([prior.means(age) for prior, age in priors]))
-            sizes.append(np.hstack([prior.sizes() for prior in view]))
-        return np.array(means), np.array(sizes)
 
 
 def _recent_rain(

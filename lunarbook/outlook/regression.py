@@ -34,11 +34,8 @@ class Prior:
     def means(self, months_ahead: np.ndarray) -> np.ndarray:
         """The mean of each wave's weight, by lead and wave."""
         weights = np.zeros(WAVES)
-        weights[:3] = (
-            self.mean,
-            self.swing * np.cos(DRIEST_ANGLE),
-            self.swing * np.sin(DRIEST_ANGLE),
-        )
+        weights[0] = self.mean
+        weights[1:3] = self.swing * np.cos(DRIEST_ANGLE), self.swing * np.sin(DRIEST_ANGLE)
         return np.outer(self.fading**months_ahead, weights)
 
 
@@ -62,14 +59,22 @@ SERIES_PRIORS = [Prior(0.005), Prior(0.07), Prior(0.4, seasonal=0.3)]
 FORECAST_PRIORS = [Prior(0.005), Prior(0.2, seasonal=0.5), Prior(0.5, seasonal=0.1)]
 
 
-def views_of(observed: list[str], forecasts: list[str]) -> list[list[Prior]]:
-    """By view and predictor, the priors of every combination of views."""
+def priors_of(
+    observed: dict[str, np.ndarray], forecasts: list[str], leads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `means` and `sizes` of `posterior_effects`, for every combination of views.
+
+    `observed` has each series' age in months, by lead. A forecast never gets old.
+    """
+    ages = observed | dict.fromkeys(forecasts, np.zeros(leads))
     given = [name for name in observed if name not in OWN_VIEWS[0]]
     families = [OWN_VIEWS]
     for names, priors in ((given, SERIES_PRIORS), (forecasts, FORECAST_PRIORS)):
         families.append([dict.fromkeys(names, prior) for prior in priors] if names else [{}])
     views = [own | series | outside for own, series, outside in product(*families)]
-    return [[view[name] for name in observed + forecasts] for view in views]
+    means = [np.hstack([view[name].means(ages[name]) for name in ages]) for view in views]
+    sizes = [np.hstack([view[name].sizes() for name in ages]) for view in views]
+    return np.array(means), np.array(sizes)
 
 
 def posterior_effects(

@@ -15,7 +15,7 @@ from lunarbook.outlook.evidence import Evidence, gather
 from lunarbook.outlook.model import issue
 from lunarbook.outlook.normals import MIN_NORMAL_YEARS, normals
 from lunarbook.rain.calendars import DAY, DEKADS, calendar_months, days_in, midpoints
-from lunarbook.rain.climate import QUANTILES, SEASONS, TINY, Rain, season_of
+from lunarbook.rain.climate import QUANTILES, SEASONS, Rain, season_of
 from lunarbook.rain.months import MIN_COVERAGE, to_months
 from lunarbook.rain.predictors import Predictors, joined
 
@@ -82,17 +82,14 @@ class PastOutlooks:
         amounts = months.columns[months.columns.str.endswith("_mm")]
         rows = rows.join(by_issue[amounts].sum(min_count=TOTAL_MONTHS))
         positions = months.index.to_numpy().reshape(-1, TOTAL_MONTHS)
-
-        def total(rain: Rain) -> Rain:
-            return Rain(rain.centre, rain.spread)[positions].total()
-
+        smooth = self.smooth[positions].total()
         return replace(
             self,
             rows=_dated(rows.assign(lead=TOTAL_MONTHS).reset_index()),
-            outlook=total(self.outlook),
-            smooth=total(self.smooth),
-            usual=total(self.smooth),
-            without=self.without and total(self.without),
+            outlook=self.outlook[positions].total(),
+            smooth=smooth,
+            usual=smooth,
+            without=self.without and self.without[positions].total(),
         )
 
     def middle_third(self) -> np.ndarray:
@@ -264,15 +261,13 @@ def _added_up(dekads: PastOutlooks, months: PastOutlooks, leads: int) -> PastOut
 
     parts = sums(dekads)
     whole = sums(months).reindex(parts.index)
-    # The level is the month's, unless many of its unmeasured days lie before these dekads.
-    share_of_days = parts["days"] / whole["days"]
-    level = share_of_days * whole["smooth"] / parts["smooth"].clip(lower=TINY)
-    level = level.where(share_of_days >= MIN_COVERAGE, 1)
+    # The dekads get their share of the month by days, unless many of its days lie before them.
+    by_days, by_climate = (parts[name] / whole[name] for name in ("days", "smooth"))
+    portion = by_days.where(by_days >= MIN_COVERAGE, by_climate)
     shown = (dekads.rows["lead"] <= leads).to_numpy()
 
     def scaled(rain: Rain, name: str) -> Rain:
-        lean, own_lean = (each[name] / each["smooth"].clip(lower=TINY) for each in (whole, parts))
-        factor = level * lean / own_lean.clip(lower=TINY)
+        factor = portion * whole[name] / parts[name]
         return rain.scaled(factor.fillna(1).to_numpy())[shown]
 
     return replace(

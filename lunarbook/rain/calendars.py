@@ -138,30 +138,21 @@ def _umm_al_qura() -> pd.Series:
     return pd.to_datetime(pd.Series(starts | {"": after_range.date()}))
 
 
-def _tabular(years: range) -> pd.Series:
+def _hijri(starts_of: Callable[[np.ndarray], np.ndarray], years: range) -> pd.Series:
+    """The Hijri months that cover some solar years. The rule takes 12 * year + month - 1."""
+    first, last = ((year - 622) * YEAR_DAYS / HIJRI_YEAR_DAYS for year in (years[0], years.stop))
+    numbers = np.arange(12 * int(first), 12 * (int(last) + 2))
+    labels = [f"{HIJRI_MONTHS[number % 12]} {number // 12}" for number in numbers]
+    return pd.Series(pd.to_datetime(starts_of(numbers)), labels)
+
+
+def _tabular(numbers: np.ndarray) -> np.ndarray:
     """The arithmetic calendar: months of 30 and 29 days in turn, and 11 leap days in 30 years."""
-    numbers = _hijri_numbers(years)
     year, month = np.divmod(numbers, 12)
     leap_days = (3 + 11 * year) // 30  # one of them in year 16
     days_into_year = (59 * month + 1) // 2
     days = 354 * (year - 1) + leap_days + days_into_year
-    return pd.Series(HIJRI_EPOCH + days.astype("m8[D]"), _hijri_labels(numbers))
-
-
-def _indonesian(years: range) -> pd.Series:
-    numbers = _hijri_numbers(years)
-    starts = [month_start(number) for number in numbers.tolist()]
-    return pd.Series(pd.to_datetime(starts), _hijri_labels(numbers))
-
-
-def _hijri_numbers(years: range) -> np.ndarray:
-    """The Hijri months that cover some solar years, each as 12 * year + month - 1."""
-    first, last = ((year - 622) * YEAR_DAYS / HIJRI_YEAR_DAYS for year in (years[0], years.stop))
-    return np.arange(12 * int(first), 12 * (int(last) + 2))
-
-
-def _hijri_labels(numbers: np.ndarray) -> list[str]:
-    return [f"{HIJRI_MONTHS[number % 12]} {number // 12}" for number in numbers]
+    return HIJRI_EPOCH + days.astype("m8[D]")
 
 
 def _fixed(length: int, years: range) -> pd.Series:
@@ -175,7 +166,7 @@ _RULES: dict[str, Callable[[range], pd.Series]] = {
     "gregorian": _gregorian,
     "dekad": _dekads,
     "hijri": lambda years: _umm_al_qura(),
-    "hijri-indonesia": _indonesian,
-    "hijri-tabular": _tabular,
+    "hijri-indonesia": partial(_hijri, np.vectorize(month_start, otypes=[object])),
+    "hijri-tabular": partial(_hijri, _tabular),
     **{f"fixed-{days}": partial(_fixed, days) for days in (28, 29, 30, 31)},
 }

@@ -5,7 +5,6 @@ centre and the log of its spread are each a sum of annual waves.
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -68,16 +67,12 @@ def seasonal_cycle(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return min(candidates, key=lambda candidate: candidate[0])[1]
 
 
-@dataclass(frozen=True)
 class Rain:
     """The rain of some periods, in mm: measured + max(0, Z)², with Z ~ Normal(centre, spread)."""
 
-    centre: np.ndarray
-    spread: np.ndarray
-    measured: Any = 0.0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "measured", self.measured + np.zeros(self.centre.shape))
+    def __init__(self, centre: np.ndarray, spread: np.ndarray, measured: Any = 0.0) -> None:
+        self.centre, self.spread = centre, spread
+        self.measured = measured + np.zeros(centre.shape)
 
     def __getitem__(self, index: Any) -> "Rain":
         return Rain(self.centre[index], self.spread[index], self.measured[index])
@@ -95,7 +90,7 @@ class Rain:
     def with_moments(cls, mean: np.ndarray, variance: np.ndarray) -> "Rain":
         """The rain with this mean and variance. Their ratio fixes its wetness alone."""
         steadiness = np.log(mean.clip(min=TINY**2) ** 2 / variance.clip(min=TINY**2))
-        wetness = np.interp(steadiness, _steadiness_grid(), WETNESS_GRID)
+        wetness = np.interp(steadiness, STEADINESS_GRID, WETNESS_GRID)
         spread = np.sqrt(mean / _unit_moments(wetness)[0]).clip(min=TINY)
         return cls(wetness * spread, spread)
 
@@ -141,13 +136,12 @@ class Rain:
         return Rain(self.centre * root, self.spread * root, self.measured)
 
     def total(self) -> "Rain":
-        """The sum along the last axis. Means add; variance = (1 - ρ) Σσ² + ρ (Σσ)²."""
+        """The unmeasured rain, summed along the last axis: variance = (1 - ρ) Σσ² + ρ (Σσ)²."""
         mean, variance = self.moments()
         independent = variance.sum(axis=-1)
         in_step = np.sqrt(variance).sum(axis=-1) ** 2
         mixed = (1 - MONTHS_CORRELATION) * independent + MONTHS_CORRELATION * in_step
-        total = Rain.with_moments(mean.sum(axis=-1), mixed)
-        return Rain(total.centre, total.spread, self.measured.sum(axis=-1))
+        return Rain.with_moments(mean.sum(axis=-1), mixed)
 
     def anomalies(self, rain: np.ndarray) -> np.ndarray:
         """Standard scores. A dry period gets the mean of all the scores that give no rain."""
@@ -169,11 +163,8 @@ def _unit_moments(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, mean_square - mean**2
 
 
-@cache
-def _steadiness_grid() -> np.ndarray:
-    """log(mean² / variance) at each wetness of the grid."""
-    mean, variance = _unit_moments(WETNESS_GRID)
-    return np.log(mean**2 / variance)
+_GRID_MEAN, _GRID_VARIANCE = _unit_moments(WETNESS_GRID)
+STEADINESS_GRID = np.log(_GRID_MEAN**2 / _GRID_VARIANCE)
 
 
 def _mills(score: np.ndarray) -> np.ndarray:
