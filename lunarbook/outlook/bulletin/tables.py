@@ -3,7 +3,6 @@
 Gauges share their weather, so every interval resamples whole years.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -36,57 +35,52 @@ def overview(gauges: list[Gauge]) -> pd.DataFrame:
 
 def lean_record(gauges: list[Gauge]) -> dict[str, Any]:
     """How often past leans for three months came true, and how often they would by chance."""
-    past = _pooled(gauge.past_leans for gauge in _reporting(gauges))
+    past = _pooled(gauges, "past_leans")
     if past.empty:
         return {}
-    misses, by_chance = 1.0 - past["came"].to_numpy(), 1 - past["chance"].to_numpy()
+    misses = past.assign(outlook=1 - past["came"], by_chance=1 - past["chance"])
     return {
         "leans": len(past),
         "first_year": past["start"].min().year,
         "last_year": past["end"].max().year,
         "came": past["came"].mean(),
         "chance": past["chance"].mean(),
-        "verdict": _judged(misses, by_chance, past["year"].to_numpy())["verdict"],
+        "verdict": _judged(misses, "by_chance")["verdict"],
     }
 
 
 def track_record(gauges: list[Gauge]) -> pd.DataFrame:
     """Past skill over climatology, and how often the 80% range held, by lead."""
-    errors = _pooled(gauge.errors for gauge in _reporting(gauges))
+    errors = _pooled(gauges, "errors")
     if errors.empty:
         return errors
     rows = []
     for (kind, lead), own in errors.groupby(["kind", "lead"]):
         row = {"kind": kind, "lead": lead, "years": own.groupby("id")["year"].nunique().median()}
-        found = _judged(*(own[name].to_numpy() for name in ("outlook", "smooth", "year")))
-        rows.append(row | {"inside": own["inside"].mean()} | found)
+        rows.append(row | {"inside": own["inside"].mean()} | _judged(own, "smooth"))
     return pd.DataFrame(rows)
 
 
 def predictors_record(gauges: list[Gauge]) -> dict[str, Any]:
     """The skill of past monthly outlooks over the same ones without the user's predictors."""
-    errors = _pooled(gauge.errors for gauge in _reporting(gauges))
+    errors = _pooled(gauges, "errors")
     if "without" not in errors:
         return {}
-    informed = errors[errors["kind"] == "months"].dropna(subset="without")
-    return _judged(*(informed[name].to_numpy() for name in ("outlook", "without", "year")))
+    return _judged(errors[errors["kind"] == "months"], "without")
 
 
-def _reporting(gauges: list[Gauge]) -> list[Gauge]:
-    """The gauges that are not silent, or all if every one is."""
+def _pooled(gauges: list[Gauge], table: str) -> pd.DataFrame:
+    """One of the tables of the gauges that are not silent, or of all if every one is."""
     read = [gauge for gauge in gauges if gauge.facts]
-    return [gauge for gauge in read if not gauge.facts["silent"]] or read
+    reporting = [gauge for gauge in read if not gauge.facts["silent"]] or read
+    tables = [getattr(gauge, table) for gauge in reporting]
+    return pd.concat([pd.DataFrame(), *(each for each in tables if len(each))])
 
 
-def _pooled(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([pd.DataFrame(), *(table for table in tables if len(table))])
-
-
-def _judged(errors: np.ndarray, reference: np.ndarray, years: np.ndarray) -> dict[str, Any]:
-    """The skill and its interval as they are printed, with the verdict on those numbers."""
-    found = {
-        key: round(value, 2) for key, value in skill("skill", errors, reference, years).items()
-    }
+def _judged(errors: pd.DataFrame, rival: str) -> dict[str, Any]:
+    """The outlook's skill and its interval as they are printed, with the verdict on those."""
+    exact = skill("skill", *errors[["outlook", rival, "year"]].to_numpy().T)
+    found = {key: round(value, 2) for key, value in exact.items()}
     if np.isnan(found["skill_low"]):
         verdict = "too_little"
     elif found["skill_low"] > 0:
