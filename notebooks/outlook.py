@@ -251,7 +251,21 @@ show(
 # %%
 import pandas as pd
 
-cases = past.events().query("lead == 1")
+
+def events(past):
+    """For each event, the months with the chance that it was given and whether it came."""
+    lower, upper = past.terciles().T  # empty where it is often dry
+    zero = np.where(np.isnan(lower), 0, np.nan)
+    for event, bound in {"Below normal": lower, "Above normal": upper, "Any rain": zero}.items():
+        chance = past.outlook.chance_over(bound[:, None])[:, 0]
+        came = (past.actual > bound).astype(float)
+        if event == "Below normal":
+            chance, came = 1 - chance, 1 - came
+        months = past.rows.assign(event=event, chance=chance, came=came)
+        yield months.dropna(subset=["chance", "actual_mm"])
+
+
+cases = pd.concat(events(past), ignore_index=True).query("lead == 1")
 groups = pd.cut(cases["chance"], [0, 0.25, 0.3, 0.37, 0.45, 0.6, 1], right=False)
 by_group = cases.groupby(groups.rename("group"))
 by_group.agg(cases=("came", "size"), given=("chance", "mean"), came=("came", "mean"))

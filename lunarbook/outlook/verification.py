@@ -1,6 +1,5 @@
 """Past outlooks, issued as a real one is, and how well they did."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -27,7 +26,6 @@ REFERENCE_YEARS = 30
 NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on
 RANGE = np.array([0.1, 0.9])  # the levels at the ends of the 80% range
 TERCILE_COLUMNS = ["lower_tercile_mm", "upper_tercile_mm"]
-EVENTS = ("Below normal", "Above normal", "Any rain, where often dry")
 
 
 @dataclass(frozen=True)
@@ -121,7 +119,7 @@ class PastOutlooks:
         """Their ranked probability scores for the classes between some bounds."""
         return rps(self.outlook, self.actual, bounds), rps(self.smooth, self.actual, bounds)
 
-    def scores(self, references: Mapping[str, np.ndarray] | None = None) -> pd.DataFrame:
+    def scores(self, **references: np.ndarray) -> pd.DataFrame:
         """Scores by lead and season, with 95% intervals.
 
         `skill` (CRPS) and `tercile_skill` (RPS) are against the smooth climatology. Each named
@@ -129,7 +127,7 @@ class PastOutlooks:
         """
         errors, smooth = self.crps()
         pairs = {"skill": (errors, smooth)}
-        for name, quantiles in (references or {}).items():
+        for name, quantiles in references.items():
             pairs[name] = errors, crps(quantiles, self.actual)
         pairs["tercile_skill"] = self.rps(self.terciles())
         inside = covered(self.outlook, self.actual)
@@ -143,19 +141,6 @@ class PastOutlooks:
                 row |= skill(name, score[kept], reference[kept], years[kept])
             table.append(row | share("coverage", inside[kept], years[kept]))
         return pd.DataFrame(table)
-
-    def events(self) -> pd.DataFrame:
-        """Each scored row once for each event, with the `chance` given and whether it `came`."""
-        terciles = self.terciles()
-        any_rain = np.where(np.isnan(terciles[:, 0]), 0, np.nan)
-        bounds = np.column_stack([terciles, any_rain])
-        chances, came = self.outlook.chance_over(bounds), passed(self.actual, bounds)
-        chances[:, 0], came[:, 0] = 1 - chances[:, 0], 1 - came[:, 0]
-        cases = pd.concat(
-            self.rows.assign(event=event, chance=chances[:, column], came=came[:, column])
-            for column, event in enumerate(EVENTS)
-        )
-        return cases.dropna(subset=["chance", "came"]).reset_index(drop=True)
 
 
 def past_outlooks(
@@ -283,7 +268,7 @@ def _added_up(dekads: PastOutlooks, months: PastOutlooks, leads: int) -> PastOut
 def verify(record: pd.DataFrame, indices: Predictors | None) -> pd.DataFrame:
     """The Gregorian hindcast's `scores`, with `skill_30_years` against a plain 30-year normal."""
     past = past_outlooks(record, "gregorian", indices)
-    return past.scores({"skill_30_years": thirty_years(past.rows, past.months)})
+    return past.scores(skill_30_years=thirty_years(past.rows, past.months))
 
 
 def skill(
