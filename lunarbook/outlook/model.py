@@ -51,7 +51,8 @@ def issue(evidence: Evidence, months: np.ndarray, like: int | None = None) -> Ou
         late = np.maximum(late, evidence.late[like])
         year[months == like] = -1
 
-    found = Outlooks(*(Rain.unknown((len(months), evidence.leads)) for _ in Outlooks._fields))
+    empty = np.full((len(months), evidence.leads), np.nan)
+    found = Outlooks(*(Rain(empty.copy(), empty.copy(), empty) for _ in Outlooks._fields))
     for each_year in np.unique(year):
         first = months[year == each_year][0]
         training = _training_months(evidence, before=first)

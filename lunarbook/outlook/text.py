@@ -177,14 +177,13 @@ def advice(outlook: pd.DataFrame) -> str:
         )
     leans = leaning(rows)
     for way in ("drier", "wetter"):
-        if (leans == way).any():
-            sentences.append(f"The odds lean {way} than usual for {_names(rows[leans == way])}.")
+        if labels := ", ".join(rows.index[leans == way]):
+            sentences.append(f"The odds lean {way} than usual for {labels}.")
     if leans.isna().all():
         sentences.append("No period leans clearly drier or wetter than usual.")
     if rows["skill_low"].isna().all():
         sentences.append("The hindcast has too few years or too little rain to judge the skill by.")
-    elif has_skill(rows).any():
-        skilled = _names(rows[has_skill(rows)])
+    elif skilled := ", ".join(rows.index[has_skill(rows)]):
         sentences.append(f"Past outlooks beat climatology at the lead and season of {skilled}.")
     else:
         sentences.append("Past outlooks showed no clear skill at these leads and seasons.")
@@ -238,10 +237,6 @@ def percent(chance: float) -> str:
 def _printed(chances: pd.Series) -> pd.Series:
     """The whole numbers that `percent` prints, with 4 for <5% and 96 for >95%."""
     return (100 * chances).round().mask(chances < 0.05, 4).mask(chances > 0.95, 96)
-
-
-def _names(rows: pd.DataFrame) -> str:
-    return ", ".join(rows.index)
 
 
 def _range(low: pd.Series, high: pd.Series) -> pd.Series:

@@ -25,6 +25,7 @@ LONGEST_MONTH = 32 * DAY
 REFERENCE_YEARS = 30
 NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on
 RANGE = np.array([0.1, 0.9])  # the levels at the ends of the 80% range
+THIRDS = np.array([1, 2]) / 3
 TERCILE_COLUMNS = ["lower_tercile_mm", "upper_tercile_mm"]
 
 
@@ -58,7 +59,7 @@ class PastOutlooks:
     def table(self) -> pd.DataFrame:
         """The rows, with the outlook's quantiles and the climatology's terciles."""
         quantiles = pd.DataFrame(self.outlook.quantiles(), columns=QUANTILE_COLUMNS)
-        terciles = pd.DataFrame(self.middle_third(), columns=TERCILE_COLUMNS)
+        terciles = pd.DataFrame(self.usual.quantiles(THIRDS), columns=TERCILE_COLUMNS)
         return self.rows.join([quantiles, terciles])
 
     def next_three(self) -> "PastOutlooks":
@@ -90,13 +91,9 @@ class PastOutlooks:
             without=self.without and self.without[positions].total(),
         )
 
-    def middle_third(self) -> np.ndarray:
-        """The amounts between which the middle third of the climatology lies."""
-        return self.usual.quantiles(np.array([1, 2]) / 3)
-
     def terciles(self) -> np.ndarray:
-        """The middle third, but empty where it starts at 0 mm: no month can be below that."""
-        bounds = self.middle_third()
+        """The climatology's middle third; empty where it starts at 0 mm, as none can be below."""
+        bounds = self.usual.quantiles(THIRDS)
         return np.where(bounds[:, :1] > 0, bounds, np.nan)
 
     def crps(self) -> tuple[np.ndarray, np.ndarray]:

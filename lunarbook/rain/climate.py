@@ -82,11 +82,6 @@ class Rain:
         self.measured[index] = rain.measured
 
     @classmethod
-    def unknown(cls, shape: tuple[int, ...]) -> "Rain":
-        """Empty forecasts, to be filled in."""
-        return cls(np.full(shape, np.nan), np.full(shape, np.nan), np.nan)
-
-    @classmethod
     def with_moments(cls, mean: np.ndarray, variance: np.ndarray) -> "Rain":
         """The rain with this mean and variance. Their ratio fixes its wetness alone."""
         steadiness = np.log(mean.clip(min=TINY**2) ** 2 / variance.clip(min=TINY**2))
