@@ -125,9 +125,9 @@ classes = {
 }
 about = {"terciles": "the outer terciles", "shares": "each share of normal"}
 about |= {"classes": "each class of amount"}
-for kind, events in classes.items():
+for kind, titles in classes.items():
     columns = {}
-    for event, heading in events.items():
+    for event, heading in titles.items():
         columns |= {f"chance_{event}": heading, f"usual_chance_{event}": f"{heading}, usually"}
     tabulate(
         periods.filter(columns).rename(columns=columns).dropna(how="all"),
