@@ -74,7 +74,7 @@ class Hindcast:
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """Every model's forecasts for leads 1 to 24. A network's is the mean over its seeds."""
-        return self._backtest(self.months, self.models, self.schedule)
+        return self._scored[self._scored["model"].isin(self.models)].reset_index(drop=True)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -101,14 +101,10 @@ class Hindcast:
     @property
     def conclusions(self) -> list[str]:
         """In plain words, what was tuned, and the verdicts of the models that could learn."""
-        return [*self.tuning.choices, *self._verdicts_in_words]
-
-    @property
-    def _verdicts_in_words(self) -> list[str]:
         worded = [NETWORK_MEAN, RIDGE, *self.own, *(n for n in self.models if ANOMALY in n)]
         if len(self.calendars) < 2 or not (self.plain_networks or set(worded) & set(self.models)):
-            return []
-        return [
+            return self.tuning.choices
+        return self.tuning.choices + [
             f"With {row['model']}, {in_words(row, self.calendars[1]).replace('**', '')}."
             for _, row in self.verdicts.iterrows()
             if row["model"] in worded
@@ -127,11 +123,11 @@ class Hindcast:
     def gaps(self) -> pd.DataFrame:
         """The primary endpoint, then the same under other reasonable choices."""
         months, one_lead = self.months, replace(self.schedule, leads=1)
-        rerun = partial(self._backtest, names=[REFERENCE, *self.plain_networks], schedule=one_lead)
-        gregorian = self._with_reference.query("calendar == 'gregorian'")
+        rerun = partial(self._backtest, names=self.plain_networks, schedule=one_lead)
+        gregorian = self._scored.query("calendar == 'gregorian'")
         challenger = months.query("calendar != 'gregorian'")
 
-        variants = {"primary": self._with_reference, "plain sums": self._with_reference}
+        variants = {"primary": self._scored, "plain sums": self._scored}
         if months["prorated"].any():
             sums = months["observed_mm"].where(months["rain_mm"].notna())
             variants["plain sums"] = rerun(months.assign(rain_mm=sums))
@@ -145,26 +141,13 @@ class Hindcast:
             shorter = rerun(challenger, schedule=replace(one_lead, equal_lengths=True))
             variants["equal lengths"] = pd.concat([gregorian, shorter])
         return pd.DataFrame(
-            {"variant": name, **skill_gap(errors_by_year(self._with_mean(rows), NETWORK_MEAN))}
+            {"variant": name, **skill_gap(errors_by_year(rows, NETWORK_MEAN))}
             for name, rows in variants.items()
         )
 
     @cached_property
-    def _with_reference(self) -> pd.DataFrame:
-        if REFERENCE in self.models:
-            return self.forecasts
-        reference = self._backtest(self.months, [REFERENCE], self.schedule)
-        return pd.concat([reference, self.forecasts], ignore_index=True)
-
-    @cached_property
     def _scored(self) -> pd.DataFrame:
-        return self._with_mean(self._with_reference)
-
-    def _with_mean(self, forecasts: pd.DataFrame) -> pd.DataFrame:
-        networks = forecasts[forecasts["model"].isin(self.plain_networks)]
-        targets = networks.groupby([*TARGET, "start", "end"], as_index=False, sort=False)
-        mean = targets[["actual_mm", "forecast_mm"]].mean()
-        return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)
+        return self._backtest(self.months, self.models, self.schedule)
 
     def _backtest(
         self,
@@ -173,6 +156,8 @@ class Hindcast:
         schedule: Schedule,
         calendars: Sequence[str] = (),
     ) -> pd.DataFrame:
+        """The named models' forecasts, with the reference's and the paper's networks' mean."""
+        names = names if REFERENCE in names else [REFERENCE, *names]
         known = joined(self.indices, self.settings.read_predictors())
 
         def models(calendar: str) -> Models:
@@ -185,7 +170,11 @@ class Hindcast:
             }
 
         calendars = calendars or self.calendars
-        return backtest(months, models, schedule, self.settings.scheduler, calendars=calendars)
+        forecasts = backtest(months, models, schedule, self.settings.scheduler, calendars=calendars)
+        networks = forecasts[forecasts["model"].isin(self.plain_networks)]
+        targets = networks.groupby([*TARGET, "start", "end"], as_index=False, sort=False)
+        mean = targets[["actual_mm", "forecast_mm"]].mean()
+        return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)
 
 
 def _a_day_later(months: pd.DataFrame) -> Calendar:
