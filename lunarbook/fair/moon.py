@@ -5,7 +5,8 @@ waves show what chance alone gives, however much weather the gauges share.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,7 @@ PLACEBO_PERIODS = np.r_[np.linspace(11, 14.5, 100), np.linspace(15, 19, 100)]
 CONTENDER_SHARE = (100 - max(PLANTED_PERCENT)) / (100 + max(PLANTED_PERCENT))
 
 
-@dataclass(frozen=True)
-class Wave:
+class Wave(NamedTuple):
     """A wave of `amplitude` percent, which peaks `peak_day` days after the new moon."""
 
     period_days: float
@@ -48,16 +48,8 @@ class Wave:
     peak_day: float
     p_value: float
     standard_error: float
-
-    @property
-    def bound(self) -> float:
-        """An upper limit on the true amplitude, at 95% or better."""
-        return self.amplitude + CHANCE_REACH * self.standard_error
-
-    @property
-    def detectable(self) -> float:
-        """The amplitude that this series would show four times in five."""
-        return DETECTABLE * self.standard_error
+    bound: float  # an upper limit on the true amplitude, at 95% or better
+    detectable: float  # the amplitude that this series would show four times in five
 
 
 def angle(days: np.ndarray, period: float) -> np.ndarray:
@@ -79,7 +71,9 @@ def find_wave(days: np.ndarray, excess: np.ndarray, total: float, period: float)
     noise = np.mean(np.abs(neighbours) ** 2)
     p_value = fdtrc(2, 2 * len(neighbours), amplitude**2 / noise)
     peak_day = -np.angle(terms[0]) / (2 * np.pi) * period % period
-    return Wave(period, amplitude, peak_day, p_value, standard_error=np.sqrt(noise / 2))
+    error = np.sqrt(noise / 2)
+    bound = amplitude + CHANCE_REACH * error
+    return Wave(period, amplitude, peak_day, p_value, error, bound, DETECTABLE * error)
 
 
 def in_means(rain: pd.Series) -> np.ndarray:
@@ -141,7 +135,7 @@ class Group:
 
 def gauge_waves(gauge: pd.DataFrame) -> pd.DataFrame:
     """Both lunar waves in the mean rain of one gauge, from its `gauge_sums`."""
-    return _table(Group().add(gauge).waves("mean", PERIODS))
+    return pd.DataFrame(Group().add(gauge).waves("mean", PERIODS))
 
 
 def moon_tables(
@@ -162,7 +156,7 @@ def moon_tables(
     for name, group in groups.items():
         for measure in MEASURES:
             key = {"group": name, "measure": measure, "gauges": len(group.contenders)}
-            waves.append(_table(group.waves(measure, PERIODS)).assign(**key))
+            waves.append(pd.DataFrame(group.waves(measure, PERIODS)).assign(**key))
             for planted in PLANTED_PERCENT:
                 found = [
                     wave.p_value <= LEVEL for wave in group.waves(measure, PLACEBO_PERIODS, planted)
@@ -186,12 +180,6 @@ def _memberships(gauge: pd.DataFrame, country: object, lat: float) -> dict[str, 
     elif pd.notna(country):
         groups[ELSEWHERE] = gauge
     return groups | dict.fromkeys(groups_of(country, lat), gauge)
-
-
-def _table(waves: Iterable[Wave]) -> pd.DataFrame:
-    return pd.DataFrame(
-        asdict(wave) | {"bound": wave.bound, "detectable": wave.detectable} for wave in waves
-    )
 
 
 def _us_days(groups: dict[str, Group]) -> pd.DataFrame:
