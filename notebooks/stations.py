@@ -121,9 +121,18 @@ challenger = real.query("calendar != 'moonless'")
 # region's own; and one wet *Ramadan*. An effect is found if it takes the challenger to p ≤ 0.05,
 # and does as much for four of five moonless calendars in which it is planted in turn.
 
-# %%
-from lunarbook.fair import smallest_effects
 
+# %% tags=["smallest"]
+def smallest_effects(power):
+    """The least percent of each effect that is found, as all the larger ones are."""
+    rows = power.set_index(["group", "model", "effect"]).sort_values("percent", ascending=False)
+    is_found = (rows["p_value"] <= 0.05) & (rows["found"] >= 4 / 5)
+    as_all_larger = is_found.groupby(rows.index.names).cummin()
+    smallest = rows["percent"].where(as_all_larger).groupby(rows.index.names).min()
+    return smallest.unstack().reindex(columns=["worldwide", "regional", "ramadan"])
+
+
+# %%
 ranks = tables["ranks"].query("planted == 'none'").set_index(["group", "model"])
 ranks = ranks.drop(columns="planted").join(smallest_effects(tables["ranks_power"]))
 

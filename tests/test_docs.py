@@ -2,11 +2,11 @@
 
 import re
 
+import jupytext
 import numpy as np
 import pytest
 
 from lunarbook.cli import _parser
-from lunarbook.fair import smallest_effects
 from lunarbook.fair.verdict import MARGIN
 from lunarbook.files import RESOURCES
 from lunarbook.settings import Parameters
@@ -54,7 +54,10 @@ def test_headline_gaps_are_the_stored_ones(page):
 def test_headline_ranks_are_the_stored_ones(page):
     results = Results(OUR_STUDY)
     ranks = results["ranks"].query("planted == 'none'").set_index(["group", "model"])
-    table = ranks.join(smallest_effects(results["ranks_power"]))
+    cells, chapter = jupytext.read(RESOURCES / "notebooks" / "stations.py").cells, {}
+    (definition,) = (cell for cell in cells if "smallest" in cell.metadata.get("tags", []))
+    exec(definition.source, chapter)
+    table = ranks.join(chapter["smallest_effects"](results["ranks_power"]))
     columns = ["rank", "calendars", "worldwide", "regional", "ramadan"]
     stored = table.xs("month-effects", level="model").loc[["all", "Indonesia"], columns]
     pattern = r"(\d+) (?:of|dari) (\d+)\D+(\d+)%\D+(\d+)%\D+(\d+)%"

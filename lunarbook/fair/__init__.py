@@ -9,7 +9,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "moon": ["gauge_sums", "gauge_waves"],
         "placebo": ["placebo_table"],
         "planting": ["planted"],
-        "ranks": ["rank_among_neighbours", "smallest_effects"],
+        "ranks": ["rank_among_neighbours"],
         "verdict": ["MARGIN", "errors_by_year", "in_words", "skill_gap"],
     },
 )

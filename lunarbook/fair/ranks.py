@@ -35,7 +35,6 @@ NOTHING, MOONLESS = "none", "moonless"
 PERCENTS, QUICK_PERCENTS = (1, 2, 5, 10, 20, 40), (5,)
 DRAWN = ((NOTHING, 0), (REGIONAL, 5))  # these get all the lengths, and the rest only neighbours
 HOSTS = np.array([-0.03, -0.02, -0.01, 0.01, 0.02])  # lengths, as above, in which power is counted
-RELIABLY = 0.8  # of the hosts
 FIRST_NORMAL_DAYS = 3 * 365
 # A learner starts as if it had seen so many days or months of normal rain.
 WAVE_PRIOR_DAYS, WORLD_PRIOR_MONTHS, REGION_PRIOR_MONTHS, LAG_PRIOR_MONTHS = 30, 1000, 150, 100
@@ -104,18 +103,6 @@ def rank_among_neighbours(moonless: pd.DataFrame, days: float, skill: float) -> 
     above = skills - baseline(all_days)
     rank = int((above >= above[0]).sum())
     return {"calendars": len(above), "rank": rank, "p_value": rank / len(above)}
-
-
-def smallest_effects(power: pd.DataFrame) -> pd.DataFrame:
-    """By group and learner, the least percent of each effect that is found, as all above it are.
-
-    It must be found in the challenger's months, and reliably in the hosts'.
-    """
-    rows = power.sort_values("percent", ascending=False)
-    keys = [rows["group"], rows["model"], rows["effect"]]
-    is_found = (rows["p_value"] <= LEVEL) & (rows["found"] >= RELIABLY)
-    smallest = rows["percent"].where(is_found.groupby(keys).cummin()).groupby(keys).min()
-    return smallest.unstack().reindex(columns=EFFECTS)
 
 
 def rank_tables(

@@ -82,11 +82,3 @@ def test_the_normal_is_the_season_of_earlier_years():
     assert ratio["1990"].to_numpy() == pytest.approx(3, rel=0.03)
     with pytest.raises(TooShortError, match="8 years"):
         ranks.daily_normals(rain[:2000])
-
-
-def test_the_smallest_effect_is_found_reliably_at_every_larger_size():
-    rows = {"group": "all", "model": "m", "effect": "regional", "percent": [1, 2, 5, 10]}
-    power = pd.DataFrame(rows | {"p_value": 0.01, "found": [0.8, 0.6, 0.8, 1]})
-    assert ranks.smallest_effects(power).iloc[0].dropna().to_dict() == {"regional": 5}
-    missed = power.assign(p_value=[0.01, 0.01, 0.07, 0.01])
-    assert ranks.smallest_effects(missed)["regional"].item() == 10

@@ -175,3 +175,12 @@ def test_the_period_of_a_planted_wave_is_found(period):
     rain = pd.Series(100 + 50 * np.sin(2 * np.pi * np.arange(900) / period + 1) + noise)
     found = run_cells("comparison", ["period"]).strongest_period(rain)
     assert found == pytest.approx(period, abs=0.03)
+
+
+def test_the_smallest_effect_is_found_reliably_at_every_larger_size():
+    smallest_effects = run_cells("stations", ["smallest"]).smallest_effects
+    rows = {"group": "all", "model": "m", "effect": "regional", "percent": [1, 2, 5, 10]}
+    power = pd.DataFrame(rows | {"p_value": 0.01, "found": [0.8, 0.6, 0.8, 1]})
+    assert smallest_effects(power).iloc[0].dropna().to_dict() == {"regional": 5}
+    missed = power.assign(p_value=[0.01, 0.01, 0.07, 0.01])
+    assert smallest_effects(missed)["regional"].item() == 10
