@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from IPython import get_ipython
-from IPython.display import Markdown, display
 
 from lunarbook.pages.display import say
 from lunarbook.pages.parameters import given_in, listed_in, refuse_idle, taken_with
 from lunarbook.pages.style import use_style
-from lunarbook.pages.words import NOTEBOOK_ONLY, SMOKE_TEST, listing, literal
+from lunarbook.pages.words import SMOKE_TEST, listing, literal
 from lunarbook.paper.protocol import is_papers_gauge
 from lunarbook.rain.calendars import calendar_title
 from lunarbook.rain.records import Station
@@ -78,7 +77,7 @@ class Chapter:
             f"**Effort:** {effort}." if effort else "",
         )
         if effort == "quick":
-            _say_outside_the_book(f"**{SMOKE_TEST}**")  # the book puts it under the title
+            say(f"**{SMOKE_TEST}**", in_book=False)  # the book puts it under the title
         if self.settings.challenger != "hijri":
             rival = literal(self.rival)
             say(f"**Challenger:** {rival}. Where the text says lunar months, it means these.")
@@ -86,12 +85,8 @@ class Chapter:
             names = listing(map(literal, predictors.names))
             say(f"**Predictors:** {names}. Models that take them see a value once it is known.")
         for warning in self.station.warnings:
-            (say if suspects else _say_outside_the_book)(f"*Note.* {literal(warning)}")
-        _say_outside_the_book(HOW_TO_RUN)
-
-
-def _say_outside_the_book(markdown: str) -> None:
-    display(Markdown(markdown), metadata={NOTEBOOK_ONLY: True})
+            say(f"*Note.* {literal(warning)}", in_book=suspects)
+        say(HOW_TO_RUN, in_book=False)
 
 
 def _print_plainly() -> None:

@@ -18,15 +18,16 @@ from matplotlib.figure import Figure
 from lunarbook.errors import LunarbookError
 from lunarbook.files import as_csv
 from lunarbook.pages.tables import Decimals, as_html, as_latex
-from lunarbook.pages.words import FILES
+from lunarbook.pages.words import FILES, NOTEBOOK_ONLY
 
 PRINT_DPI, SCREEN_DPI = 300, 150
 offers_files = False  # the build turns this on; a notebook on its own makes none
 
 
-def say(*markdown: str) -> None:
-    """Show a paragraph. Pass users' text through `literal` first."""
-    display(Markdown(" ".join(part for part in markdown if part)))
+def say(*markdown: str, in_book: bool = True) -> None:
+    """Show a paragraph, which the book may leave out. Pass users' text through `literal` first."""
+    paragraph = " ".join(part for part in markdown if part)
+    display(Markdown(paragraph), metadata={} if in_book else {NOTEBOOK_ONLY: True})
 
 
 def show(figure: Any, caption: str, name: str | None = None) -> None:
@@ -38,11 +39,9 @@ def show(figure: Any, caption: str, name: str | None = None) -> None:
     if _is_offered(name):
         sharp = _saved(figure, format="png", dpi=PRINT_DPI, metadata={"Software": None})
         figure.set_layout_engine("none")  # finding the layout again would double the cost
-        vector = _saved(figure, format="pdf", metadata={"CreationDate": None})
-        picture, files = (
-            _reduced(sharp),
-            {f"figures/{name}.pdf": vector, f"figures/{name}.png": sharp},
-        )
+        files[f"figures/{name}.pdf"] = _saved(figure, format="pdf", metadata={"CreationDate": None})
+        files[f"figures/{name}.png"] = sharp
+        picture = _reduced(sharp)
     else:
         picture = _saved(figure, format="png", dpi=SCREEN_DPI, metadata={"Software": None})
     plt.close(figure)
@@ -81,9 +80,8 @@ def _saved(figure: Figure, **options: Any) -> bytes:
 def _reduced(sharp: bytes) -> bytes:
     """The picture for a screen, at less cost than drawing it again."""
     file = io.BytesIO()
-    PIL.Image.open(io.BytesIO(sharp)).convert("RGB").reduce(PRINT_DPI // SCREEN_DPI).save(
-        file, "png"
-    )
+    picture = PIL.Image.open(io.BytesIO(sharp)).convert("RGB")
+    picture.reduce(PRINT_DPI // SCREEN_DPI).save(file, "png")
     return file.getvalue()
 
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from lunarbook.errors import LunarbookError
-from lunarbook.pages import chapter, display
+from lunarbook.pages import display
 from lunarbook.pages.chapter import Chapter
 from lunarbook.pages.words import FILES, NOTEBOOK_ONLY, counted, literal
 from lunarbook.reading import read_station
@@ -38,8 +38,7 @@ def shown(monkeypatch):
         output.in_book = NOTEBOOK_ONLY not in (metadata or {})
         outputs.append(output)
 
-    for module in (display, chapter):
-        monkeypatch.setattr(module, "display", keep)
+    monkeypatch.setattr(display, "display", keep)
     monkeypatch.setattr(display, "offers_files", True)
     return outputs
 
