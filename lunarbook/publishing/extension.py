@@ -68,7 +68,7 @@ def _replace_search(app: Sphinx) -> None:
 
 def _chapters_to_rewrite(app: Sphinx, env: Any) -> list[str]:
     """Sphinx cannot see that a link's line in the source, or a notebook's download, has changed."""
-    return [f"chapters/{name}" for name in _chapters(app)]
+    return [f"chapters/{name}" for name in CHAPTERS]
 
 
 def _adjust_page(app: Sphinx, page: str, template: str, context: dict, doctree: Any) -> None:
@@ -84,7 +84,7 @@ def _adjust_page(app: Sphinx, page: str, template: str, context: dict, doctree: 
 
 def _extra_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
     yield "search", {"title": "Search"}, "search.html"
-    modules = {module for name in _chapters(app) for module, _ in _imports_of(name).values()}
+    modules = {module for name in CHAPTERS for module, _ in _imports_of(name).values()}
     for module in sorted(modules):
         yield f"source/{module}", {"title": module, "body": source.source_page(module)}, "page.html"
 
@@ -96,14 +96,10 @@ def _add_files(app: Sphinx, error: Exception | None) -> None:
     for folder in ("figures", "tables"):
         files = Path(app.srcdir, "chapters", DOWNLOADS, folder).glob("*")
         mirror({path.name: path.read_bytes() for path in files}, site / folder)
-    for name in _chapters(app):  # in place of the page's source, which only Sphinx can use
+    for name in CHAPTERS:  # in place of the page's source, which only Sphinx can use
         write_file(site / "_sources" / "chapters" / f"{name}.ipynb", _notebook(app, name))
     write_file(site / WHEEL, wheel())
     search.write_index(site, sorted(app.env.found_docs))
-
-
-def _chapters(app: Sphinx) -> list[str]:
-    return [name for name in CHAPTERS if f"chapters/{name}" in app.env.found_docs]
 
 
 def _notebook(app: Sphinx, name: str) -> bytes:
