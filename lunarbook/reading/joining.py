@@ -11,7 +11,7 @@ from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.rain.months import MIN_COVERAGE
 from lunarbook.rain.records import as_record, daily_record
 from lunarbook.reading.amounts import BLANK, check_amounts, codes_in, without_codes
-from lunarbook.reading.names import DETAILS, label
+from lunarbook.reading.names import DETAILS, RAIN, key, label
 from lunarbook.reading.options import ReadOptions, option
 from lunarbook.reading.periods import SINGLE_DATES, with_periods, with_steps
 from lunarbook.reading.tables import FEW, MINUTES_A_DAY, SMALL_SHARE, Notes, Readings, listed
@@ -30,7 +30,8 @@ def one_gauge(tables: list[Readings], options: ReadOptions) -> dict[str, str]:
     }
     chooses_by_name = options.station_column and not options.gauge
     gauges = list((found["name"] if chooses_by_name else found["id"] or found["name"]).values())
-    if len(gauges) > 1 and (options.station_column or not options.gauge):
+    chose_an_element = options.station_column and RAIN.search(key(options.gauge or ""))
+    if len(gauges) > 1 and (chose_an_element or not options.gauge):
         fix = "Keep the rows of" if options.gauge else f"Set {option('gauge')} to"
         raise LunarbookError(
             f"There are {len(gauges):,} stations here: {listed(gauges)}. {fix} one of them."

@@ -19,7 +19,7 @@ NAMES_A_DAY = r"\w+\W+\w+\W+\w|\d{8}|\d{5}(?:\.\d+)?$|\d\d[A-Za-z]{3}\d"
 NO_VALUE = ["na", "n/a", "nan", "null", "#n/a", "-"]
 # Sizes that mean "missing" where they lie outside a series' other values, or well outside them.
 CODES = r"9\.?9\.?9[9.]*0*|888\.?8[8.]*|3276[78]|65535"
-SMALL_CODES, HUGE = [9, 9.9, 99, 888], 1e15
+SMALL_CODES, HUGE = [9, 9.9, 99, 99.9, 888], 1e15
 FAR = 8  # times the range of the ordinary values
 MAX_SERIES = 50
 SHORTEST_MONTH, LONGEST_MONTH, LONGEST_YEAR = 28, 31, 366
@@ -119,7 +119,8 @@ def _numbers(cells: pd.Series) -> pd.Series:
 def _without_codes(numbers: pd.Series) -> pd.Series:
     """The column less its codes for a missing value. Any other stray far from the rest is asked."""
     size = numbers.abs()
-    is_code = size.map("{:.12g}".format).str.fullmatch(CODES) | (size >= HUGE) | (numbers == -99)
+    is_code = size.map("{:.12g}".format).str.fullmatch(CODES) & (numbers != 99.9)
+    is_code |= (size >= HUGE) | (numbers == -99)
     others = numbers[~is_code & ~size.isin(SMALL_CODES)].dropna()
     outside = np.maximum(others.min() - numbers, numbers - others.max())
     is_code |= size.isin(SMALL_CODES) & (outside > (others.max() - others.min()) / 2)
@@ -165,14 +166,16 @@ def _periods(dates: pd.DataFrame, values: pd.Series, has_ends: bool) -> pd.DataF
         )
     if not (is_stated or has_ends):
         _refuse_longer_periods(rows, step)
-    if not is_stated and step > 1 and dates["start"].diff().abs().median() == DAY:
-        rows = rows.assign(issued=dates["issued"][:0])  # that was of the day, not of its period
     # A month goes by its first, its middle or its last day. Any other date starts its period.
     day = starts.dt
     if step >= SHORTEST_MONTH and (day.day.isin([1, 14, 15, 16]) | day.is_month_end).all():
         months = rows["start"].dt.to_period("M").dt
-        return rows.assign(start=months.start_time, end=months.end_time.dt.normalize())
-    return rows.assign(end=rows["start"] + (ordinary.max() - 1) * DAY)
+        rows = rows.assign(start=months.start_time, end=months.end_time.dt.normalize())
+    else:
+        rows = rows.assign(end=rows["start"] + (ordinary.max() - 1) * DAY)
+    # Among daily rows, an early day of issue is that of the row's other values.
+    is_merged = not is_stated and dates["start"].diff().abs().median() == DAY
+    return rows.assign(issued=rows["issued"].mask(is_merged & (rows["issued"] < rows["end"])))
 
 
 def _not_filled_down(rows: pd.DataFrame) -> pd.DataFrame:
@@ -183,7 +186,7 @@ def _not_filled_down(rows: pd.DataFrame) -> pd.DataFrame:
     into_dekad = into_month - 10 * (into_month // 10).clip(upper=2)
     for days_in in (into_month, into_dekad, (days - first_change).dt.days % 7):
         periods = rows.assign(start=days - days_in * DAY)
-        once = periods.drop_duplicates(["start", "value"])
+        once = periods.drop_duplicates(["start", "value"], keep="last")
         if once["start"].is_unique and len(once) <= len(rows) / 2:
             return once
     return rows
@@ -196,7 +199,7 @@ def _refuse_longer_periods(rows: pd.DataFrame, step: int) -> None:
     if changes.sum() <= TELLING_RUNS:
         return
     lingers = np.mean(np.diff(days[changes]) < 1.5 * step) < 0.05
-    straight = _runs_straight(values)
+    straight = _runs_straight(values) or (step == 1 and _joins_months(rows))
     if lingers or straight or any(_is_regular(days[at], step) for at in (changes, values != 0)):
         sign = "runs in straight lines" if straight else "at times changes less often than its rows"
         raise LunarbookError(
@@ -215,13 +218,22 @@ def _is_regular(days: np.ndarray, step: int) -> bool:
 
 
 def _runs_straight(values: np.ndarray) -> bool:
-    """Whether most values lie on straight lines, as far as their rounding shows, between kinks."""
+    """Whether most values lie on straight lines, with kinks between them."""
+    slopes = np.diff(values)
+    bends = np.abs(np.diff(slopes)) / np.abs(slopes).mean()
+    return bool(np.mean((bends < 0.05) & (slopes[1:] != 0)) > 0.7 and (bends > 0.5).sum() >= 3)
+
+
+def _joins_months(rows: pd.DataFrame) -> bool:
+    """Whether days are rounded from straight lines between one day of each month."""
+    days, values, date = day_numbers(rows["start"]), rows["value"].to_numpy(), rows["start"].dt
     levels = np.unique(values)
-    rounding = np.diff(levels).min() if len(levels) > MANY_LEVELS else 0
-    slope, bends = np.abs(np.diff(values)).mean(), np.abs(np.diff(values, 2))
-    moves = (values[2:] != 0) if rounding else (np.diff(values)[1:] != 0)
-    is_straight = (bends < rounding + 0.05 * slope) & moves
-    return bool(is_straight.mean() > 0.7 and (bends > slope / 2).sum() >= 3)
+    for knots in (date.day == 1, date.day == 15, date.day == 16, date.is_month_end):
+        if len(levels) > MANY_LEVELS and knots.sum() > TELLING_RUNS:
+            miss = np.abs(np.interp(days, days[knots], values[knots]) - values)
+            if np.mean(miss[values != 0] <= 1.01 * np.diff(levels).min()) > 0.9:
+                return True
+    return False
 
 
 def _known(rows: pd.DataFrame, delay: int | None) -> pd.DataFrame:

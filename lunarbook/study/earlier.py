@@ -1,5 +1,6 @@
 """The study that a folder already holds, which a run may add to but must not spoil."""
 
+import logging
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,12 @@ class EarlierStudy:
                     f"was made with another version of {name}. Run it all again, with no --only "
                     "and no --tests"
                 )
+        release = self.manifest["versions"].get("lunarbook")
+        if release != about["versions"]["lunarbook"]:
+            logging.getLogger("lunarbook").warning(
+                f"The rows that are kept come from lunarbook {release}, whose scores differ from "
+                "today's. To compare them with the new ones, run the study again whole."
+            )
         mixes_outlooks = "outlook" in self.tests and "outlook" in set(self.done["test"])
         if mixes_outlooks and self.manifest["indices_sha256"] != about["indices_sha256"]:
             raise self._refusal(

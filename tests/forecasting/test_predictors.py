@@ -128,7 +128,15 @@ def test_daily_periods_or_days_of_issue_do_not_hide_a_monthly_column(read, state
         table = table.assign(end=DAYS).rename_axis("start")
     else:
         table["issued"] = DAYS.shift(1).where((DAYS[-1] == DAYS) | (stated == "issued"))
-    pd.testing.assert_frame_equal(rows_of(read(table.to_csv()), "a"), read(own.to_csv()).rows)
+    found, alone = rows_of(read(table.to_csv()), "a"), read(own.to_csv()).rows
+    pd.testing.assert_frame_equal(found.drop(columns="known_on"), alone.drop(columns="known_on"))
+    assert (found["known_on"] > found["end"]).all()
+
+
+def test_a_late_day_of_issue_holds_for_a_month_that_is_filled_down(read):
+    table = NOISE.where(DAYS.day == 1).ffill().to_frame().assign(issued=DAYS.shift(75))
+    rows = read(table.to_csv()).rows
+    assert len(rows) == 120 and ((rows["known_on"] - rows["end"]).dt.days == 75).all()
 
 
 MONTHLY = NOISE.where(DAYS.day == 1)
@@ -156,6 +164,8 @@ def test_real_daily_series_are_not_asked_about(read, real_data):
     table = mjo[[0, 1, 2, 4]].set_axis(["year", "month", "day", "romi"], axis=1)
     table["phase"] = np.arctan2(mjo[5], mjo[4]) // (np.pi / 4)
     assert len(read(table.to_csv(index=False)).rows) == 2 * len(table)
+    for smooth in (table["romi"].round(1), table["romi"].rolling(30).mean().round(2)):
+        assert read(table.assign(romi=smooth).to_csv(index=False)).rows.eval("start == end").all()
     rain = (real_data / "stations/tel_aviv.csv").read_text()
     assert (read(rain).rows.eval("start == end")).all()
 

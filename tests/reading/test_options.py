@@ -224,6 +224,8 @@ def test_choosing_a_kind_of_reading_joins_no_two_stations(read, rain):
     rows = [f"X{day.year},{day:%F},RR,{mm}" for day, mm in rain.items()]
     text = "\n".join(["station,date,kind,rain", *rows])
     assert "2 stations" in refusal(read, text, station_column="kind", gauge="RR")
+    renamed = read(text.replace("RR", "K7"), station_column="kind", gauge="K7")
+    assert total(renamed) == rain.sum()
 
 
 def test_a_rounded_list_of_the_wettest_days_adds_nothing(workbook, rain):
