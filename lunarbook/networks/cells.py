@@ -53,21 +53,17 @@ def _call(
         (last, *_), notes = forward(tf.tensordot(_swapped(x), kernel, axes=1) + bias, recurrent)
 
         def gradients(d_outputs: tf.Tensor) -> Tensors:
-            if not layer.return_sequences:
-                earlier_steps = x.shape[1] - 1
-                d_outputs = tf.pad(d_outputs[:, None], [[0, 0], [earlier_steps, 0], [0, 0]])
-            d_p, d_recurrent = backward(_swapped(d_outputs), notes, recurrent)
+            d_p, d_recurrent = backward(d_outputs, notes, recurrent)
             d_x = _swapped(tf.tensordot(d_p, tf.transpose(kernel), axes=1))
             return d_x, _d_kernel(_swapped(x), d_p), d_recurrent, tf.reduce_sum(d_p, axis=[0, 1])
 
-        if not layer.return_sequences:
-            return last, gradients
         h_before = notes[0]
-        return _swapped(tf.concat([h_before[1:], last[None]], axis=0)), gradients
+        return tf.concat([h_before[1:], last[None]], axis=0), gradients
 
     if layer.go_backwards:
         sequences = tf.reverse(sequences, [1])
-    return over_steps(sequences, *map(tf.convert_to_tensor, layer.cell.weights))
+    outputs = over_steps(sequences, *map(tf.convert_to_tensor, layer.cell.weights))
+    return _swapped(outputs) if layer.return_sequences else outputs[-1]
 
 
 def lstm_forward(p: tf.Tensor, recurrent: tf.Tensor) -> Pass:
