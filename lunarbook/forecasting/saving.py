@@ -10,7 +10,7 @@ import numpy as np
 
 from lunarbook.forecasting.baselines import normals
 from lunarbook.forecasting.fold import Fold
-from lunarbook.forecasting.learners import SCORES_IN_RANGE, Member, fit, inputs_of, scaling
+from lunarbook.forecasting.learners import SCORES_IN_RANGE, Fitted, Member
 
 LEADS = 12
 
@@ -28,8 +28,8 @@ def keras_file(members: Sequence[Member], fold: Fold) -> bytes:
     ops, anomaly, fold = keras.ops, members[0].anomaly, members[0].informed(fold)
     networks: list[Any] = [member.method for member in members]
     lags, held = networks[0].lags, networks[0].predictors
-    scaler = scaling(fold, anomaly)
-    inputs = inputs_of(networks[0], fold, scaler)
+    fits = [Fitted(network, fold, anomaly) for network in networks]
+    scaler, inputs = fits[0].scaler, fits[0].inputs
     given = {"rain_mm": keras.Input((lags,), name="rain_mm"), "day": keras.Input((), name="day")}
 
     # What the dates alone settle is looked up, for the window's months and the twelve after.
@@ -56,10 +56,9 @@ def keras_file(members: Sequence[Member], fold: Fold) -> bytes:
     paths = []
     own = networks[0].build
     with own.running() if own else nullcontext(), TemporaryDirectory() as folder:
-        for network in networks:
-            fitted = fit(network, fold, inputs, anomaly)
-            learner = _without_optimiser(keras_model(network))
-            learner.name, path = f"seed_{network.seed}", scaled
+        for fitted in fits:
+            learner = _without_optimiser(keras_model(fitted.network))
+            learner.name, path = f"seed_{fitted.network.seed}", scaled
             for lead in range(LEADS):
                 window = [path[:, lead:, None], others[:, lead : lead + lags]]
                 output = ops.reshape(learner(ops.concatenate(window, axis=2)), (-1, 1))

@@ -1,6 +1,5 @@
-"""From a series to a network's windows, and from its outputs back to forecasts."""
+"""From a series to a network's windows, and from its outputs back to rain."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,26 +28,3 @@ class MinMax:
 def windows(inputs: np.ndarray, lags: int) -> np.ndarray:
     """Each run of `lags` rows of a (months, features) array. Run `i` precedes month `i + lags`."""
     return sliding_window_view(inputs, lags, axis=0).swapaxes(1, 2)
-
-
-def recurse(
-    predict: Callable[[np.ndarray], np.ndarray],
-    inputs: np.ndarray,
-    scaler: MinMax,
-    origins: np.ndarray,
-    lags: int,
-    leads: int,
-    held: int = 0,
-) -> np.ndarray:
-    """Unscaled forecasts by origin and lead, each fed back as the next month's first feature.
-
-    The last `held` features keep their last known values.
-    """
-    paths = inputs[origins[:, None] + np.arange(1 - lags, leads + 1)]
-    if held:
-        paths[:, lags:, -held:] = paths[:, lags - 1 : lags, -held:]
-    no_rain = scaler.scale(np.zeros((len(origins), leads)))
-    for lead in range(leads):
-        forecast = predict(paths[:, lead : lead + lags])
-        paths[:, lags + lead, 0] = np.maximum(forecast, no_rain[:, lead])
-    return scaler.restore(paths[:, lags:, 0])

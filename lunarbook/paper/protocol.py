@@ -14,12 +14,11 @@ import pandas as pd
 from lunarbook.errors import LunarbookError, TooShortError
 from lunarbook.files import DATA
 from lunarbook.forecasting.fold import Fold
-from lunarbook.forecasting.learners import Member, fit, in_months, inputs_of, scaling
+from lunarbook.forecasting.learners import Fitted, Member
 from lunarbook.forecasting.models import OUTLOOK, built_by, by_name, members, portable
 from lunarbook.forecasting.own import Model, OwnModel, load_model, name_of
 from lunarbook.forecasting.scores import point_scores
 from lunarbook.networks.design import NETWORKS, Network
-from lunarbook.networks.series import recurse, windows
 from lunarbook.rain.calendars import COMPARED, edges_of
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.records import span_years
@@ -201,17 +200,10 @@ def _fit_split(member: Member, fold: Fold, scale_on_everything: bool) -> Runs:
     """Fit on the fold's training months, and forecast the rest in both ways."""
     if not isinstance(network := member.method, Network):
         return _function_of_fold(member, fold)
-    fold, count = member.informed(fold), len(fold.rate)
-    peeks = scale_on_everything and not member.anomaly  # a normal is always the training months'
-    scaler = scaling(replace(fold, trained=count) if peeks else fold, member.anomaly)
-    inputs = inputs_of(network, fold, scaler)
-    fitted = fit(network, fold, inputs, member.anomaly)
-    lags, held = network.lags, network.predictors
-    outputs = fitted.predict(windows(inputs, lags)[:-1])
-    one_step = in_months(scaler, slice(lags, count)).restore(outputs)
-    origin, tested = fold.origins[:1], np.arange(fold.trained, count)
-    ahead = in_months(scaler, tested[None])
-    (recursive,) = recurse(fitted.predict, inputs, ahead, origin, lags, len(tested), held)
+    fitted = Fitted(network, member.informed(fold), member.anomaly, peeks=scale_on_everything)
+    count = len(fold.rate)
+    one_step = fitted.forecast(np.arange(network.lags - 1, count - 1), leads=1).ravel()
+    recursive = fitted.forecast(fold.origins[:1], leads=count - fold.trained).ravel()
     return Runs(one_step.clip(min=0), recursive.clip(min=0), fitted.losses)
 
 
