@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -83,30 +84,22 @@ def backtest(
     plans = []
     for calendar, own in months.groupby("calendar", sort=False):
         table = _extended(own, given[calendar], schedule.leads)
-        members = {
-            name: [guarded(member, name) for member in ([model] if callable(model) else model)]
-            for name, model in (models(calendar) if callable(models) else models).items()
-        }
-        plans.append((table, _folds(table, schedule), members))
-    named = [
-        (name, partial(member, fold))
-        for _, folds, members in plans
-        for name in members
-        for _, fold in folds
-        for member in members[name]
-    ]
-    jobs, names = [job for _, job in named], [name for name, _ in named]
-    results = iter(list(run(jobs, scheduler, kinds=names)))  # in the order of the loops below
+        folds = _folds(table, schedule)
+        rows = _target_rows(table, folds)
+        for name, model in (models(calendar) if callable(models) else models).items():
+            members = [guarded(member, name) for member in ([model] if callable(model) else model)]
+            by_fold = [[partial(member, fold) for member in members] for _, fold in folds]
+            plans.append((name, rows, by_fold))
+    names = {job: name for name, _, by_fold in plans for job in chain(*by_fold)}
+    results = dict(zip(names, run(list(names), scheduler, kinds=names.values()), strict=True))
 
     parts = []
-    for table, folds, members in plans:
-        rows = _target_rows(table, folds)
-        for name in members:
-            fits = [[next(results).clip(min=0) for _ in members[name]] for _ in folds]
-            rates = np.concatenate([np.mean(by_member, axis=0) for by_member in fits])
-            if np.isnan(rates).all():
-                raise LunarbookError(f"The model {name} gave no forecast that is a number.")
-            parts.append(_with_forecasts(rows.assign(model=name), rates))
+    for name, rows, by_fold in plans:
+        fits = [[results[job].clip(min=0) for job in jobs] for jobs in by_fold]
+        rates = np.concatenate([np.mean(by_member, axis=0) for by_member in fits])
+        if np.isnan(rates).all():
+            raise LunarbookError(f"The model {name} gave no forecast that is a number.")
+        parts.append(_with_forecasts(rows.assign(model=name), rates))
     forecasts = pd.concat(parts, ignore_index=True)
     return forecasts[forecasts.pop("in_calendar")].reset_index(drop=True)
 
