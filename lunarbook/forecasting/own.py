@@ -22,7 +22,7 @@ import numpy as np
 
 from lunarbook.errors import LunarbookError, cause_of
 from lunarbook.forecasting.fold import QUANTILES, Fold, Forecaster
-from lunarbook.running.parcel import Parcel, is_own
+from lunarbook.running.parcel import Parcel, forget_own_modules, is_own
 from lunarbook.settings import NETWORK_SETTINGS
 
 Model = str | Callable
@@ -243,19 +243,14 @@ def _from_file(file: Path, name: str) -> OwnModel:
 @contextmanager
 def _importing_afresh(folder: Path) -> Iterator[None]:
     """Let a file import its neighbours. The user's modules are all read anew, and forgotten."""
-
-    def take_out_own() -> dict[str, ModuleType]:
-        own = [name for name in list(sys.modules) if is_own(name) and not name.startswith("__")]
-        return {name: sys.modules.pop(name) for name in own}
-
-    earlier, wrote_no_bytecode = take_out_own(), sys.dont_write_bytecode
+    earlier, wrote_no_bytecode = forget_own_modules(), sys.dont_write_bytecode
     sys.path.insert(0, os.fspath(folder))
     sys.dont_write_bytecode = True  # bytecode misses an edit made within the same second
     importlib.invalidate_caches()
     try:
         yield
     finally:
-        take_out_own()
+        forget_own_modules()
         sys.modules.update(earlier)
         sys.dont_write_bytecode = wrote_no_bytecode
         sys.path.remove(os.fspath(folder))

@@ -70,6 +70,12 @@ def is_own(module: str | None) -> bool:
     return _is_own_place(names.get("__file__"), names.get("__path__"))
 
 
+def forget_own_modules() -> dict[str, Any]:
+    """Take the user's modules out of `sys.modules`, so that an import reads them anew."""
+    own = [name for name in list(sys.modules) if is_own(name) and not name.startswith("__")]
+    return {name: sys.modules.pop(name, None) for name in own}
+
+
 def _is_own_place(file: str | None, folders: Any) -> bool:
     """A package without `__init__.py` has no file, only folders."""
     if file and not file.endswith(".py"):

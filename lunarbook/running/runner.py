@@ -3,7 +3,6 @@
 import functools
 import logging
 import os
-import sys
 import uuid
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
@@ -14,7 +13,7 @@ from typing import Any, TypeVar
 
 from lunarbook.errors import LunarbookError
 from lunarbook.running import cache
-from lunarbook.running.parcel import Parcel, is_own
+from lunarbook.running.parcel import Parcel, forget_own_modules
 from lunarbook.running.progress import progress_bar
 from lunarbook.running.workers import WORKER_ENVIRONMENT, Workers, cluster, local
 
@@ -131,12 +130,11 @@ def _work(parcel: Parcel, fingerprint: str, run: uuid.UUID) -> Any:
     logging.getLogger("lunarbook").setLevel(logging.ERROR)  # a worker has no reader to notify
     _inside_job.set(True)
     if parcel.holds_own_code:
-        _forget_own_modules(run)
+        _forget_once(run)
     return parcel.open()()
 
 
 @functools.cache
-def _forget_own_modules(run: uuid.UUID) -> None:
-    """Once in each run, for they may have been edited since this worker imported them."""
-    for name in [name for name in list(sys.modules) if is_own(name) and not name.startswith("__")]:
-        sys.modules.pop(name, None)
+def _forget_once(run: uuid.UUID) -> None:
+    """Once in each run, for a module may have been edited since this worker imported it."""
+    forget_own_modules()
