@@ -85,7 +85,11 @@ def bootstrap(sums: np.ndarray, statistic: Callable[[np.ndarray], Any]) -> Estim
     Student's t. With fewer than `MIN_RESAMPLED_YEARS` years there is no interval.
     """
     years = len(sums)
-    spread = statistic(_resampled_years(sums)).std(axis=0)
+    totals = np.full((1, *sums.shape[1:]), np.nan)
+    if years >= MIN_RESAMPLED_YEARS:
+        drawn = np.random.default_rng(0).integers(years, size=(RESAMPLES, years))
+        totals = sums[drawn].sum(axis=1)
+    spread = statistic(totals).std(axis=0)
     # Resampling n values gives (n - 1) / n of their variance.
     standard_error = spread * np.sqrt(years / max(years - 1, 1))
     return t_interval(statistic(sums.sum(axis=0)), standard_error, years - 1)
@@ -97,15 +101,6 @@ def t_interval(value: Any, standard_error: Any, degrees_of_freedom: Any) -> Esti
     t = np.abs(value) / np.where(standard_error > 0, standard_error, np.nan)
     p_value = 2 * stdtr(degrees_of_freedom, -t)
     return Estimate(value, standard_error, value - reach, value + reach, p_value)
-
-
-def _resampled_years(sums: np.ndarray) -> np.ndarray:
-    """Bootstrap totals of a table with a row of sums for each year; NaN if the years are few."""
-    years = len(sums)
-    if years < MIN_RESAMPLED_YEARS:
-        return np.full((1, *sums.shape[1:]), np.nan)
-    drawn = np.random.default_rng(0).integers(years, size=(RESAMPLES, years))
-    return sums[drawn].sum(axis=1)
 
 
 def diebold_mariano(errors: np.ndarray, reference_errors: np.ndarray, lead: int) -> float:

@@ -135,17 +135,13 @@ class Tuning:
             raise LunarbookError("The trials have no validation month that they all forecast.")
         # Where it never rained there is no skill, and the first combination stands.
         skills = skill(against_reference(forecasts[all_forecast]), ["calendar", "model"])
-        skills = skills.drop(REFERENCE, level=1)
-        rows = []
-        for (calendar, label), score in skills.items():
-            name, values = trials[label]
-            rows.append({"calendar": calendar, "model": name, "values": values, "score": score})
-        table = pd.DataFrame(rows)
-        best = table.fillna({"score": 0}).groupby(["calendar", "model"])["score"].idxmax()
-        self._chosen |= dict(zip(best.index, table["values"][best], strict=True))
-        results = [start, past["end"].max(), table["score"], table.index.isin(best)]
-        values_tried = pd.DataFrame(list(table["values"]), dtype=object)
-        taken = ["station", "calendar", "model", *RESULTS]  # a keyword may bear such a name
-        values_tried = values_tried.rename(columns={name: f"{name}_tried" for name in taken})
-        table = table[["calendar", "model"]].join(values_tried)
-        return table.assign(**dict(zip(RESULTS, results, strict=True)))
+        table = skills.drop(REFERENCE, level=1).reset_index(name="validation_skill")
+        table["model"], values = zip(*map(trials.get, table["model"]), strict=True)
+        best = table.fillna(0).groupby(["calendar", "model"])["validation_skill"].idxmax()
+        self._chosen |= {key: values[row] for key, row in best.items()}
+        table = table.assign(validation_start=start, validation_end=past["end"].max())
+        table["chosen"] = table.index.isin(best)
+        # A keyword may bear the name of another column.
+        renamed = {name: f"{name}_tried" for name in ("station", *table)}
+        tried = pd.DataFrame(list(values), dtype=object).rename(columns=renamed)
+        return table.join(tried)[["calendar", "model", *tried, *RESULTS]]
