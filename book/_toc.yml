@@ -1,7 +1,7 @@
 format: jb-book
 root: index
 parts:
-  - caption: The paper reproduced
+  - caption: The paper's steps
     chapters:
       - file: chapters/conversion
       - file: chapters/preprocessing

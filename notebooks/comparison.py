@@ -227,11 +227,12 @@ caption = "The LSTM's mean error in mm in each stretch of months, as Table 2 imp
 tabulate(implied, caption, name="table-2-implied")
 
 # %% [markdown]
-# Real errors follow the weather, and the paper's Gregorian ones range over 200 mm. Its Hijri ones
-# all lie between −27 and −50 mm, although its Table 1 gives 445 mm for the fourth-last month and
-# 199 mm for the last. A few costly months cannot explain so even a forecast, so the two halves of
-# the table may not have been computed alike. That is only an inference: the paper does not give
-# the detail that would settle it, and its authors may have a simple explanation.
+# Real errors follow the weather, so they should differ from stretch to stretch, as ours do. The
+# paper's Hijri ones all lie between −27 and −50 mm, although its Table 1 gives 445 mm for the
+# fourth-last month and 199 mm for the last. Its Gregorian ones are −201 mm in the last three
+# months, and between −22 and +8 mm before them. The two halves of the table may not have been
+# computed alike, but that contrast rests on one stretch. It is only an inference: the paper does
+# not give the detail that would settle it, and its authors may have a simple explanation.
 
 # %% [markdown]
 # ## Table 3: fit to the training months
@@ -417,16 +418,17 @@ tabulate(
 (solar, lunar), (solar_without, lunar_without) = average.loc["Networks"].to_numpy()
 rival = literal(chapter.rival)
 direction = "we get its direction" if lunar < solar else "we do not get its direction"
+held = card[card["Outcome"] == "holds"]
 if average.notna().all(axis=None):
     say(
         f"Following the paper's steps at {chapter.name}, **{direction}**: our networks miss a",
         f"month's rain by {lunar:,.0f}% in {rival} months, and {solar:,.0f}% in Gregorian months.",
-        "Without [two costly months](comparison.ipynb#the-months-that-decide-it), that is",
+        "The test is fragile: without [the loser's two costliest",
+        "months](comparison.ipynb#the-months-that-decide-it), picked afterwards, that is",
         f"{lunar_without:,.0f}% and {solar_without:,.0f}%. Of",
-        f"[the paper's {len(card)} claims](comparison.ipynb#scorecard),",
-        f"{(card['Outcome'] == 'holds').sum()} hold here.",
-        "Its own Hijri errors are far smaller than ours, and we could not recover them."
-        * as_in_paper,
+        f"[the paper's {len(card)} claims](comparison.ipynb#scorecard), {len(held)} hold here, and",
+        f"{(held['Constant forecast'] >= 0.75).sum()} of those hold with no network at all.",
+        "We could not recover its own Hijri figures." * as_in_paper,
     )
 else:
     say(f"The paper's test months had too little rain at {chapter.name} to be scored.")

@@ -70,7 +70,7 @@ settings = chapter.settings.model_copy(update={"test_years": years_tested, "tune
 # 3. **Learn the [anomaly](../book/glossary.md#anomaly)** (`+anomaly`). The smooth
 #    [climatology](../book/glossary.md#climatology) takes over the season, and the network learns
 #    only the departure from it. It still stops early, and its output is scaled down as far as it
-#    failed on the held-out months. So a network that has learnt nothing forecasts the normal.
+#    failed on the held-out months. So a network that has learnt nothing forecasts the climatology.
 
 # %%
 from lunarbook.fair import Hindcast
@@ -91,7 +91,9 @@ for step, (ending, step_settings) in steps.items():
 
 # %% [markdown]
 # [Skill](../book/glossary.md#skill) is 0 for the climatology, and negative for anything worse.
-# Read down the table to see what each step buys. [R²](../book/glossary.md#r-squared) can be high
+# Read down the table to see what each step does. A step can cost skill: stopping early gives up a
+# fifth of the training months, and tuning, below, can lower the test score too.
+# [R²](../book/glossary.md#r-squared) can be high
 # with no skill at all: it gives a model credit for knowing the seasons.
 
 # %% tags=["hide-input"]
@@ -260,7 +262,8 @@ tabulate(
     coming.rename(calendar_title, level=1)
     .rename(columns=columns)
     .rename_axis(["Model", "Calendar", "Month"]),
-    "The same in mm. Low and High are the ends of the 80% range.",
+    "The same in mm. Low and High are the ends of the 80% range. The network does not use the rain "
+    "already measured in the running month, and the normal can differ from its climatology.",
     name="forecast-next-twelve-months",
 )
 

@@ -22,7 +22,7 @@ study = None  # a folder written by `lunarbook study`; without it, our own study
 import pandas as pd
 
 from lunarbook.forecasting import q_values
-from lunarbook.pages import GREY, INK, RED, Chapter, land, panels, show, tabulate
+from lunarbook.pages import GREY, INK, RED, Chapter, land, panels, say, show, tabulate
 from lunarbook.rain import calendar_title
 from lunarbook.study import OUR_STUDY, Results, stored_tables
 
@@ -45,22 +45,25 @@ def for_reading(rows, labels, **more):
 # ## Find a gauge
 #
 # One gauge says little. Its interval allows for luck in the weather, but takes the fitted models as
-# given, though a fit can be lucky too.
+# given, though a fit can be lucky too. The paper's networks are fitted once here, with one seed, so
+# a gauge's gap can differ from that of [its own hindcast](hindcast.ipynb).
 
 # %% tags=["hide-input"]
 each = tables["differences"].replace({"model": results.titles}).set_index("station")
 table = gauges[["name", "country", "region"]].rename(columns=str.capitalize)
 table["Years"] = gauges["first"].str[:4] + "–" + gauges["last"].str[:4]
 formats = {}
-for learner, rows in each.groupby("model", sort=False):
-    table[f"Gap of {learner}"] = rows["gap"]
-    table[f"± for {learner}"] = rows["high"] - rows["gap"]
-    formats |= {f"Gap of {learner}": "+.3f", f"± for {learner}": 3}
+short = {"across-gauges": "Shared", "ridge": "Ridge", "network-mean": "Paper's"}
+for model in dict.fromkeys([*short, *tables["differences"]["model"]]):
+    rows, heading = each[each["model"] == results.titles.get(model, model)], short.get(model, model)
+    table[heading], table[f"± {heading}"] = rows["gap"], rows["high"] - rows["gap"]
+    formats |= {heading: "+.3f", f"± {heading}": 3}
 table["Readings by"] = gauges["producer"]
 table["Left out because"] = gauges["error"]
 tabulate(
     table.sort_values(["Country", "Name"]).set_index("Name").dropna(axis="columns", how="all"),
-    "Each gauge's gap under each learner, and how far its 95% interval reaches either way.",
+    "Each gauge's gap under the shared networks, ridge regression and the paper's networks, and "
+    "how far each 95% interval reaches either way.",
     formats,
     name="gaps-by-gauge",
 )
@@ -80,8 +83,9 @@ if len(placed):
     figure.colorbar(dots, label=label, location="bottom", shrink=0.6, aspect=40, extend="both")
     show(
         figure,
-        f"Each gauge's gap under {learner}. A real gap would turn the map red, and chance gives "
-        "red and blue alike. A gauge with no interval is white. Outlines from Natural Earth.",
+        f"Each gauge's gap under {learner}. Gauges share their weather and their fitted "
+        "networks, so red or blue can prevail by chance. "
+        "A gauge with no interval is white. Outlines from Natural Earth.",
         name="map-of-gaps",
     )
 
@@ -108,6 +112,7 @@ tabulate(
     SIGNED | {"q": 2, "Weight": ".1%"},
     name="gaps-by-region",
 )
+say(f"Of these {len(regions)} rows, {(regions['q'] < 0.05).sum()} have a *q* below 0.05.")
 
 # %% [markdown]
 # ## Planted effects, and the same days for both

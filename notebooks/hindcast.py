@@ -163,13 +163,13 @@ one_fold.round(1)
 # |---|---|
 # | `mean` | The mean of the past |
 # | `seasonal-naive` | The month nearest to the same date a year before |
-# | `climatology` | The mean of past months of the same name |
+# | `climatology` | The mean of past months of the same name; not our reference |
 # | `harmonic` | A smooth annual cycle, by date |
 # | `ets`, `arima` | That cycle, plus exponential smoothing or ARIMA(1,0,1) of departures from it |
 # | `ridge` | That cycle, plus a ridge regression on the last three years' departures |
 # | `lstm`, `gru`, ... | The paper's networks, averaged over seeds |
 # | `lstm+season` | The LSTM, also told the date |
-# | `network-mean` | The mean forecast of the paper's networks |
+# | `network-mean` | The mean of those networks; *the paper's networks* in the verdicts |
 
 # %%
 forecasts = hindcast.forecasts
@@ -251,7 +251,8 @@ for axes, calendar_name in zip(grid, settings.calendars, strict=True):
     axes.set(xlabel="Lead (months)", ylabel="Skill")
 show(
     legend_on_top(figure),
-    "Skill by lead, with a line for each model. Above the black line, it beats the climatology.",
+    "Skill by lead, with a line for each model. Above the black line, it beats harmonic, the "
+    "smooth climatology. The line network-mean is the paper's networks.",
     name="hindcast-skill-by-lead",
 )
 

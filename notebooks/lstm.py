@@ -353,11 +353,12 @@ say(
 )
 
 # %% [markdown]
-# **3.** Multiply the one-step forecasts by 0.5, 0.75, 1 and 1.25. Which has the lowest MAPE, and
-# which the MBE nearest to 0?
+# **3.** Multiply the one-step forecasts by 0.5 to 1.5, in steps of 0.05. Which factor has the
+# lowest MAPE, and which the MBE nearest to 0?
 
 # %% tags=["solution", "hide-cell"]
-tilted = pd.DataFrame({factor: factor * test["one-step"] for factor in (0.5, 0.75, 1, 1.25)})
+factors = [percent / 100 for percent in range(50, 151, 5)]
+tilted = pd.DataFrame({factor: factor * test["one-step"] for factor in factors})
 errors = tilted.sub(observed, axis=0)
 mapes = errors.abs().div(observed, axis=0)[observed > 0].mean()
 say(

@@ -263,9 +263,9 @@ p_values = {
 pd.Series(p_values, name="p-value").round(3)
 
 # %% [markdown]
-# A p-value above 0.05 means that one steady wave, smaller than that of 1900 to 1949, fits both
-# periods. And these p-values run low, because a wave gets noticed in the years in which chance has
-# enlarged it.
+# A p-value above 0.05 does not rule out one steady wave, smaller than that of 1900 to 1949, in both
+# periods, and one close to 0.05 leaves the question open. These p-values run low, because a wave
+# gets noticed in the years in which chance has enlarged it.
 #
 # Gauges differ by a day in the date that they give a morning's reading, and a day is 24° of this
 # wave; the first exercise shows how little that changes. A wave that peaked on different days in
@@ -316,7 +316,8 @@ except TooShortError:
 here[["period_days", "amplitude", "p_value", "bound", "detectable"]].reset_index(drop=True)
 
 # %% [markdown]
-# No gauge of ours does much better. Tested one by one, about 5% of them should pass by chance.
+# Even the best of our gauges needs a wave larger than the US one. Tested one by one, about 5% of
+# them should pass by chance.
 
 # %%
 singles = each_gauge[each_gauge["period_days"] < 20]
@@ -345,8 +346,8 @@ say(
     "A two-week lunar wave was once found in US rain of 1900 to 1949, and we measure",
     f"{first['Wave']:.1f}% of mean rain in those years. It is **{confirmed} in independent data**,",
     f"where it measures {others['Wave']:.1f}% in other US years and {abroad['Wave']:.1f}% in other",
-    f"countries. A wave of up to {min(others['High'], abroad['High']):.1f}% is",
-    "[not ruled out](moon.ipynb#outside-the-years-of-its-discovery).",
+    f"countries. A wave of up to {others['High']:.1f}% in the US, or {abroad['High']:.1f}%",
+    "elsewhere, is [not ruled out](moon.ipynb#outside-the-years-of-its-discovery).",
 )
 
 # %% [markdown]

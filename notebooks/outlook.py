@@ -103,7 +103,7 @@ skills |= {"predictors_skill": "Added by predictors"}
 tabulate(
     periods.filter(amounts | skills).rename(columns=amounts | skills),
     f"Rain in mm, and past skill with its 95% interval. {text.which_normal(outlook)}",
-    dict.fromkeys(amounts.values(), 0) | dict.fromkeys(skills.values(), "+z.2f"),
+    dict.fromkeys(amounts.values(), 0) | dict.fromkeys(skills.values(), "+z.3f"),
     name="outlook-amounts",
 )
 

@@ -220,8 +220,8 @@ if len(margins):
     sentences.append(
         "A forecast that always says the average knows nothing of the Moon. Yet [had the record"
         " ended in another month](placebo.ipynb#had-the-record-ended-in-another-month) at"
-        f" {chapter.name}, it would have favoured {rival} months by 10 points or more"
-        f" {lunar_share:.0%} of the time, and Gregorian months {solar_share:.0%} of the time."
+        f" {chapter.name}, it would have favoured {rival} months by 10 percentage points of error"
+        f" or more {lunar_share:.0%} of the time, and Gregorian months {solar_share:.0%}."
     )
     sentences.append("**Chance gives differences that large.**" * int(min(wins.loc["kept"]) > 0.05))
 if "moonless" in beaten.index:

@@ -92,13 +92,15 @@ if len(curves):
         axes.annotate(
             rival, spot, label, textcoords=axes.transAxes, color=RED, ha="right", arrowprops=arrow
         )
+        axes.axhline(0, color=INK, linewidth=0.8)
         axes.set(title=heading, xlabel="Length of the month (days)")
     both[0].set_ylabel("Skill of month effects")
     show(
         figure,
-        f"Each grey dot is a calendar with no Moon in it, and the orange dot is {rival}. "
-        "Higher is better. An effect of its months would lift the orange dot onto a peak. On the "
-        "right, each region has six of them made 5% wetter, and six 5% drier.",
+        f"Each grey dot is a moonless calendar, and the orange dot is {rival}. Higher is better. "
+        "Chance makes small peaks, and only one at the orange dot would count. On the right, six "
+        f"{rival} months are made 5% wetter and six 5% drier in each region, which also lifts "
+        "calendars of nearly the same length.",
         name="skill-by-month-length",
     )
 
@@ -266,7 +268,8 @@ def gap_of(group, model):
     if max(row["gregorian_skill"], row["challenger_skill"]) < 0:
         words += ". Climatology does better in both calendars, so this only says which loses less"
     elif row["verdict"].startswith("slightly"):
-        words += ". So small a gap may be the luck of one fit"
+        words += f". The skill in Gregorian months is itself {row['gregorian_skill']:+z.3f}"
+        words += ", and so small a gap may be the luck of one fit"
     if pd.isna(row["finds"]):
         return f"{words}. This test finds no effect that we plant, so it could miss a real one."
     return f"{words}. The test finds a planted {row['finds']:.0f}% that is the same everywhere."

@@ -50,6 +50,12 @@ def test_headline_gaps_are_the_stored_ones(page):
     assert [row.Index for row in rows[:-1] if row.gregorian_skill > 0] == ["across-gauges"]
 
 
+def test_the_headline_skill_is_the_stored_one():
+    pooled = Results(OUR_STUDY)["pooled"].set_index(["group", "model"])
+    skill = pooled.loc[("all", "across-gauges"), "gregorian_skill"]
+    assert f"a skill of {skill:+.3f}." in (RESOURCES / "README.md").read_text("utf-8")
+
+
 @pytest.mark.parametrize("page", SUMMARIES, ids=lambda page: page.stem)
 def test_headline_ranks_are_the_stored_ones(page):
     results = Results(OUR_STUDY)

@@ -175,18 +175,18 @@ def advice(outlook: pd.DataFrame) -> str:
             f"Plan for {mm(first['q10'])} to {mm(first['q90'])} mm in {label}, and for each "
             "later 80% range: expect up to one period in five to fall outside."
         )
-    leans = leaning(rows)
+    leans, later = leaning(rows), "later " if first["days_measured"] else ""
     for way in ("drier", "wetter"):
         if labels := ", ".join(rows.index[leans == way]):
             sentences.append(f"The odds lean {way} than usual for {labels}.")
     if leans.isna().all():
-        sentences.append("No period leans clearly drier or wetter than usual.")
+        sentences.append(f"No {later}period leans clearly drier or wetter than usual.")
     if rows["skill_low"].isna().all():
         sentences.append("The hindcast has too few years or too little rain to judge the skill by.")
     elif skilled := ", ".join(rows.index[has_skill(rows)]):
         sentences.append(f"Past outlooks beat climatology at the lead and season of {skilled}.")
     else:
-        sentences.append("Past outlooks showed no clear skill at these leads and seasons.")
+        sentences.append(f"Past outlooks showed no clear skill at these {later}leads and seasons.")
     return " ".join(sentences)
 
 
