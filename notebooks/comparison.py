@@ -423,7 +423,7 @@ if average.notna().all(axis=None):
     say(
         f"Following the paper's steps at {chapter.name}, **{direction}**: our networks miss a",
         f"month's rain by {lunar:,.0f}% in {rival} months, and {solar:,.0f}% in Gregorian months.",
-        "The test is fragile: without [the loser's two costliest",
+        "Without [the loser's two costliest",
         "months](comparison.ipynb#the-months-that-decide-it), picked afterwards, that is",
         f"{lunar_without:,.0f}% and {solar_without:,.0f}%. Of",
         f"[the paper's {len(card)} claims](comparison.ipynb#scorecard), {len(held)} hold here, and",

@@ -243,7 +243,8 @@ for name in calendars:
     close.axvline(per_year[name], color=colours[name], linestyle=":")
 wide.set(xlabel="Period (months of each calendar)", ylabel="Variance explained (%)")
 close.set(xlabel="Period, close to a year", xlim=(per_year.min() - 0.8, per_year.max() + 0.8))
-yearly = (peaks["period"] / per_year - 1).abs() < 0.01
+years = by_calendar.size() / per_year  # the fewer, the broader a peak
+yearly = (peaks["period"] / per_year - 1).abs() < (0.5 / years).clip(lower=0.01)
 verdict = "stands at that line" if yearly.all() else "does not always stand at that line"
 caption = (
     f"What one wave explains in {drawn}, at every period (left) and close to a year (right). "
@@ -296,7 +297,8 @@ rest = rain - wave @ np.linalg.lstsq(wave, rain)[0]
 left = pd.Series([explained(rest, period) for period in trials], trials)
 say(
     f"The next wave has a period of {left.idxmax():.2f} months, and explains {left.max():.0f}% of",
-    "what is left. The best of so many periods always explains a few percent by chance.",
+    "what is left. A period near 6 or 4 is part of the seasons, which are no pure wave. Otherwise,",
+    "the best of so many periods always explains a few percent by chance.",
 )
 
 # %% [markdown]

@@ -32,7 +32,7 @@ predictors = None  # a file of other series, which the four networks take as inp
 from lunarbook.pages import Chapter, say, show, tabulate
 from lunarbook.paper import paper_months, paper_record
 
-chapter = Chapter(globals())
+chapter = Chapter(globals(), never=["models", "tune", "test_years"])
 settings = chapter.settings
 record = paper_record(chapter.record, settings.calendars)
 chapter.introduce(record)

@@ -427,9 +427,13 @@ seasonal.pivot_table("skill", ["model", "calendar"], "season").round(2)
 # planted effect found? One gauge can miss even this, which is why we also pool many.
 
 # %% tags=["solution", "hide-cell"]
-from lunarbook.fair import in_words, planted
+from lunarbook.fair import planted
 
 wetter_in_turn = planted(hindcast.record, settings.challenger, 40)
 untuned = settings.model_copy(update={"tune": {}})
 found = Hindcast(wetter_in_turn, untuned, models="ridge").verdicts.iloc[0]
-say(f"With the effect planted, {in_words(found, settings.challenger)}.")
+say(
+    f"The planted effect is **{'found' if found['low'] > 0 else 'missed'}**: the gap is",
+    f"{found['gap']:+z.3f}. It counts as found only if its 95% interval lies above 0. Where it is",
+    "missed, a verdict of *equivalent* from this model at this gauge says little.",
+)

@@ -365,7 +365,7 @@ if lead_1[["skill", "skill_low"]].notna().all():
         f"At {chapter.name}, past outlooks for the coming month, from fresh readings, had a",
         f"skill of {lead_1['skill']:+z.3f} over the smooth climatology (95% interval",
         f"{lead_1['skill_low']:+z.3f} to {lead_1['skill_high']:+z.3f}), and their 80% range held",
-        f"{lead_1['coverage']:.0%} of the months.",
+        f"{lead_1['coverage']:.0%} of the months, with any rainless ones counted only in part.",
     )
 
 # %% [markdown]

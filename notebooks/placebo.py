@@ -223,7 +223,8 @@ if len(margins):
         f" {chapter.name}, it would have favoured {rival} months by 10 percentage points of error"
         f" or more {lunar_share:.0%} of the time, and Gregorian months {solar_share:.0%}."
     )
-    sentences.append("**Chance gives differences that large.**" * int(min(wins.loc["kept"]) > 0.05))
+    if min(lunar_share, solar_share) > max(0.05, lunar_share / 4, solar_share / 4):
+        sentences.append("**Chance gives differences that large.**")
 if "moonless" in beaten.index:
     count, winners = beaten.loc["moonless"]
     sentences.append(

@@ -27,7 +27,7 @@ from lunarbook.forecasting.scores import TARGET, score_table
 from lunarbook.forecasting.tuning import Tuning
 from lunarbook.networks.design import NETWORKS
 from lunarbook.outlook import model as outlook
-from lunarbook.rain.calendars import DAY, Calendar
+from lunarbook.rain.calendars import DAY, Calendar, calendar_months
 from lunarbook.rain.months import in_calendars, shared_span, to_months
 from lunarbook.rain.predictors import Predictors, joined
 from lunarbook.rain.records import is_daily
@@ -132,7 +132,7 @@ class Hindcast:
             sums = months["observed_mm"].where(months["rain_mm"].notna())
             variants["plain sums"] = rerun(months.assign(rain_mm=sums))
         if is_daily(self.record):
-            shifted = _a_day_later(challenger)
+            shifted = _a_day_later(self.calendars[1], challenger)
             record = self.record[self.record["start"] >= shifted.starts.iloc[0]]
             later = rerun(to_months(record, shifted), calendars=[shifted])
             variants["a day later"] = pd.concat([gregorian, later])
@@ -177,8 +177,8 @@ class Hindcast:
         return pd.concat([forecasts, mean.assign(model=NETWORK_MEAN)], ignore_index=True)
 
 
-def _a_day_later(months: pd.DataFrame) -> Calendar:
-    """A calendar of the same name as these months', in which each starts a day later."""
-    name, last = months["calendar"].iloc[0], months["end"].iloc[-1]
-    starts = pd.concat([months["start"], pd.Series([last + DAY])]) + DAY
-    return Calendar(name, starts.set_axis(starts.astype(str)))
+def _a_day_later(name: str, months: pd.DataFrame) -> Calendar:
+    """A calendar of the same name, in which these months and the next each start a day later."""
+    months = calendar_months(name, months["start"].iloc[0], months["end"].iloc[-1] + DAY)
+    starts = pd.concat([months["start"], months["end"].tail(1) + DAY]) + DAY
+    return Calendar(str(name), starts.set_axis(starts.astype(str)))

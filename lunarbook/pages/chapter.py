@@ -1,6 +1,7 @@
 """The first cell of every chapter: check its parameters and read its station."""
 
 import logging
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -26,12 +27,15 @@ HOW_TO_RUN = (
 
 
 class Chapter:
-    """A chapter's checked parameters and its station, from the notebook's `globals()`."""
+    """A chapter's checked parameters and its station, from the notebook's `globals()`.
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    The parameters that it `never` uses are refused even if a reader adds them to its cell.
+    """
+
+    def __init__(self, namespace: dict[str, Any], never: Collection[str] = ()) -> None:
         self.given = given_in(namespace)
         self.settings = Parameters(**self.given)
-        self._taken = taken_with(listed_in(namespace))
+        self._taken = taken_with(listed_in(namespace) - set(never))
         refuse_idle(self.given, self._taken, "this chapter")
         use_style()
         _print_plainly()

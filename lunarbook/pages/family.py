@@ -18,6 +18,7 @@ from lunarbook.rain.calendars import calendar_title
 
 LUNAR_WINS = (3, 4, 6, 12, 24)  # the lengths at which the paper's Hijri MAPE is the lower
 COLOURS = {"green": style.GREEN, "pink": style.PURPLE, "orange": style.ORANGE, "grey": style.GREY}
+COLOURS |= {"blue": style.BLUE, "black": style.INK}  # for networks that a reader adds
 WHOLE_RANGE = ("pi", 100)
 
 

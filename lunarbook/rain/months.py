@@ -170,7 +170,7 @@ def _check_cut_totals(record: pd.DataFrame, cut: np.ndarray, calendar: str) -> N
     example = f"{span['start']:%Y-%m-%d} to {span['end']:%Y-%m-%d}"
     if not is_daily(record):
         own = next((name for name in COMPARED if derivable(record, name)), None)
-        advice = f"These totals still give forecasts and outlooks with --calendar {own}."
+        advice = f"The commands hindcast and outlook still take them, with --calendar {own}."
         raise TooCoarseError(
             f"The {calendar} months cannot be derived: one starts inside the record's total "
             f"for {example}. That needs daily readings. "

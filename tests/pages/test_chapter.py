@@ -86,6 +86,11 @@ def test_running_the_set_up_again_takes_edits_but_not_later_cells_variables():
     assert Chapter(namespace).given == {"station": "jakarta", "effort": "standard", "lags": 6}
 
 
+def test_a_model_typed_into_a_chapter_that_takes_none_is_refused():
+    with pytest.raises(LunarbookError, match="Nothing in this chapter uses models"):
+        Chapter(notebook_after(f"{LISTED}\nmodels = ['ridge']"), never=["models"])
+
+
 @pytest.mark.parametrize(
     ("listed", "line"),
     [

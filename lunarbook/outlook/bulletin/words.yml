@@ -170,7 +170,7 @@ sentences:
       kurung. Awal musim tidak diprediksi.
   season_not_yet: {en: Not yet, id: Belum masuk}
   season_unbroken: {en: "No new start: it ran on from the year before", id: "Tanpa awal baru: berlanjut dari tahun sebelumnya"}
-  provisional: {en: "if this spell lasts", id: "jika kondisi ini berlanjut"}
+  provisional: {en: "provisional: the spell may yet break", id: "sementara: masih dapat batal"}
   season_gaps: {en: Hidden by missing readings, id: Tidak diketahui karena data kosong}
   season_too_short: {en: It takes five years of readings to tell the seasons., id: Perlu data lima tahun untuk menentukan musim.}
   season_always_wet:
