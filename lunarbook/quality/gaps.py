@@ -61,7 +61,8 @@ def with_gaps_judged(
         judged = _with_dry_days(judged, dates) if len(dates) else judged
         hindsight = _weighed(gaps, clues, _in_hindsight).max(axis=1).to_numpy()
         hindsight = np.where(like_traces & (days == 0), CERTAIN, hindsight)
-        hindsight = np.where(sure["log"] & _skips_a_weekday(gaps), 0, hindsight)
+        if sure["log"].any():
+            hindsight[sure["log"] & _skips_a_weekday(gaps)] = 0
         if _is_in_doubt(gaps, days, hindsight) or _has_open_droughts(judged, days.max()):
             in_doubt[code] = gaps.days.sum()
     if in_doubt:
@@ -144,7 +145,7 @@ def _is_in_doubt(gaps: Gaps, inferred: np.ndarray, hindsight: np.ndarray) -> boo
     doubtful = maybe_not_lost | maybe_lost | (early & _omits_small_amounts(gaps.rain))
     days = {"mm": gaps.rain, "all": 1, "known": gaps.rain.notna() | taken, "doubtful": doubtful}
     days |= {"gaps": gaps.first_days(1), "lost": lost, "maybe not": maybe_not_lost}
-    months = pd.DataFrame(days).resample("MS").sum()
+    months = pd.DataFrame(days).groupby(gaps.rain.index.to_numpy().astype("M8[M]").view(int)).sum()
     months["mm"] *= months["known"] >= MIN_COVERAGE * months["all"]
     months["mm in doubt"] = months["mm"] * months["doubtful"] / months["known"].clip(lower=1)
     decades = months.rolling(min(120, len(months))).sum()

@@ -96,17 +96,18 @@ def _first_dated(rows: Rows, column: int) -> int:
 def _headers(rows: list[list[str]], options: ReadOptions) -> list[int]:
     """The full test is slow, so it sees only rows with a known word or the look of a grid's top."""
     given = {key(name) for name in f"{options.date_column},{options.rain_column}".split(",")}
-    texts = {cell: key(cell) for cell in set(chain.from_iterable(rows)) if not cell[:1].isdigit()}
-    words = {cell for cell, name in texts.items() if name in given or HEADING.search(name)}
-    is_likely = (not words.isdisjoint(row) or _may_top_a_grid(row) for row in rows)
-    heads = {at for at in compress(count(), is_likely) if _is_header(rows[at], options)}
+    cells = {cell for row in rows for cell in row if not cell[:1].isdigit()}
+    words = {cell for cell in cells if key(cell) in given or HEADING.search(key(cell))}
+    likely = set(compress(count(), map(words.intersection, rows)))
+    likely |= {at for at, row in enumerate(rows) if len(row) > 2 and _may_top_a_grid(row)}
+    heads = {at for at in likely if _is_header(rows[at], options)}
     seconds = {at for at in heads if at - 1 in heads and _is_second_row(rows[at - 1], rows[at])}
     return sorted(heads - seconds)
 
 
 def _may_top_a_grid(row: list[str]) -> bool:
     """Whether a corner is followed by numbers that count on, or by twelve words."""
-    if len(row) < 3 or row[0][:1].isdigit():
+    if row[0][:1].isdigit():
         return False
     cells = [cell.strip() for cell in row[1:20] if cell.strip()]
     if len(cells) >= 12 and not any(cell[0].isdigit() for cell in cells[:12]):

@@ -118,14 +118,16 @@ def _check_widths(block: Block, rain: int, dated_rows: pd.Index) -> None:
         return
     # A decimal comma spills past the last name, into a column of remarks, or into the next.
     beside_remarks = rain + 1 < width and re.fullmatch(REMARKS, key(block.header[rain + 1]))
-    is_ragged = len({len(row) for row in block.rows if len(row) > 1}) > 1
+    widths = set(map(len, block.rows)) - {0, 1}
+    if widths == {width} and not beside_remarks:
+        return
     has_no_points = "." not in "".join(block.sample(rain))
     for number, row in enumerate(block.rows, block.first_row):
         is_long = len(row) > width
         if separator == " ":  # a blank cell vanishes, and words after the last are only a remark
             has_slid = 1 < len(row) < width or (is_long and not row[width].isalpha())
         else:
-            may_be_split = has_no_points and (beside_remarks or (is_long and is_ragged))
+            may_be_split = has_no_points and (beside_remarks or (is_long and len(widths) > 1))
             is_split = may_be_split and re.fullmatch(r"\d+,\d\d?", ",".join(row[rain : rain + 2]))
             has_slid = bool(is_split) or (is_long and row[width].strip().isdigit())
         if has_slid and number in dated_rows:

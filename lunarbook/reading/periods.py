@@ -70,9 +70,9 @@ def with_periods(rows: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     start, end = (rows[name].to_numpy().astype("M8[D]") for name in ("start", "end"))
     is_open = np.isnat(end)
     # All files may show a spacing together, even where one is too short to show it.
-    pools = 0 if _periods_shown(np.unique(start[is_open])) else rows["pool"]
+    pools = 0 if _periods_shown(_distinct(start[is_open])) else rows["pool"]
     for chosen in rows.groupby(np.where(is_open, pools, np.nan)).indices.values():
-        days = np.unique(start[chosen])
+        days = _distinct(start[chosen])
         if per_month := _periods_shown(days):
             notes.say(f"By the spacing of the dates, the amounts are {NAMES[per_month]} totals.")
             start[chosen], end[chosen] = spans(start[chosen], per_month)
@@ -80,6 +80,10 @@ def with_periods(rows: pd.DataFrame, notes: Notes) -> pd.DataFrame:
             _check_days(days, rows["place"].iloc[chosen[0]])
             end[chosen] = start[chosen]
     return rows.assign(start=start.astype("M8[us]"), end=end.astype("M8[us]"))
+
+
+def _distinct(days: np.ndarray) -> np.ndarray:
+    return np.sort(pd.unique(days.astype(int))).astype("M8[D]")  # quicker than np.unique
 
 
 def _serial(days: np.ndarray, per_month: int) -> np.ndarray:

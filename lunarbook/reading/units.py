@@ -143,37 +143,36 @@ def _unit(readings: Readings, given: str) -> str:
 class Evidence:
     """What the sums of some days, or of longer periods, look like in one unit."""
 
-    def __init__(self, sums: np.recarray) -> None:
-        wet = np.sort(sums.mm[sums.mm > 0])
+    def __init__(self, mm: np.ndarray, month: np.ndarray, length: np.ndarray) -> None:
+        wet = np.sort(mm[mm > 0])
         if len(wet):  # a storm or a slip of the pen must not decide
             wet = wet.clip(max=10 * wet[3 * len(wet) // 4])
         # Absent days may be dry ones, so each month with a reading counts in full.
-        months = len(np.unique(sums.start.astype("M8[M]")))
-        self.years = max(months / 12, sums.length.sum() / YEAR_DAYS)
+        self.years = max(len(pd.unique(month)) / 12, length.sum() / YEAR_DAYS)
         self.wet = wet
-        self.wet_share = len(wet) / max(len(sums), 1)
+        self.wet_share = len(wet) / max(len(mm), 1)
         self.yearly = wet.sum() / self.years if len(wet) else 0
-        self.is_daily = (sums.length == 1).sum() > len(sums) / 2
-        self.is_whole = not (sums.mm % 1).any()  # as tenths are
+        self.is_daily = (length == 1).sum() > len(mm) / 2
+        self.is_whole = not (mm != mm.round()).any()  # as tenths are
         # Inches are finer than a gauge reads millimetres.
         self.is_fine = (np.abs(wet - wet.round(1)) > 1e-5).sum() > len(wet) / 2
 
 
 def _doubt(rows: pd.DataFrame, unit: str, is_stated: bool) -> str:
     """Why the unit cannot be right for all the tables, for one, or for one year; or nothing."""
-    sums = _by_day(rows, unit)
-    years = 1970 + sums.start.astype("M8[Y]").astype(int)
+    table, mm, month, length = _by_day(rows, unit)
+    years = 1970 + month // 12
     # A unit may change with the year, but one odd year needs the stronger evidence.
-    in_whole_years = pd.Series(sums.mm % 1 == 0).groupby(years).transform("all").to_numpy()
-    for groups in (0 * years, in_whole_years, sums.table, years):
+    in_whole_years = pd.Series(mm == mm.round()).groupby(years).transform("all").to_numpy()
+    for groups in (0 * years, in_whole_years, table, years):
         is_strict = is_stated or groups is years
         for at in pd.Series(groups).groupby(groups).indices.values():
-            seen = Evidence(sums[at].view(np.recarray))
-            is_part = len(at) < len(sums) and seen.years < FEW
+            seen = Evidence(mm[at], month[at], length[at])
+            is_part = len(at) < len(mm) and seen.years < FEW
             is_small = _too_small(seen, is_strict)
             if is_small or _too_large(seen, is_strict, is_part):
-                place = rows["place"][rows["table"] == sums.table[at[0]]].iloc[0]
-                when = f" from {years[at[0]]}" if len(at) < len(sums) else ""
+                place = rows["place"][rows["table"] == table[at[0]]].iloc[0]
+                when = f" from {years[at[0]]}" if len(at) < len(mm) else ""
                 tenths = " Whole numbers may be tenths of a millimetre."
                 return (
                     f"{place}: if the unit is {unit}, a wet {'day' if seen.is_daily else 'period'}"
@@ -183,13 +182,14 @@ def _doubt(rows: pd.DataFrame, unit: str, is_stated: bool) -> str:
     return ""
 
 
-def _by_day(rows: pd.DataFrame, unit: str) -> np.recarray:
-    """The `mm`, `start` and `length` of each day, or longer period, in each `table`."""
+def _by_day(rows: pd.DataFrame, unit: str) -> list[np.ndarray]:
+    """For each day, or longer period: its table, its mm, its month since 1970, and its length."""
     sums = rows[["table", "start"]].assign(mm=_converted(rows, unit), length=days_in(rows))
     sums = sums[rows["amount"].notna() & ~rows["amount"].isin(CODES)]
     if (rows["step"] < MINUTES_A_DAY).any():
         sums = sums.groupby(["table", "start"], as_index=False).agg({"mm": "sum", "length": "max"})
-    return sums.to_records(index=False)
+    sums["month"] = sums["start"].to_numpy().astype("M8[M]").astype(int)
+    return [sums[name].to_numpy() for name in ("table", "mm", "month", "length")]
 
 
 def _too_small(seen: Evidence, is_stated: bool) -> bool:
@@ -225,7 +225,7 @@ def _too_large(seen: Evidence, is_stated: bool, is_part: bool) -> bool:
 
 def _check_plainly_mm(rows: pd.DataFrame) -> None:
     """Tenths are whole numbers, and inches small ones."""
-    seen = Evidence(_by_day(rows, "mm"))
+    seen = Evidence(*_by_day(rows, "mm")[1:])
     if len(seen.wet) > 1 and (seen.wet % 1 > 0).mean() >= 0.2:
         has_storms = np.quantile(seen.wet, 0.9) >= LIGHT_STORM_MM
         if has_storms if seen.is_daily else seen.yearly > 3 * DRY_YEAR_MM:
