@@ -68,14 +68,10 @@ def neighbour_odds(gaps: Gaps) -> dict[str, np.ndarray]:
     before, day, after = (gaps.rain.shift(days).to_numpy() for days in (2, 1, 0))
     before = np.where(np.isnan(day), np.nan, before)
     lost = _chances(gaps, _pair(gaps, before, after), prior=0.5)
-    dry, light, carried = (
-        _chances(gaps, _pair(gaps, before, next_reading), PRIOR_DAYS * lost)
-        for next_reading in (
-            np.where(_kind(gaps, day) == DRY, after, np.nan),
-            np.where(_kind(gaps, day) == LIGHT, after, np.nan),
-            day + after,
-        )
-    )
+    kind, prior = _kind(gaps, day), PRIOR_DAYS * lost
+    dry = _chances(gaps, _pair(gaps, before, np.where(kind == DRY, after, np.nan)), prior)
+    light = _chances(gaps, _pair(gaps, before, np.where(kind == LIGHT, after, np.nan)), prior)
+    carried = _chances(gaps, _pair(gaps, before, day + after), prior)
     trace = _shares(np.sqrt(dry * light))
     shows_dry_days = lost[:, DRY].sum(axis=1) > MIN_DRY_SHARE
     either_side = (carried + carried.transpose(0, 2, 1)) / 2

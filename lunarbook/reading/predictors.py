@@ -121,9 +121,10 @@ def _without_codes(numbers: pd.Series) -> pd.Series:
     size = numbers.abs()
     is_code = size.map("{:.12g}".format).str.fullmatch(CODES) & (numbers != 99.9)
     is_code |= (size >= HUGE) | (numbers == -99)
-    others = numbers[~is_code & ~size.isin(SMALL_CODES)].dropna()
+    is_small_code = size.isin(SMALL_CODES)
+    others = numbers[~is_code & ~is_small_code].dropna()
     outside = np.maximum(others.min() - numbers, numbers - others.max())
-    is_code |= size.isin(SMALL_CODES) & (outside > (others.max() - others.min()) / 2)
+    is_code |= is_small_code & (outside > (others.max() - others.min()) / 2)
     numbers = numbers.mask(is_code & ~(outside <= 0))
 
     low, high = others.drop_duplicates().quantile([0.05, 0.95])
@@ -228,10 +229,13 @@ def _joins_months(rows: pd.DataFrame) -> bool:
     """Whether days are rounded from straight lines between one day of each month."""
     days, values, date = day_numbers(rows["start"]), rows["value"].to_numpy(), rows["start"].dt
     levels = np.unique(values)
+    if len(levels) <= MANY_LEVELS:
+        return False
+    rounding = 1.01 * np.diff(levels).min()
     for knots in (date.day == 1, date.day == 15, date.day == 16, date.is_month_end):
-        if len(levels) > MANY_LEVELS and knots.sum() > TELLING_RUNS:
+        if knots.sum() > TELLING_RUNS:
             miss = np.abs(np.interp(days, days[knots], values[knots]) - values)
-            if np.mean(miss[values != 0] <= 1.01 * np.diff(levels).min()) > 0.9:
+            if np.mean(miss[values != 0] <= rounding) > 0.9:
                 return True
     return False
 
