@@ -15,6 +15,7 @@ import pandas as pd
 
 from lunarbook.forecasting.scores import skill_interval
 from lunarbook.outlook.bulletin import season
+from lunarbook.reading import ReadOptions
 from lunarbook.reading.station_list import read_list
 
 NOTICE = 6  # dasarian before the usual start
@@ -45,7 +46,7 @@ def main(data):
     nino = indices["nino34"].set_axis(pd.PeriodIndex(indices["month"], freq="M"))
     lists = [read_list(data / folder / "stations.csv") for folder in ("stations", "network")]
     entries = [entry for each in lists for entry in each if entry.cells["country"] == "Indonesia"]
-    records = [entry.read({}).record for entry in entries]
+    records = [entry.read(ReadOptions()).record for entry in entries]
     records = [each for each in records if "wet_season_usual" in season.season_starts(each)]
     for name in season.SEASONS:
         for planted in PLANTED:

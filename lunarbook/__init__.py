@@ -1,28 +1,17 @@
 """Each command of lunarbook is also one of these functions."""
 
-from lunarbook.api import (
-    build_book,
-    convert,
-    hindcast,
-    rain_outlook,
-    run_study,
-    write_bulletin,
-)
-from lunarbook.errors import LunarbookError, TooShortError
-from lunarbook.files import DATA
-from lunarbook.reading import read_station
-from lunarbook.settings import Parameters
+import lazy_loader
 
-__all__ = [
-    "DATA",
-    "LunarbookError",
-    "Parameters",
-    "TooShortError",
-    "build_book",
-    "convert",
-    "hindcast",
-    "rain_outlook",
-    "read_station",
-    "run_study",
-    "write_bulletin",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "api": ["convert", "hindcast", "rain_outlook"],
+        "errors": ["LunarbookError", "TooShortError"],
+        "files": ["DATA"],
+        "outlook.bulletin.writing": ["write_bulletin"],
+        "publishing.station_book": ["build_book"],
+        "reading.station": ["read_station"],
+        "settings": ["Parameters"],
+        "study.run": ["run_study"],
+    },
+)

@@ -1,4 +1,4 @@
-"""What the commands do, as functions. Heavy libraries load only when one needs them."""
+"""The functions that give one station's tables. Heavy libraries load only when one needs them."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -10,7 +10,6 @@ import pandas as pd
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import write_table
-from lunarbook.networks.design import NETWORKS
 from lunarbook.rain.months import to_months
 from lunarbook.reading.small_tables import read_calendar
 from lunarbook.reading.station import StationLike
@@ -101,6 +100,7 @@ def rain_outlook(
     check_outputs(options | {"station": station}, [trials], save)
     if len(given.models) > 1:
         raise LunarbookError("An outlook comes from one model. Use hindcast to compare several.")
+    day, confirmed = given.day, given.confirmed
     is_ours = given.models in ((), (OUTLOOK,))
     _refuse_idle("trials", trials and (is_ours or not given.grid), "a model that is tuned")
     if is_ours:
@@ -109,7 +109,7 @@ def rain_outlook(
         _refuse_idle("test_years", "test_years" in given.given, "an outlook from a model")
         found, predictors = given.read(station), given.read_predictors()
         oceans = load_indices(given.indices)
-        return make_outlook(found, given.calendar, oceans, threshold, given.day, predictors)
+        return make_outlook(found, given.calendar, oceans, threshold, day, predictors, confirmed)
 
     _refuse_idle("indices", indices not in (None, "none"), "our own outlook. Give predictors")
     settings = portable(given)
@@ -118,7 +118,7 @@ def rain_outlook(
     if save:
         require_network(model, settings)
     found = given.read(station)
-    outlook = ModelOutlook(found.record, given.calendar, model, settings, given.day)
+    outlook = ModelOutlook(found.record, given.calendar, model, settings, day, confirmed)
     table = _with_station(found.name, outlook.table(threshold))
     table.attrs["first_lines"] = outlook.first_lines()
     if save:
@@ -126,62 +126,6 @@ def rain_outlook(
     if trials:
         write_table(_with_station(found.name, outlook.tuning.trials), Path(trials))
     return table
-
-
-def write_bulletin(
-    station: str | Path,
-    folder: str | Path,
-    language: str = "en",
-    indices: str = "noaa",
-    **options: Any,
-) -> dict[str, str]:
-    """Write ``index.html`` and ``outlook.csv`` into a folder, for a station or a list of them.
-
-    It takes the options of ``rain_outlook``. Returns the cause for each station left out.
-    """
-    from lunarbook.outlook.bulletin.gauges import study_gauges
-    from lunarbook.outlook.bulletin.writing import check_folder, save
-    from lunarbook.outlook.indices import load_indices
-
-    options |= {"station": str(station), "language": language, "indices": str(indices)}
-    settings = Parameters(**options)
-    check_folder(Path(folder), settings)
-    oceans = load_indices(indices)
-    gauges = study_gauges(settings, oceans)
-    save(gauges, oceans, settings, Path(folder))
-    return {gauge.id: gauge.problem for gauge in gauges if not gauge.facts}
-
-
-def run_study(
-    stations: str | Path,
-    folder: str | Path,
-    indices: str = "none",
-    only: Sequence[str] = (),
-    tests: Sequence[str] = (),
-    records: str | Path | None = None,
-    **options: Any,
-) -> dict[str, str]:
-    """Study each station of a list, or ``only`` some ids, and write the tables into a folder.
-
-    ``tests`` chooses what is computed, and ``records`` is the folder that the list's paths start
-    from, if not its own. Returns the cause of failure for each station that could not be studied.
-    """
-    from lunarbook.forecasting.models import contenders, require_used
-    from lunarbook.study.run import write_study
-
-    settings = Settings(**options)
-    require_used(settings, contenders(settings))
-    return write_study(Path(stations), Path(folder), settings, indices, only, tests, records)
-
-
-def build_book(station: StationLike, folder: str | Path, **parameters: Any) -> Path:
-    """Build the whole book for a station, and return the path of its front page."""
-    from lunarbook.forecasting.models import require_used
-    from lunarbook.publishing.station_book import write_book
-
-    settings = Settings(**{k: v for k, v in parameters.items() if k in Settings.model_fields})
-    require_used(settings, ["gru", *settings.models], untuned=NETWORKS)  # two chapters tune these
-    return write_book({"station": station, **parameters}, Path(folder))
 
 
 def _refuse_idle(option: str, is_idle: object, needed: str) -> None:

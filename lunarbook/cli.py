@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lunarbook import api
+import lunarbook
 from lunarbook.errors import LunarbookError
 from lunarbook.files import write_table
 from lunarbook.rain.months import CSV_COLUMNS, to_spans
@@ -17,9 +17,9 @@ from lunarbook.reading.options import ReadOptions
 from lunarbook.running.progress import report_to
 from lunarbook.settings import Parameters, Settings, check_outputs
 
-READING, SETTINGS = list(ReadOptions.model_fields), list(Settings.model_fields)
+READING, SETTINGS = list(ReadOptions.fields()), list(Settings.fields())
 OUTLOOK = ["station", "name", "issued", "threshold", "effort", "scheduler", *READING]
-OUTLOOK += ["predictors", "predictor_delay"]
+OUTLOOK += ["predictors", "predictor_delay", "confirmed"]
 CALENDARS = "gregorian, hijri, hijri-indonesia, hijri-tabular, dekad, or a file of month starts"
 INDICES = "climate indices for the outlook: noaa (a download), none, a file or a folder"
 MODEL = "a name such as sarima or gru+anomaly, or your own as FILE.py:NAME; repeat it for more"
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = given.pop("command")
     report_to(logging.StreamHandler())
     try:
-        typed = {name: given[name] for name in given.keys() & Parameters.model_fields}
+        typed = {name: given[name] for name in given.keys() & Parameters.fields()}
         if command in (convert, hindcast, outlook):
             check_outputs(given, [given.get(table) for table in TABLES], given.get("save"))
         command(**given | Parameters.from_text(typed))
@@ -79,7 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     outlook_option = _add(choices, outlook, "FILE.csv", [*OUTLOOK, *for_a_model])
     outlook_option("--trials", type=Path, metavar="FILE.csv", help=TRIALS)
     outlook_option("--save", type=Path, metavar="FILE.keras", help="write the fitted network")
-    bulletin_option = _add(choices, bulletin, "DIR", [*OUTLOOK, "language", "confirmed"])
+    bulletin_option = _add(choices, bulletin, "DIR", [*OUTLOOK, "language"])
     for option in (outlook_option, bulletin_option):
         option("--calendar", help=f"{CALENDARS} (default: gregorian)")
         option("--indices", help=f"{INDICES} (default: noaa)")
@@ -92,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--records", metavar="DIR", help="where the list's paths start (default: its folder)")
     option("--indices", help=f"{INDICES} (default: none)")
 
-    _add(choices, build, "DIR", Parameters.model_fields)
+    _add(choices, build, "DIR", Parameters.fields())
     option = _add(choices, pdf, "FILE.pdf", [])
     option("book", type=Path, metavar="DIR", help="a built book, such as _build/html")
     _add(choices, notebooks, "DIR", [])
@@ -114,7 +114,7 @@ def _add(choices: Any, command: Callable, output: str, fields: Iterable[str]) ->
     settings = own.add_argument_group("settings")
     reading = own.add_argument_group("reading the record")
     for name in fields:
-        field = Parameters.model_fields[name]
+        field = Parameters.fields()[name]
         if name == "station":
             own.add_argument(name, metavar="STATION", help=field.description)
         elif name == "models":
@@ -138,7 +138,7 @@ def convert(
     if spans:
         write_table(to_spans(Settings(**options).read(station).record), output)
         return
-    months = api.convert(station, calendar, **options)
+    months = lunarbook.convert(station, calendar, **options)
     write_table(months[CSV_COLUMNS], output)
     log.info(
         f"Wrote {len(months):,} {months['calendar'].iloc[0]} months: "
@@ -149,7 +149,7 @@ def convert(
 
 def hindcast(output: Path, **options: Any) -> None:
     """Forecast from every month of the last 15 years, beside what fell."""
-    forecasts = api.hindcast(**options)
+    forecasts = lunarbook.hindcast(**options)
     write_table(forecasts, output)
     log.info(f"Wrote {len(forecasts):,} forecasts from {forecasts['origin'].min():%Y-%m-%d} on.")
 
@@ -158,7 +158,7 @@ def outlook(output: Path | None = None, **options: Any) -> None:
     """Forecast this month and the next eleven, with chances and their track record."""
     from lunarbook.outlook.text import outlook_text
 
-    table = api.rain_outlook(**options)
+    table = lunarbook.rain_outlook(**options)
     if output:
         write_table(table, output)
     print(outlook_text(table, table.attrs.get("first_lines", ())), flush=True)
@@ -166,14 +166,14 @@ def outlook(output: Path | None = None, **options: Any) -> None:
 
 def bulletin(output: Path, **options: Any) -> None:
     """Write a page to send out, for a station or a list: last month, and the outlook."""
-    for station, cause in api.write_bulletin(folder=output, **options).items():
+    for station, cause in lunarbook.write_bulletin(folder=output, **options).items():
         log.warning(f"Left out {station}: {cause}")
     print(output / "index.html")
 
 
 def study(stations: str, output: Path, **options: Any) -> None:
     """Run the study on each station of a list, and pool the results."""
-    if failures := api.run_study(stations, output, **options):
+    if failures := lunarbook.run_study(stations, output, **options):
         causes = "".join(f"\n  {station}: {cause}" for station, cause in failures.items())
         raise LunarbookError(f"The tables in {output} leave out these stations:{causes}")
     log.info(f"Wrote the tables to {output}.")
@@ -181,7 +181,7 @@ def study(stations: str, output: Path, **options: Any) -> None:
 
 def build(output: Path, **options: Any) -> None:
     """Build the whole book for a station."""
-    print(api.build_book(folder=output, **options))
+    print(lunarbook.build_book(folder=output, **options))
 
 
 def pdf(book: Path, output: Path) -> None:

@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -90,6 +90,8 @@ def check_writable(path: Path) -> None:
     with _writing(path):
         if path.parent.is_file():
             raise LunarbookError(f"{path.parent} is a file. Give a folder.")
+        with suppress(FileNotFoundError):
+            path.stat()  # fails for a link that leads back to itself
         if path.exists() and not path.is_file():
             raise LunarbookError(f"{path} is a folder, a pipe or a device. Name a plain file.")
         if path.exists() and not os.access(path, os.W_OK):

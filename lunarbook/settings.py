@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic.fields import FieldInfo
 
 from lunarbook.errors import LunarbookError
 from lunarbook.files import check_ending, check_writable, spare_inputs
@@ -23,6 +24,7 @@ from lunarbook.reading.options import FirstDay, ReadOptions
 from lunarbook.reading.predictors import read_predictors
 from lunarbook.reading.small_tables import read_calendar
 from lunarbook.reading.station import is_named, read_station
+from lunarbook.validation import Options
 
 
 @dataclass(frozen=True)
@@ -121,9 +123,13 @@ def _within_a_year(day: str) -> str:
 CalendarOption = Annotated[str, PlainValidator(lambda given: read_calendar(_file(given) or ""))]
 
 
-class Settings(ReadOptions):
-    """Everything that a chapter, a command or a function can be told, besides the station."""
+class Settings(Options):
+    """Everything that a chapter, a command or a function can be told, besides the station.
 
+    The reader's options are given among the others, and kept together as `reading`.
+    """
+
+    reading: ReadOptions
     name: str | None = Field(None, description="The station's name, as shown to readers.")
     effort: Literal["quick", "standard", "full"] = Field(
         "standard", description="How many seeds, refits and networks: quick, standard or full."
@@ -176,6 +182,17 @@ class Settings(ReadOptions):
         "hijri", description="The calendar set against the Gregorian one: a name or a file."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _gather(cls, given: dict[str, Any]) -> dict[str, Any]:
+        reading = {name: given.pop(name) for name in given.keys() & ReadOptions.fields()}
+        return given | {"reading": ReadOptions(**reading)}
+
+    @classmethod
+    def fields(cls) -> dict[str, FieldInfo]:
+        own = {name: field for name, field in cls.model_fields.items() if name != "reading"}
+        return ReadOptions.fields() | own
+
     @property
     def budget(self) -> Effort:
         return EFFORTS[self.effort]
@@ -200,15 +217,8 @@ class Settings(ReadOptions):
 
     @property
     def day(self) -> pd.Timestamp:
-        """The day of issue: today, unless these are `Parameters` that give another."""
-        return pd.Timestamp(getattr(self, "issued", None) or date.today())
-
-    @property
-    def reading(self) -> dict[str, Any]:
-        """The reader's options, which stop on any day of issue so that nothing later judges it."""
-        ends = filter(None, (self.end, getattr(self, "issued", None)))
-        options = self.model_dump(include=set(ReadOptions.model_fields))
-        return options | {"end": min(ends, default=None)}
+        """The day of issue."""
+        return pd.Timestamp(date.today())
 
     def network(self, name: str, **changes: Any) -> Network:
         """The named network with these settings."""
@@ -226,11 +236,11 @@ class Settings(ReadOptions):
     def for_fits(self, models: Iterable[Any]) -> "Settings":
         """A copy that holds these models and the predictors, and none of the reader's options."""
         held = {"models": tuple(models), "predictors": self.read_predictors()}
-        return self.model_copy(update=dict(ReadOptions.model_construct()) | held)
+        return self.model_copy(update=held | {"reading": ReadOptions.model_construct()})
 
     def read(self, station: str | Path) -> Station:
         """The station, read with these options."""
-        found = read_station(station, **self.reading)
+        found = read_station(station, **dict(self.reading))
         for note in found.notes:
             logging.getLogger("lunarbook").info(note)
         return replace(found, name=self.name or found.name)
@@ -251,10 +261,21 @@ class Parameters(Settings):
         None, description="The outlook's day of issue, by default today. Nothing later is seen."
     )
     confirmed: str | None = Field(
-        None, description="Days whose very large readings are right, with commas between."
+        None, description="Recent days whose very large readings are right, with commas between."
     )
     language: Literal["en", "id"] = Field("en", description="The bulletin's language: en or id.")
     study: str | None = Field(None, description="A folder written by `lunarbook study`.")
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        # The reader stops on the day of issue, so that nothing later judges the record.
+        if self.issued and self.issued < (self.reading.end or "9999"):
+            given["end"] = self.issued
+            super().__init__(**given)
+
+    @property
+    def day(self) -> pd.Timestamp:
+        return pd.Timestamp(self.issued or date.today())
 
 
 def input_files(given: Mapping[str, Any]) -> list[Path]:

@@ -21,7 +21,7 @@ issued = None  # the day of issue, such as "2022-09-01"; None is today
 calendar = "gregorian"  # or hijri-indonesia, to ask about Ramadan
 indices = "none"  # the ocean indices: noaa (a download), none, a file or a folder
 predictors = None  # a file of your own series, or of a weather service's forecasts
-confirmed = None  # days whose very large readings are right, with commas between
+confirmed = None  # recent days whose very large readings are right, with commas between
 threshold = None  # also give the chance of more than this many mm in a month
 name = None  # the gauge's or the region's name, for the title
 

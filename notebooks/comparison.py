@@ -460,7 +460,6 @@ wins
 # paper mentions no logarithm. The point is how much a score can move while the forecasts stay put.)
 
 # %% tags=["solution", "hide-cell"]
-
 logged = forecasts[(forecasts["mode"] == "training") & (forecasts["model"] == "lstm")].copy()
 logged[["actual_mm", "forecast_mm"]] = np.log1p(logged[["actual_mm", "forecast_mm"]])
 say(

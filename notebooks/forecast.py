@@ -24,6 +24,7 @@ predictors = None  # a file of other series, for the GRU and your own models
 tune = None  # values to try, such as {"units": [8, 16]}; None tries three lags
 test_years = 15  # the most years to test on
 issued = None  # the day of issue, such as "2022-09-01"; None is today, or the record's end
+confirmed = None  # recent days whose very large readings are right, with commas between
 
 # %%
 from lunarbook.pages import Chapter, listing, literal, say, show, tabulate
@@ -224,7 +225,7 @@ duels.rename_axis(["model", "against"]).round(3)
 from lunarbook.outlook import ModelOutlook
 
 outlooks = {
-    (name, one): ModelOutlook(record, one, model, settings, day)
+    (name, one): ModelOutlook(record, one, model, settings, day, confirmed)
     for name, model in mended.items()
     for one in calendars
 }

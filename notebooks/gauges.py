@@ -58,7 +58,6 @@ for model in dict.fromkeys([*short, *tables["differences"]["model"]]):
     rows, heading = each[each["model"] == results.titles.get(model, model)], short.get(model, model)
     table[heading], table[f"± {heading}"] = rows["gap"], rows["high"] - rows["gap"]
     formats |= {heading: "+.3f", f"± {heading}": 3}
-table["Readings by"] = gauges["producer"]
 table["Left out because"] = gauges["error"]
 tabulate(
     table.sort_values(["Country", "Name"]).set_index("Name").dropna(axis="columns", how="all"),
@@ -67,6 +66,15 @@ tabulate(
     formats,
     name="gaps-by-gauge",
 )
+
+# %% tags=["hide-input"]
+if gauges["producer"].notna().any():
+    credits = gauges.groupby(["country", "producer"], dropna=False).size().rename("Gauges")
+    tabulate(
+        credits.rename_axis(["Country", "Readings by"]).reset_index("Readings by"),
+        "Who took the readings.",
+        name="producers",
+    )
 
 # %% tags=["hide-input"]
 shared = results.titles["across-gauges"]

@@ -350,7 +350,7 @@ from lunarbook.study import BOGOR_IN_FULL, Results
 
 variants = hindcast.gaps.set_index("variant")
 choices = variants.rename({"primary": "the result"})
-is_whole_bogor = chapter.is_bogor and not (settings.start or settings.end)
+is_whole_bogor = chapter.is_bogor and not (settings.reading.start or settings.reading.end)
 stored = is_whole_bogor and settings.challenger == "hijri" and settings.effort != "full"
 if stored:
     in_full = Results(BOGOR_IN_FULL)["gaps"].set_index("variant")

@@ -21,6 +21,7 @@ calendar = "gregorian"  # or hijri, to ask about Ramadan
 indices = "none"  # the ocean indices: noaa (a download), none, a file or a folder
 predictors = None  # a file of your own series, or of a weather service's forecasts
 issued = None  # the day of issue, such as "2022-09-01"; None is today, or an old record's end
+confirmed = None  # recent days whose very large readings are right, with commas between
 threshold = None  # also give the chance of more than this many mm
 
 # %%
@@ -53,7 +54,7 @@ others = chapter.settings.read_predictors()
 calendar_name = chapter.settings.calendar
 day = day_in_book(chapter.record, chapter.settings)
 
-outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day, others)
+outlook = make_outlook(chapter.station, calendar_name, oceans, threshold, day, others, confirmed)
 outlook.set_index("label")[["measured_mm", "q10", "q50", "q90", "normal_mm"]].head(3).round()
 
 # %% tags=["hide-input"]
@@ -248,7 +249,7 @@ show(
 # chances of lead 1 by their size, and count. The events are below normal, above normal and, where
 # it is often dry, any rain at all.
 
-# %%
+# %% tags=["events"]
 import pandas as pd
 
 
@@ -265,6 +266,7 @@ def events(past):
         yield months.dropna(subset=["chance", "actual_mm"])
 
 
+# %%
 cases = pd.concat(events(past), ignore_index=True).query("lead == 1")
 groups = pd.cut(cases["chance"], [0, 0.25, 0.3, 0.37, 0.45, 0.6, 1], right=False)
 by_group = cases.groupby(groups.rename("group"))
@@ -419,6 +421,6 @@ say(
     "with the lead.",
 )
 very_wet = past.months["rain_mm"].quantile(0.9)
-asked = make_outlook(chapter.station, calendar_name, oceans, very_wet, day, others)
+asked = make_outlook(chapter.station, calendar_name, oceans, very_wet, day, others, confirmed)
 columns = ["label", "threshold_mm", "chance_over_threshold", "usual_chance_over_threshold"]
 asked.nlargest(3, "chance_over_threshold")[columns]

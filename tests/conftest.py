@@ -7,11 +7,13 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import jupytext
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
 
+from lunarbook.files import RESOURCES
 from lunarbook.rain.records import daily_record
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -101,3 +103,15 @@ def cluster(tmp_path):
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="session")
+def run_cells():
+    def run(notebook, tags, **names):
+        """Run a chapter's tagged cells, given the names that its earlier cells define."""
+        for cell in jupytext.read(RESOURCES / "notebooks" / f"{notebook}.py").cells:
+            if set(tags) & set(cell.metadata.get("tags", [])):
+                exec(cell.source, names)
+        return SimpleNamespace(**names)
+
+    return run

@@ -2,7 +2,6 @@
 
 import re
 
-import jupytext
 import numpy as np
 import pytest
 
@@ -29,7 +28,7 @@ def test_commands_in_tables_are_accepted():
 
 def test_the_manual_explains_every_parameter():
     text = "".join((MANUAL / name).read_text("utf-8") for name in ("commands.md", "formats.md"))
-    assert [name for name in Parameters.model_fields if f"`{name}`" not in text] == []
+    assert [name for name in Parameters.fields() if f"`{name}`" not in text] == []
 
 
 @pytest.mark.parametrize("page", SUMMARIES, ids=lambda page: page.stem)
@@ -57,13 +56,10 @@ def test_the_headline_skill_is_the_stored_one():
 
 
 @pytest.mark.parametrize("page", SUMMARIES, ids=lambda page: page.stem)
-def test_headline_ranks_are_the_stored_ones(page):
+def test_headline_ranks_are_the_stored_ones(page, run_cells):
     results = Results(OUR_STUDY)
     ranks = results["ranks"].query("planted == 'none'").set_index(["group", "model"])
-    cells, chapter = jupytext.read(RESOURCES / "notebooks" / "stations.py").cells, {}
-    (definition,) = (cell for cell in cells if "smallest" in cell.metadata.get("tags", []))
-    exec(definition.source, chapter)
-    table = ranks.join(chapter["smallest_effects"](results["ranks_power"]))
+    table = ranks.join(run_cells("stations", ["smallest"]).smallest_effects(results["ranks_power"]))
     columns = ["rank", "calendars", "worldwide", "regional", "ramadan"]
     stored = table.xs("month-effects", level="model").loc[["all", "Indonesia"], columns]
     pattern = r"(\d+) (?:of|dari) (\d+)\D+(\d+)%\D+(\d+)%\D+(\d+)%"

@@ -34,6 +34,13 @@ def test_a_pipe_a_folder_and_a_read_only_file_are_refused(tmp_path, capsys, monk
     assert pipe.is_fifo() and private.read_text() == "old"
 
 
+def test_a_link_that_leads_to_itself_is_refused(tmp_path, capsys):
+    (link := tmp_path / "months.csv").symlink_to("months.csv")
+    for output in (link, link / "inside.csv"):
+        assert main(["convert", "bogor", "-o", str(output)]) == 1
+        assert f"Cannot write {output}" in capsys.readouterr().err
+
+
 def test_one_locked_file_leaves_all_as_they_were(tmp_path, monkeypatch):
     page, new, table = (tmp_path / name for name in ("page", "new", "table"))
     write_files({page: b"old page", table: b"old table"})

@@ -10,6 +10,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "placebo": ["placebo_table"],
         "planting": ["planted"],
         "ranks": ["rank_among_neighbours"],
-        "verdict": ["MARGIN", "errors_by_year", "in_words", "skill_gap"],
+        "verdict": ["MARGIN", "in_words"],
     },
 )

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.fair.verdict import errors_by_year, in_words, skill_gap
+from lunarbook.fair.losses import errors_by_year
+from lunarbook.fair.verdict import in_words, skill_gap
 from lunarbook.forecasting.backtesting import Models, Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.forecasting.models import (

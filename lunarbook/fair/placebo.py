@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from lunarbook.fair.verdict import relative
+from lunarbook.fair.losses import relative
 from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import BASELINES
 from lunarbook.forecasting.models import members

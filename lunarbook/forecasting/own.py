@@ -40,17 +40,16 @@ class OwnModel:
     name: str
     builds: bool
     identity: str = field(repr=False)
-    parcel: Parcel = field(repr=False)
+    parcel: Parcel = field(repr=False, compare=False)
     keywords: dict[str, bool] = field(compare=False)  # its further arguments: is each required?
     values: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, function: Callable, name: str, file_code: str = "") -> "OwnModel":
-        """`file_code` is the rest of the function's file, so that `parcel.key` follows any edit."""
+    def of(cls, function: Callable, name: str) -> "OwnModel":
         builds = _builds_a_model(function, name)
         keywords = keywords_of(function, after=2 if builds else 1)
         try:
-            return cls(name, builds, uuid4().hex, Parcel.of((function, file_code)), keywords)
+            return cls(name, builds, uuid4().hex, Parcel.of(function), keywords)
         except Exception as error:
             raise LunarbookError(
                 f"The model {name} uses something that cannot be sent to a worker ({error}). "
@@ -66,9 +65,9 @@ class OwnModel:
 
     def function(self) -> Callable:
         """A fresh copy of the function, which remembers nothing of earlier calls."""
-        if self.parcel.modules & {"keras", "tensorflow"}:
+        if self.parcel.libraries & {"keras", "tensorflow"}:
             _load_keras()
-        return partial(self.parcel.open()[0], **self.values)
+        return partial(self.parcel.open(), **self.values)
 
     def fault(self, what: str) -> LunarbookError:
         """An error that names the model and the line on which it is defined."""
@@ -237,7 +236,7 @@ def _from_file(file: Path, name: str) -> OwnModel:
             raise LunarbookError(
                 f"{file.name} has no function {name!r}. It has {', '.join(defined) or 'none'}."
             )
-        return OwnModel.of(function, name, ast.unparse(tree))
+        return OwnModel.of(function, name)
 
 
 @contextmanager

@@ -24,8 +24,8 @@ from lunarbook.forecasting.models import by_name, is_network
 from lunarbook.forecasting.own import Model
 from lunarbook.forecasting.saving import keras_file
 from lunarbook.forecasting.tuning import Tuning
-from lunarbook.outlook.products import outlook_table, record_until
-from lunarbook.outlook.verification import LEADS, RANGE, covered, past_outlooks, skill
+from lunarbook.outlook.products import outlook_table, sound_until
+from lunarbook.outlook.verification import LEADS, RANGE, covered, past_outlooks, skill, standing
 from lunarbook.rain.calendars import DAY, YEAR_DAYS, calendar_months, day_numbers, days_in
 from lunarbook.rain.climate import HARMONICS, TINY, Rain, fit_climate, waves
 from lunarbook.rain.months import to_months
@@ -36,6 +36,12 @@ SEASON_DAYS = 25  # the width of the bell that weighs a past error by its time o
 MIN_ERRORS = 3
 FLAT_SHARE = 0.25  # of the normals' variation over the twelve months
 SAVED_YEARS = 10
+DID = {
+    "better": "did better than",
+    "slightly_better": "did barely better than",
+    "worse": "did worse than",
+}
+NO_SKILL = "has shown no clear skill over"
 
 
 class ModelOutlook:
@@ -52,8 +58,9 @@ class ModelOutlook:
         model: Model,
         settings: Settings,
         day: pd.Timestamp,
+        confirmed: str | None = None,
     ) -> None:
-        record = record_until(record, day)
+        record = sound_until(record, day, confirmed)
         self.calendar, self.settings = calendar, settings
         usual = past_outlooks(record, calendar, None, day)
         running = usual.rows[usual.latest].iloc[0]
@@ -100,15 +107,13 @@ class ModelOutlook:
         """What a reader must know of the model before its numbers."""
         rows, lines = self.past.rows, []
         found = skill("skill", *self.past.losses(), rows["year"].to_numpy())
-        value, low, high = np.round(list(found.values()), 2)  # judged as they are printed
+        value, low, high = found.values()
         if np.isfinite(value):
-            standing = "did better than" if low > 0 else "has shown no clear skill over"
-            if value < 0:
-                standing = "did worse than" if high < 0 else "did worse, though not clearly, than"
+            unclear = "did worse, though not clearly, than" if round(value, 2) < 0 else NO_SKILL
             interval = f" (95% interval {low:+z.2f} to {high:+z.2f})" if np.isfinite(low) else ""
             lines.append(
-                f"{self.name} {standing} climatology: over all leads, the skill of its past "
-                f"forecasts is {value:+z.2f}{interval}."
+                f"{self.name} {DID.get(standing(found), unclear)} climatology: over all leads, "
+                f"the skill of its past forecasts is {value:+z.2f}{interval}."
             )
         now = rows[self.past.latest]
         own, normal = (now[column] / days_in(now) for column in ("own_mm", "reference_mm"))

@@ -15,10 +15,12 @@ from lunarbook.outlook.verification import (
     past_outlooks,
     skill,
 )
+from lunarbook.quality.screening import held_back
 from lunarbook.rain.calendars import DAY, days_in
 from lunarbook.rain.predictors import Predictors
 from lunarbook.rain.records import Station
 from lunarbook.reading.predictors import SHORTEST_MONTH
+from lunarbook.reading.station_list import confirmed_days
 from lunarbook.settings import Parameters
 
 TOTAL = "three_month_"
@@ -65,6 +67,12 @@ def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
     return seen.assign(suspect=seen["suspect"] & shown_by_then)
 
 
+def sound_until(record: pd.DataFrame, issued: pd.Timestamp, confirmed: str | None) -> pd.DataFrame:
+    """The same, less any recent reading that is held back. Its day then counts as lost."""
+    seen = record_until(record, issued)
+    return seen[~seen["end"].isin(held_back(seen, issued, confirmed_days(confirmed)))]
+
+
 def make_outlook(
     station: Station,
     calendar: str,
@@ -72,13 +80,14 @@ def make_outlook(
     threshold: float | None = None,
     issued: str | date | None = None,
     predictors: Predictors | None = None,
+    confirmed: str | None = None,
 ) -> pd.DataFrame:
     """The month that holds the day of issue and the eleven after, a row for each.
 
     The next three months together are in the `three_month_` columns of the row for lead 3.
     """
     day = pd.Timestamp(issued or date.today())
-    record = record_until(station.record, day)
+    record = sound_until(station.record, day, confirmed)
     past = past_outlooks(record, calendar, indices, day, predictors=predictors)
     table = outlook_table(past, threshold)
     if indices is not None:

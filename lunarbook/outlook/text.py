@@ -11,10 +11,9 @@ from lunarbook.outlook.indices import NAMES
 from lunarbook.outlook.model import MIN_YEARS_SEEN
 from lunarbook.outlook.normals import NORMAL_PERIOD
 from lunarbook.outlook.products import CLASSES, TOTAL
-from lunarbook.outlook.verification import FITTED, TOTAL_MONTHS
+from lunarbook.outlook.verification import FITTED, TOTAL_MONTHS, USEFUL_SKILL, standing
 
 TOGETHER = "Next three months"
-USEFUL_SKILL = 0.02
 CLEAR_LEAN = 0.1  # how far a chance must stand above its usual one to be pointed out
 STALE_DAYS = 31
 WIDTH = 88
@@ -210,8 +209,7 @@ def leaning(rows: pd.DataFrame, dry: str = "below_normal", wet: str = "above_nor
 
 def has_skill(rows: pd.DataFrame) -> pd.Series:
     """Whether past outlooks were clearly and usefully better than climatology."""
-    printed = rows[["skill", "skill_low"]].map(lambda skill: round(skill, 2))
-    return (printed["skill_low"] > 0) & (printed["skill"] >= USEFUL_SKILL)
+    return rows.apply(standing, axis=1) == "better"
 
 
 def periods(outlook: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Past outlooks, issued as a real one is, and how well they did."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -24,6 +25,7 @@ FITTED = "fitted"  # the `normal_period` of the smooth climatology's mean
 LONGEST_MONTH = 32 * DAY
 REFERENCE_YEARS = 30
 NEGLIGIBLE = 0.01  # a reference with a mean score under this leaves nothing to improve on
+USEFUL_SKILL = 0.02
 RANGE = np.array([0.1, 0.9])  # the levels at the ends of the 80% range
 THIRDS = np.array([1, 2]) / 3
 TERCILE_COLUMNS = ["lower_tercile_mm", "upper_tercile_mm"]
@@ -280,6 +282,16 @@ def skill(
         found = skill_interval(sums)
         value, low, high = found.value, found.low, found.high
     return {name: value, f"{name}_low": low, f"{name}_high": high}
+
+
+def standing(found: Mapping[str, float]) -> str:
+    """What a `skill` and its interval show. They are judged as they are printed."""
+    value, low, high = (round(found[f"skill{end}"], 2) for end in ("", "_low", "_high"))
+    if np.isnan(low):
+        return "too_little"
+    if low > 0:
+        return "better" if value >= USEFUL_SKILL else "slightly_better"
+    return "worse" if high < 0 else "no_clear_gain"
 
 
 def share(name: str, came: np.ndarray, years: np.ndarray) -> dict[str, float]:

@@ -17,7 +17,7 @@ from lunarbook.settings import NETWORK_SETTINGS, Parameters
 
 INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
 NEAR_MISS = 0.8  # how alike a name and a parameter must be to count as a misspelling
-EVERY_CHAPTERS = {"station", "name", "scheduler", *ReadOptions.model_fields}
+EVERY_CHAPTERS = {"station", "name", "scheduler", *ReadOptions.fields()}
 COMPANIONS = {"effort": NETWORK_SETTINGS, "predictors": {"predictor_delay"}}
 
 
@@ -45,7 +45,7 @@ def given_in(namespace: dict[str, Any]) -> dict[str, Any]:
         is_listed = name in listed and _is_meant_as_parameter(name, value)
         if name in passed or is_listed or (name in earlier and _fits(name, value)):
             given[name] = value
-    _reassure(sorted((passed - listed) & Parameters.model_fields.keys()))
+    _reassure(sorted((passed - listed) & Parameters.fields().keys()))
     return given
 
 
@@ -61,15 +61,15 @@ def listed_in(namespace: dict[str, Any]) -> set[str]:
 
 
 def _is_meant_as_parameter(name: str, value: object) -> bool:
-    if name in Parameters.model_fields:
+    if name in Parameters.fields():
         return True
     is_plain = isinstance(value, str | int | float | list | None)
-    return is_plain and bool(get_close_matches(name.lower(), Parameters.model_fields, 1, NEAR_MISS))
+    return is_plain and bool(get_close_matches(name.lower(), Parameters.fields(), 1, NEAR_MISS))
 
 
 def _fits(name: str, value: Any) -> bool:
     """Whether a variable set in another cell could be the parameter of its name."""
-    if name not in Parameters.model_fields:
+    if name not in Parameters.fields():
         return False
     try:
         Parameters(**{"station": "bogor", name: value})

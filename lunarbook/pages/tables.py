@@ -56,18 +56,16 @@ def as_latex(table: pd.DataFrame, caption: str, decimals: Decimals, label: str) 
     columns = _columns(table, decimals)
     layout = "".join(_latex_alignment(column) for column in columns)
     grid = [[column.heading, *column.cells] for column in columns]
-    head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in zip(*grid, strict=True))
+    head, *body = (list(map(latex_text, row)) for row in zip(*grid, strict=True))
     title = rf"\caption{{{latex_text(caption)}}}\label{{tab:{anyascii(label)}}}\smallskip"
     pages = []
     for first in range(0, len(body) or 1, PAGE_ROWS):
-        lines = [
-            rf"\begin{{table}}[htp]\centering{'' if first else title}",
-            rf"{AT_MOST_A_PAGE}{{{AT_MOST_A_LINE}{{\begin{{tabular}}{{{layout}}}",
-            rf"\toprule {head} \midrule",
-            *body[first : first + PAGE_ROWS],
-            r"\bottomrule\end{tabular}}}\end{table}",
-        ]
-        pages.append("\n".join(lines) + "\n")
+        rows = pd.DataFrame(body[first : first + PAGE_ROWS], columns=head)
+        tabular = rows.style.hide().to_latex(column_format=layout, hrules=True).strip()
+        pages.append(
+            rf"\begin{{table}}[htp]\centering{'' if first else title}"
+            f"\n{AT_MOST_A_PAGE}{{{AT_MOST_A_LINE}{{{tabular}}}}}\\end{{table}}\n"
+        )
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(pages)
 
 

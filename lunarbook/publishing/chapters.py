@@ -166,7 +166,7 @@ def _stored_or_run(
 ) -> NotebookNode:
     """A chapter's run: a stored one, if nothing has changed since."""
     cells = pages.with_parameters(notebook, given).cells
-    key = joblib.hash((circumstances, pages.as_file(cells)), hash_name="sha1")
+    key = cache.key_of((circumstances, pages.as_file(cells)))
     # A user's model may import or open anything, so nothing can show that it has not changed.
     can_keep = not input_files({"models": given.get("models")})
     if can_keep and (stored := cache.load(key)):
@@ -184,7 +184,7 @@ def _stored_or_run(
 
 def _circumstances(given: Given) -> str:
     """A hash of all that a chapter's run depends on, besides its own cells."""
-    settings = Parameters(**given).model_copy(update={"issued": None})  # most chapters read it all
+    settings = Parameters(**{**given, "issued": None})  # most chapters read it all
     named = input_files({**given, "station": None, "models": None})
     users_files = [file for path in named for file in (path, *path.rglob("*"))]
     files = filter(Path.is_file, [*users_files, *PACKAGE.rglob("*.py"), *DATA.rglob("*")])

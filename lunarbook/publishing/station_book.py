@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +18,24 @@ import yaml
 from lunarbook.errors import LunarbookError, TooCoarseError
 from lunarbook.files import RESOURCES, locked, refuse_strangers, write_file, write_files
 from lunarbook.forecasting.backtesting import first_test_day
+from lunarbook.forecasting.models import require_used
 from lunarbook.forecasting.own import as_text
+from lunarbook.networks.design import NETWORKS
 from lunarbook.publishing.chapters import BOOK, run_chapters
 from lunarbook.rain.months import to_months
+from lunarbook.reading.station import StationLike
 from lunarbook.settings import Parameters
 
-DAYS = ("start", "end", "issued")
 WRITTEN = ".lunarbook-files.json"
 
 
-def write_book(parameters: Mapping[str, Any], folder: Path) -> Path:
-    """Build in a scratch folder, then move the pages into `folder`. Returns the front page."""
+def build_book(station: StationLike, folder: str | Path, **parameters: Any) -> Path:
+    """Build the whole book for a station, and return the path of its front page."""
+    folder = Path(folder)
     refuse_strangers([folder / "index.html"], is_ours=_written(folder).__contains__)
     with tempfile.TemporaryDirectory() as scratch:
-        parameters = _for_papermill(parameters, Path(scratch))
-        _refuse_a_short_record(Parameters(**parameters).model_copy(update={"issued": None}))
+        parameters = _for_papermill({"station": station, **parameters}, Path(scratch))
+        _refuse_before_any_work(Parameters(**parameters | {"issued": None}))
         book = Path(scratch) / "book"
         shutil.copytree(BOOK, book, ignore=shutil.ignore_patterns("chapters", "_build"))
         run_chapters(book, parameters | {"refresh": False})  # it was downloaded just above
@@ -73,17 +77,18 @@ def _for_papermill(parameters: Mapping[str, Any], scratch: Path) -> dict[str, An
         key: one.item() if isinstance(one, np.generic) else one for key, one in parameters.items()
     }
     plain |= {key: str(value) for key, value in plain.items() if isinstance(value, Path)}
+    plain |= {key: f"{value:%Y-%m-%d}" for key, value in plain.items() if isinstance(value, date)}
     if isinstance(table := plain["station"], pd.Series | pd.DataFrame):
         plain["station"] = str(scratch / "station.csv")
         table.to_csv(plain["station"], index=not isinstance(table.index, pd.RangeIndex))
-    settings = Parameters(**plain)
-    plain |= {key: getattr(settings, key) for key in DAYS if key in plain}
     if "models" in plain:
-        plain["models"] = as_text(settings.models, scratch)
+        plain["models"] = as_text(Parameters(**plain).models, scratch)
     return plain
 
 
-def _refuse_a_short_record(settings: Parameters) -> None:
+def _refuse_before_any_work(settings: Parameters) -> None:
+    """Refuse an option that reaches nothing, and a record too short for a hindcast."""
+    require_used(settings, ["gru", *settings.models], untuned=NETWORKS)  # two chapters tune these
     record = settings.read(settings.station).record
     with suppress(TooCoarseError):  # totals of another calendar's months
         first_test_day(to_months(record, "gregorian"))

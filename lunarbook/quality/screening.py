@@ -1,5 +1,6 @@
 """The last step of reading: judge a record's gaps, and set aside what cannot be weather."""
 
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -14,6 +15,8 @@ from lunarbook.rain.calendars import DAY, day_numbers
 from lunarbook.rain.records import Station, as_record, opening_end
 
 MOST_TOLD = 4
+RECENT = 366 * DAY  # as far back as a bulletin looks
+FAR_PAST_RECORD, MIN_HELD_MM = 1.5, 50
 
 
 def screen(
@@ -46,6 +49,29 @@ def suspects(record: pd.DataFrame) -> pd.DataFrame:
     table["left_out"] = [bool(one.known) and marked[_rows(record, one)].any() for one in findings]
     types = {"check": str, "start": "M8[us]", "end": "M8[us]", "detail": str, "left_out": bool}
     return table[list(types)].astype(types)
+
+
+def held_back(
+    record: pd.DataFrame, issued: pd.Timestamp, confirmed: Collection[pd.Timestamp], gauge: str = ""
+) -> dict[pd.Timestamp, tuple[float, float]]:
+    """By day, each recent reading far past the gauge's record, and that record, in mm.
+
+    It may be a slip of the pen, so an outlook does without it until it is `confirmed`.
+    """
+    rain, ends = record["rain_mm"], record["end"]
+    size = rain / np.sqrt(record["days_observed"].clip(lower=1))  # records grow as √days
+    first_judged = max(issued - RECENT, record["start"].iloc[0] + RECENT)
+    held: dict[pd.Timestamp, tuple[float, float]] = {}
+    for row in record.index[(ends >= first_judged) & (rain >= MIN_HELD_MM) & ~ends.isin(confirmed)]:
+        before = size[(record.index < row) & ~record["suspect"] & ~ends.isin(held)]
+        if size[row] > FAR_PAST_RECORD * before.max():
+            mm, highest = held[ends[row]] = rain[row], rain[before.idxmax()]
+            logging.getLogger("lunarbook").warning(
+                f"{gauge}The {mm:g} mm of {ends[row]:%Y-%m-%d} is held back, as the gauge's record "
+                f"is {highest:g} mm. Correct it, or if it is right add --confirmed "
+                f"{ends[row]:%Y-%m-%d}."
+            )
+    return held
 
 
 def _findings(record: pd.DataFrame) -> list[Finding]:

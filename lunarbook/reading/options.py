@@ -1,74 +1,16 @@
-"""Checked options, and those that the user can tell the reader.
-
-Each has one name in Python, papermill and the command line.
-"""
+"""What the user can tell the reader. Each option has one name, wherever it is given."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from datetime import date
-from difflib import get_close_matches
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import pandas as pd
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from lunarbook.errors import LunarbookError
+from lunarbook.validation import Options
 
 CELL_RANGE = re.compile(r"([A-Z]{0,3})([1-9]\d*|):([A-Z]{0,3})([1-9]\d*|)")
-
-
-class Options(BaseModel):
-    """Named values that refuse a misspelt name or a wrong type with a plain message."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
-
-    def __init__(self, **given: Any) -> None:
-        known = list(type(self).model_fields)
-        for name in given.keys() - known:
-            close = get_close_matches(name.lower(), known, n=1)
-            fix = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(known)}."
-            raise LunarbookError(f"Unknown parameter {name!r}. {fix}")
-        with _plain_errors():
-            super().__init__(**given)
-
-    @classmethod
-    def checked(cls, name: str, value: Any) -> dict[str, Any]:
-        """One option by its name, if it may have this value."""
-        return cls(**{name: value}).model_dump(include={name})
-
-    @classmethod
-    def from_text(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Options as typed in a command or a station list, converted to their types."""
-        converted = {}
-        for name, text in given.items():
-            kind: Any = cls.model_fields[name].annotation
-            with _plain_errors(name):
-                converted[name] = TypeAdapter(kind).validate_python(text)
-        return converted
-
-
-@contextmanager
-def _plain_errors(name: object = None) -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = name or problem["loc"][0]
-        cause = problem["msg"].removeprefix("Value error, ")
-        fix = f"{cause[0].upper()}{cause[1:]}."
-        if problem["type"] == "string_type":
-            fix += f" With papermill, pass it as -r {name} VALUE to keep it as text."
-        raise LunarbookError(f"Bad value {problem['input']!r} for {name}. {fix}") from None
 
 
 def _iso_day(given: object, edge: str) -> str:

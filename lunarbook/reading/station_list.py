@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -60,14 +59,14 @@ class Entry:
         """The days whose readings the user vouches for."""
         return confirmed_days(self.cells.get("confirmed"), self.cells.get("date_order"))
 
-    def read(self, defaults: dict[str, Any]) -> Station:
+    def read(self, defaults: ReadOptions) -> Station:
         """The station, read with the row's options where it has them. Nothing is logged."""
         if not self.is_listed:
-            return load_station(self.cells["file"], ReadOptions(**defaults))
+            return load_station(self.cells["file"], defaults)
         given = {name: self.cells[name] for name in ReadOptions.model_fields if name in self.cells}
         for name in given.keys() & {"lat", "lon"}:
             given[name] = given[name].replace(",", ".")
-        shared: dict[str, Any] = defaults | {"lat": None, "lon": None}
+        shared = defaults.model_dump(exclude={"lat", "lon"})
         options = ReadOptions(**shared | ReadOptions.from_text(given))
         station = load_station(self.sheets or self.source, options)
         return replace(station, name=self.cells.get("name", self.id))
@@ -80,15 +79,12 @@ def confirmed_days(typed: str | None, order: str | None = None) -> list[pd.Times
         return list(read_days(list(filter(None, days)), order))
 
 
-def read_gauges(station: str | Path, reading: dict[str, Any]) -> list[Entry]:
-    """The rows of a list, the columns of a sheet of gauges, or else the one station.
-
-    `reading` holds the reader's options, which may choose one gauge of a sheet.
-    """
+def read_gauges(station: str | Path, options: ReadOptions) -> list[Entry]:
+    """The rows of a list, the columns of a sheet of gauges, or else the one station."""
     cells = {"id": Path(station).stem, "file": str(station)}
     if is_named(station):
         return [Entry(cells | {"id": str(station)}, Path(), is_listed=False)]
-    path, options = existing(station), ReadOptions(**reading)
+    path = existing(station)
     alone = Entry(cells | {"file": str(path)}, path.parent, is_listed=False)
     if path.is_dir() or kind_of(path) == "netcdf":
         return [alone]

@@ -12,6 +12,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 from lunarbook.errors import LunarbookError
 from lunarbook.files import PACKAGE, cache_folder, write_file
 
@@ -36,6 +38,11 @@ def fingerprint() -> str:
     computing = [parts for parts in paths if COMPUTE_NOTHING.isdisjoint(parts)]
     texts = [PACKAGE.joinpath(*parts).read_text("utf-8") for parts in computing]
     return hashlib.sha1(repr((texts, versions())).encode()).hexdigest()
+
+
+def key_of(job: object) -> str:
+    """A hash of a job's data, the names of its functions, and the `fingerprint`."""
+    return joblib.hash((job, fingerprint()), hash_name="sha1")
 
 
 def entry_for(key: str) -> Path:

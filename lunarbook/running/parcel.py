@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -20,39 +20,38 @@ from typing import Any
 from weakref import WeakSet
 
 import cloudpickle
-from joblib.hashing import NumpyHasher
 
 MEMOISED: Any = type(cache(abs))  # a function under `functools.cache`
+LOADING = ("__builtins__", "__loader__", "__spec__")
 _lent: WeakSet[ModuleType] = WeakSet()  # the user's modules that we, not they, have imported
 
 
 @dataclass(frozen=True)
 class Parcel:
-    """An object as it was when packed. `key` is a hash of its data and of the user's code in it."""
+    """An object as it was when packed, followed by the modules that its functions import."""
 
-    key: str
-    holds_own_code: bool = field(compare=False)
-    modules: frozenset[str] = field(compare=False)  # the libraries that it names
-    content: bytes = field(compare=False, repr=False)
+    content: bytes = field(repr=False)
+    late_imports: int
+    holds_own_code: bool
+    libraries: set[str]  # those that it names
 
     @classmethod
     def of(cls, thing: object) -> "Parcel":
-        survey = _Survey()
-        key = survey.hash(thing)
         content = io.BytesIO()
-        with ExitStack() as stack:
-            for name in survey.own & sys.modules.keys():
-                cloudpickle.register_pickle_by_value(sys.modules[name])
-                stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-            _Packer(content).dump((thing, survey.imported_late))
-        return cls(key, bool(survey.own), frozenset(survey.installed), content.getvalue())
+        with ExitStack() as undo:
+            packer = _Packer(content, undo)
+            packer.dump(thing)
+            for module in packer.late:  # which grows, if their functions import more
+                packer.dump(module)
+        return cls(content.getvalue(), len(packer.late), packer.met_own, packer.libraries)
 
     def open(self) -> Any:
         """A fresh copy of the object."""
-        thing, imported_late = pickle.loads(self.content)
-        for name, module in imported_late.items():
-            if name not in sys.modules or sys.modules[name] in _lent:
-                sys.modules[name] = module
+        unpacker = pickle.Unpickler(io.BytesIO(self.content))
+        thing = unpacker.load()
+        for module in (unpacker.load() for _ in range(self.late_imports)):
+            if module.__name__ not in sys.modules or sys.modules[module.__name__] in _lent:
+                sys.modules[module.__name__] = module
                 _lent.add(module)
         return thing
 
@@ -99,116 +98,71 @@ def _installed_in(folder: Path) -> set[str]:
 
 
 class _Packer(cloudpickle.Pickler):
+    """cloudpickle, told of each of the user's modules as it meets them."""
+
+    def __init__(self, file: io.BytesIO, undo: ExitStack) -> None:
+        super().__init__(file)
+        self.undo, self.met_own = undo, False
+        self.libraries: set[str] = set()
+        self.late: list[ModuleType] = []
+
     def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, MEMOISED) and is_own(thing.__module__):
+        self.met_own |= isinstance(thing, Parcel)  # only a user's model is packed ahead of its job
+        if not isinstance(thing, FunctionType | type | ModuleType | MEMOISED):
+            return NotImplemented
+        home = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+        if isinstance(thing, FunctionType) and is_own(thing.__globals__.get("__name__")):
+            home = thing.__globals__.get("__name__")  # `functools.wraps` may have given it another
+            self._import_for(thing)
+        if not is_own(home):
+            self.libraries.add(home.partition(".")[0])
+            return super().reducer_override(thing)
+
+        self.met_own = True
+        if isinstance(thing, MEMOISED):
             return cache, (thing.__wrapped__,)  # cloudpickle would send only its name
-        if isinstance(thing, ModuleType) and is_own(thing.__name__):
-            # Made empty and then filled, so that modules may import one another.
-            place = {name: vars(thing).get(name) for name in ("__file__", "__package__")}
-            if "__path__" in vars(thing):
-                place["__path__"] = list(thing.__path__)
-            return ModuleType, (thing.__name__,), _members(thing) | place
+        if isinstance(thing, ModuleType):
+            return ModuleType, (home,), _members(thing)  # filled later, for circular imports
+        if home in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[home])
+            self.undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[home])
         return super().reducer_override(thing)
 
+    def _import_for(self, function: FunctionType) -> None:
+        """Import those of the user's modules that a function would import as it runs."""
+        for name, members in _imports_in(function.__code__):
+            with suppress(ImportError):  # it may be optional; if not, the worker reports it
+                self._import(resolve_name(name, function.__globals__.get("__package__")), members)
 
-class _Survey(NumpyHasher):
-    """joblib's hash of data, which also reads the user's code and notes the modules it meets."""
-
-    def __init__(self) -> None:
-        super().__init__("sha1")
-        self.installed: set[str] = set()
-        self.own: set[str] = set()
-        self.imported_late: dict[str, ModuleType] = {}
-        self.met: dict[object, int] = {}
-
-    def save(self, thing: Any) -> None:
-        if isinstance(thing, Parcel):  # only a user's model is packed ahead of its job
-            self.own.add(thing.key)
-            thing = thing.key
-        elif isinstance(thing, CodeType):
-            names = thing.co_names, thing.co_varnames, thing.co_freevars
-            thing = [thing.co_code, thing.co_exceptiontable, list(thing.co_consts), repr(names)]
-        elif isinstance(thing, staticmethod | classmethod | MEMOISED):
-            thing = thing.__wrapped__
-        elif isinstance(thing, property):
-            thing = [thing.fget, thing.fset]
-        elif isinstance(thing, cached_property):
-            thing = thing.func
-        if isinstance(thing, FunctionType | type | ModuleType):
-            thing = self._definition(thing)
-        super().save(thing)
-
-    def _definition(self, thing: Any) -> Any:
-        """What stands for a function, a class or a module in the hash."""
-        if thing in self.met:  # which also ends the search through a recursive function
-            return f"definition {self.met[thing]}"
-        self.met[thing] = len(self.met)
-        is_module, is_function = isinstance(thing, ModuleType), isinstance(thing, FunctionType)
-        module = thing.__name__ if is_module else thing.__module__
-        if is_function and is_own(home := thing.__globals__.get("__name__")):
-            module = home  # under `functools.wraps`, the user's function bears another's name
-        if not is_own(module):
-            self.installed.add(module.partition(".")[0])
-            name = f"{module} {getattr(thing, '__qualname__', '')}"
-            # A library's function may have been made on the spot, around the user's values.
-            return [name, _enclosed(thing)] if is_function and "<locals>" in name else name
-        self.own.add(module)
-        if is_function:
-            return [thing.__code__, _enclosed(thing), self._used_by(thing)]
-        return [list(getattr(thing, "__bases__", ())), _members(thing)]
-
-    def _used_by(self, function: FunctionType) -> dict[str, Any]:
-        """The global names that a function reads, and the user's modules that it imports."""
-        used = {}
-        steps = list(_instructions(function.__code__))
-        for at, (operation, name) in enumerate(steps):
-            if operation in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
-                used[name] = function.__globals__[name]
-            elif operation == "IMPORT_NAME":
-                (_, dots), (_, members) = steps[at - 2 : at]
-                package = function.__globals__.get("__package__")
-                with suppress(ImportError):  # it may be optional; if not, the worker reports it
-                    used |= self._imported(resolve_name("." * dots + name, package), members)
-        return used
-
-    def _imported(self, name: str, members: tuple[str, ...] | None) -> dict[str, ModuleType]:
-        """The user's modules that an import inside a function needs."""
-        if not self.imported_late:  # read anew any that we imported earlier
+    def _import(self, name: str, members: tuple[str, ...]) -> None:
+        if not self.late:  # read anew any that we imported earlier
             for lent in [one for one in _lent if sys.modules.get(one.__name__) is one]:
                 del sys.modules[lent.__name__]
         top = name.partition(".")[0]
         spec = None if top in sys.modules else find_spec(top)
         is_library = spec and not _is_own_place(spec.origin, spec.submodule_search_locations)
         if is_library or not is_own(top):
-            self.installed.add(top)
-            return {}
+            self.libraries.add(top)
+            return
         before = set(sys.modules)
-        __import__(name, fromlist=members or ())
+        __import__(name, fromlist=members)
         _lent.update(sys.modules[one] for one in sys.modules.keys() - before if is_own(one))
-        family = {one: sys.modules[one] for one in list(sys.modules) if one.split(".")[0] == top}
-        self.imported_late |= family
-        return {f"import {one}": module for one, module in family.items()}
+        family = [sys.modules[one] for one in list(sys.modules) if one.partition(".")[0] == top]
+        self.late += [module for module in family if module not in self.late]
 
 
-def _enclosed(function: FunctionType) -> list:
-    """The values that a function carries: its defaults, and those of the function around it."""
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    return [function.__defaults__, function.__kwdefaults__, cells]
+def _members(module: ModuleType) -> dict[str, Any]:
+    """What a module holds and where it lies, less what Python adds to load it."""
+    members = {name: one for name, one in vars(module).items() if name not in LOADING}
+    return members | ({"__path__": list(module.__path__)} if "__path__" in members else {})
 
 
-def _members(thing: type | ModuleType) -> dict[str, Any]:
-    """What a class or a module holds, less what Python itself adds."""
-    return {
-        name: value
-        for name, value in vars(thing).items()
-        if isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
-    }
-
-
-def _instructions(code: CodeType) -> Iterator[tuple[str, Any]]:
-    for step in dis.get_instructions(code):
-        if step.opname != "EXTENDED_ARG":
-            yield step.opname, step.argval
+def _imports_in(code: CodeType) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each module that some code imports, with any leading dots, and the names taken from it."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for dots, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield "." * dots.argval + step.argval, members.argval or ()
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+            yield from _imports_in(constant)

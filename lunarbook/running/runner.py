@@ -90,7 +90,7 @@ def _as_finished(hands: list[Iterator], workers: Workers, keep: Callable) -> Gen
         """Start the worker's next job, and yield the cached results that come before it."""
         for position, job in hands[worker]:
             parcel = Parcel.of(job)
-            key = None if parcel.holds_own_code else cache_key(parcel)
+            key = None if parcel.holds_own_code else cache.key_of(job)
             if key is None or (stored := cache.load(key)) is None:
                 future = workers.submit(worker, _work, parcel, cache.fingerprint(), this_run)
                 running[future] = worker, position, key
@@ -114,10 +114,6 @@ def _as_finished(hands: list[Iterator], workers: Workers, keep: Callable) -> Gen
     finally:
         for future in running:
             future.cancel()
-
-
-def cache_key(parcel: Parcel) -> str:
-    return f"{parcel.key}-{cache.fingerprint()}"
 
 
 def _work(parcel: Parcel, fingerprint: str, run: uuid.UUID) -> Any:

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from lunarbook.errors import LunarbookError
-from lunarbook.files import refuse_strangers
+from lunarbook.files import refuse_strangers, spare_inputs
 from lunarbook.study.results import DONE, LOG_COLUMNS, MANIFEST, Results
+from lunarbook.study.station_tests import TESTS
 
 NO_MANIFEST: dict[str, Any] = {
     **{"format": None, "settings": {}, "versions": {}, "shared_network": None},
@@ -20,19 +21,25 @@ NO_MANIFEST: dict[str, Any] = {
 class EarlierStudy:
     """A run replaces the `tests` of the stations in `only`, or of all if that is empty.
 
+    If one of them is among those made `together`, so are any others of those in the folder.
     `kept` holds the other rows of the study's log, and `done` those of them that have results.
     """
 
-    def __init__(self, folder: Path, tests: Collection[str], only: Collection[str]) -> None:
-        self.folder, self.tests = folder, tests
+    def __init__(
+        self, folder: Path, tests: Collection[str], only: Collection[str], together: Collection[str]
+    ) -> None:
+        self.folder = folder
         try:
             self.study = Results(folder) if (folder / MANIFEST).exists() else None
         except LunarbookError as error:
             raise LunarbookError(f"{error} Its {MANIFEST} would be lost.") from None
         self.manifest = NO_MANIFEST | (self.study.manifest if self.study else {})
         self.log = self.study["tests"] if self.study else pd.DataFrame(columns=LOG_COLUMNS)
+        also = set(together) & set(self.log["test"]) if set(together) & set(tests) else ()
+        self.tests = [test for test in TESTS if test in tests or test in also]
+        self.replaced = ["gauges", "tests", *(name for test in self.tests for name in TESTS[test])]
         is_named = self.log["station"].isin(only) | (not only)
-        self.kept = self.log[~(is_named & self.log["test"].isin(tests))]
+        self.kept = self.log[~(is_named & self.log["test"].isin(self.tests))]
         self.done = self.kept[self.kept["status"] == DONE]
 
     def rows(self, table: str, stations: Collection[str]) -> pd.DataFrame:
@@ -52,9 +59,10 @@ class EarlierStudy:
             )
         return stations
 
-    def check_files(self, tables: Collection[str]) -> None:
-        """Refuse to replace a file that the study did not write."""
-        paths = [self.folder / f"{name}.csv" for name in tables]
+    def check_files(self, inputs: Collection[object]) -> None:
+        """Refuse to replace an input, or a file that the study did not write."""
+        paths = [self.folder / f"{name}.csv" for name in self.replaced]
+        spare_inputs(paths, inputs)
         refuse_strangers(paths, lambda path: self.study is not None and self.study.wrote(path))
 
     def check_settings(self, about: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lunarbook.errors import TooShortError
+from lunarbook.fair.losses import on_own_months, on_same_days, overlaps, relative, sides
 from lunarbook.fair.planting import PLANTED_PERCENTS, planted
-from lunarbook.fair.verdict import on_own_months, on_same_days, overlaps, relative, sides
 from lunarbook.forecasting.backtesting import ONE_FIT, Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import REFERENCE
 from lunarbook.forecasting.models import NETWORK_MEAN, OUTLOOK, RIDGE, SEASON, by_name, members

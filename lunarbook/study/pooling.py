@@ -11,8 +11,9 @@ import pandas as pd
 from lunarbook.errors import TooShortError
 from lunarbook.fair import ranks
 from lunarbook.fair.across_gauges import ACROSS_GAUGES, forecast_across
+from lunarbook.fair.losses import SUMS
 from lunarbook.fair.planting import PLANTED_PERCENTS
-from lunarbook.fair.verdict import BROAD_GROUPS, SUMS, groups_of, judge, skills
+from lunarbook.fair.verdict import BROAD_GROUPS, groups_of, judge, skills
 from lunarbook.forecasting.models import NETWORK_MEAN, RIDGE
 from lunarbook.forecasting.scores import MIN_RESAMPLED_YEARS
 from lunarbook.running.runner import run

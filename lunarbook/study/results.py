@@ -85,14 +85,14 @@ class Results:
     def wrote(self, path: Path) -> bool:
         """Whether a file is the manifest, or one of the tables as it was written."""
         written = self.manifest["tables_sha256"].get(path.stem)
-        return path.name == MANIFEST or written == _sha256(path.read_bytes())
+        return path.name == MANIFEST or written == sha256(path.read_bytes())
 
     def _upgrade_format_1(self) -> None:
         """It hashed no table and its records otherwise. A station took every test, or none."""
         paths = [self.folder / f"{name}.csv" for name in FORMAT_1_TABLES]
         contents = {path.stem: path.read_bytes() for path in paths if path.is_file()}
         ours = {name: text for name, text in contents.items() if text.startswith(b"station")}
-        self.manifest["tables_sha256"] = {name: _sha256(text) for name, text in ours.items()}
+        self.manifest["tables_sha256"] = {name: sha256(text) for name, text in ours.items()}
         self.manifest["records_sha256"] = {}
         gauges = self["gauges"].rename(columns={"error": "cause"})
         gauges["status"] = gauges["cause"].isna().map({True: DONE, False: FAILED})
@@ -121,7 +121,7 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame], about: dict[s
     for name, table in tables.items():
         typed = table.infer_objects()  # joined rows lose their types
         content = as_csv(typed, digits=DIGITS.get(name, SCORE_DIGITS)).encode()
-        files[folder / f"{name}.csv"], hashes[name] = content, _sha256(content)
+        files[folder / f"{name}.csv"], hashes[name] = content, sha256(content)
     manifest = about | {"format": FORMAT, "tables_sha256": dict(sorted(hashes.items()))}
     write_files(files | {folder / MANIFEST: f"{json.dumps(manifest, indent=2)}\n".encode()})
 
@@ -131,5 +131,5 @@ def fingerprint(table: pd.DataFrame) -> str:
     return hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy().tobytes()).hexdigest()
 
 
-def _sha256(content: bytes) -> str:
+def sha256(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()  # git may change line ends

@@ -16,18 +16,18 @@ import pandas as pd
 from lunarbook.errors import LunarbookError
 from lunarbook.fair.across_gauges import ACROSS_GAUGES
 from lunarbook.fair.verdict import INDONESIA, groups_of
-from lunarbook.files import LOCK, locked, spare_inputs
-from lunarbook.forecasting.models import by_name, contenders, portable
+from lunarbook.files import LOCK, locked
+from lunarbook.forecasting.models import by_name, contenders, portable, require_used
 from lunarbook.outlook.indices import load_indices
 from lunarbook.rain.calendars import Calendar
 from lunarbook.rain.predictors import Predictors
-from lunarbook.reading.options import OF_ONE_FILE
+from lunarbook.reading.options import OF_ONE_FILE, ReadOptions
 from lunarbook.reading.station_list import Entry, read_list
 from lunarbook.running import cache
 from lunarbook.running.runner import run
 from lunarbook.settings import Settings, input_files
 from lunarbook.study.earlier import EarlierStudy
-from lunarbook.study.results import DONE, FAILED, LOG_COLUMNS, fingerprint, write_tables
+from lunarbook.study.results import DONE, FAILED, LOG_COLUMNS, fingerprint, sha256, write_tables
 from lunarbook.study.station_tests import (
     POOLED_TESTS,
     STATION_FAULTS,
@@ -43,56 +43,58 @@ GAUGE_COLUMNS = [
     *("name", "lat", "lon", "producer", "first", "last", "yearly_mm", "climate"),
     *("notes", "error", "country", "region"),
 ]
+WITH_MODELS = ("calendars", "paper")  # the tests that run the user's models
 log = logging.getLogger("lunarbook")
 
 
-def write_study(
-    stations: Path,
-    folder: Path,
-    settings: Settings,
-    indices: str,
+def run_study(
+    stations: str | Path,
+    folder: str | Path,
+    indices: str = "none",
     only: Sequence[str] = (),
     tests: Sequence[str] = (),
     records: str | Path | None = None,
+    **options: Any,
 ) -> dict[str, str]:
-    """Write the tables and the manifest. Returns the cause for each station that failed.
+    """Study each station of a list, or ``only`` some ids, and write the tables into a folder.
 
-    A study that is already in the folder keeps its other tests, and with `only`, its other
-    stations. A second run into the folder waits for the first.
+    ``tests`` chooses what is computed, and ``records`` is the folder that the list's paths start
+    from, if not its own. A study that is already in the folder keeps its other tests and stations.
+    Returns the cause of failure for each station that could not be studied.
     """
+    stations, folder, settings = Path(stations), Path(folder), Settings(**options)
+    require_used(settings, contenders(settings))
     entries = {entry.id: entry for entry in read_list(stations, records)}
     only, tests = [only] if isinstance(only, str) else only, _tests_in(tests)
     if unknown := set(only) - set(entries):
         raise LunarbookError(f"{stations.name} has no station with the id {min(unknown)!r}.")
-    names = ["gauges", "tests", *(name for test in tests for name in TESTS[test])]
-    inputs = input_files({"indices": indices, "predictors": settings.predictors})
-    sources = [entry.source for entry in entries.values()]
-    spare_inputs([folder / f"{name}.csv" for name in names], [stations, *inputs, *sources])
+    named = input_files({"indices": indices, "predictors": settings.predictors})
+    inputs = [stations, *named, *(entry.source for entry in entries.values())]
     oceans, for_workers = load_indices(indices), portable(settings)
     about = _about(settings, for_workers, oceans)
+    # A user's model may open files that no hash follows, so its rows all come from one run.
+    together = WITH_MODELS if _has_own_models(for_workers) else ()
     if not (folder / LOCK).exists():  # a folder that is refused gains not even a lock
-        EarlierStudy(folder, tests, only).check_files(names)
+        EarlierStudy(folder, tests, only, together).check_files(inputs)
 
     with locked(folder):
-        earlier = EarlierStudy(folder, tests, only)
-        earlier.check_files(names)
-        earlier.check_settings(about, _as_json(Settings.model_construct(), *OF_ONE_FILE))
-        # A user's model may open files that no hash follows, so its rows all come from one run.
-        whole = [*POOLED_TESTS, "paper"] if _own_models(for_workers) else POOLED_TESTS
-        plan = _plan(entries, only, earlier, whole)
+        earlier = EarlierStudy(folder, tests, only, together)
+        earlier.check_files(inputs)
+        earlier.check_settings(about, _as_json(Settings.model_validate({}), *OF_ONE_FILE))
+        plan = _plan(entries, only, earlier, whole=[*POOLED_TESTS, *together])
         study = _Run(entries, plan, settings.reading, for_workers, oceans, earlier)
         new = study.tables(settings.scheduler)
         failures = _failures(new["tests"], earlier)
 
         tables = _with_kept(new, earlier)
         order = list(dict.fromkeys([*entries, *earlier.kept["station"]]))
-        tables = {name: _in_order(tables.get(name), order) for name in names}
+        tables = {name: _in_order(tables.get(name), order) for name in earlier.replaced}
         hashes = earlier.manifest["records_sha256"] | study.hashes
         about["records_sha256"] = {name: hashes.get(name) for name in tables["gauges"]["station"]}
         for test, key in {"outlook": "indices_sha256", "calendars": "shared_network"}.items():
-            if test not in tests:
+            if test not in earlier.tests:
                 del about[key]
-        earlier.check_files(names)  # the run may have taken an hour
+        earlier.check_files(inputs)  # the run may have taken an hour
         write_tables(folder, tables, earlier.manifest | about)
     return failures
 
@@ -113,7 +115,7 @@ class _Run:
 
     entries: Mapping[str, Entry]
     plan: Mapping[str, Sequence[str]]  # the tests to run, by station
-    reading: dict[str, Any]
+    reading: ReadOptions
     settings: Settings
     indices: Predictors | None
     earlier: EarlierStudy
@@ -185,23 +187,25 @@ def _tests_in(given: str | Iterable[str]) -> list[str]:
     return [test for test in TESTS if test in words or not words]
 
 
-def _own_models(settings: Settings) -> dict[str, str]:
-    """The hash of each of the user's functions. One that bears a name of ours is refused."""
+def _has_own_models(settings: Settings) -> bool:
+    """One that bears a name of ours is refused."""
     models = by_name(contenders(settings))
     if ACROSS_GAUGES in models:
         raise LunarbookError(f"Another model is already called {ACROSS_GAUGES}. Rename yours.")
-    return {name: own.parcel.key for name, own in models.items() if not isinstance(own, str)}
+    return not all(isinstance(model, str) for model in models.values())
 
 
 def _as_json(settings: Settings, *without: str) -> dict[str, Any]:
     """The settings as a manifest gives them back."""
-    values = settings.model_dump(exclude={"scheduler", "models", *without})
+    values = settings.reading.model_dump(exclude=set(without))
+    values |= settings.model_dump(exclude={"reading", "scheduler", "models"})
     return json.loads(json.dumps(values | {"models": list(by_name(settings.models))}))
 
 
 def _about(settings: Settings, loaded: Settings, indices: Predictors | None) -> dict[str, Any]:
     """The manifest's account of the settings, the software and what the settings' files held."""
-    inputs = {f"the model {name}": key for name, key in _own_models(loaded).items()}
+    files = input_files({"models": settings.models})
+    inputs = {f"the model file {file.name}": sha256(file.read_bytes()) for file in files}
     if loaded.predictors is not None:
         inputs["the predictors"] = fingerprint(loaded.predictors.rows)
     if isinstance(settings.challenger, Calendar):

@@ -10,9 +10,7 @@ import pytest
 from hijridate import Gregorian
 
 from lunarbook.fair.across_gauges import forecast_across, shared_network
-from lunarbook.fair.placebo import PLACEBOS, kind_of, sliding_wins
-from lunarbook.fair.planting import factors, month_names, planted
-from lunarbook.fair.verdict import (
+from lunarbook.fair.losses import (
     errors_by_year,
     on_own_months,
     on_same_days,
@@ -20,6 +18,8 @@ from lunarbook.fair.verdict import (
     relative,
     sides,
 )
+from lunarbook.fair.placebo import PLACEBOS, kind_of, sliding_wins
+from lunarbook.fair.planting import factors, month_names, planted
 from lunarbook.files import RESOURCES
 from lunarbook.forecasting.backtesting import Schedule, backtest, first_test_day
 from lunarbook.forecasting.baselines import harmonic

@@ -203,7 +203,8 @@ def test_a_model_reaches_a_cluster_that_cannot_see_its_file(months, saved, clust
 
 def test_a_function_can_be_handed_to_another_process_as_text(tmp_path):
     first, second = as_text([linear, "ridge"], tmp_path)
-    assert (load_model(first).parcel, second) == (load_model(linear).parcel, "ridge")
+    assert type(load_model(first)(12, 1)) is type(linear(12, 1))
+    assert second == "ridge"
 
 
 REGRESSOR = """class Model:

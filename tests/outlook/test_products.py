@@ -52,6 +52,19 @@ def test_three_months_together_agree_with_their_months(outlook):
     assert quantiles.mean() == pytest.approx(total["three_month_mean_mm"], rel=0.03)
 
 
+@pytest.mark.parametrize("models", [(), "harmonic"])
+def test_a_typed_spike_counts_as_a_lost_day_until_it_is_confirmed(made_up_rain, models, caplog):
+    rain = made_up_rain(years=12, first_year=2000)
+    typed = rain.copy()
+    typed["2011-02-14"] = round(1.6 * rain.max())
+    options = {"indices": "none", "issued": "2011-03-01", "models": models}
+    held = rain_outlook(typed, **options)
+    assert "2011-02-14 is held back" in caplog.text
+    lost = rain_outlook(rain.drop(pd.Timestamp("2011-02-14")), **options)
+    pd.testing.assert_frame_equal(held, lost)
+    assert not rain_outlook(typed, confirmed="2011-02-14", **options).equals(held)
+
+
 def test_chances_agree_with_the_quantiles(outlook):
     for _, row in outlook.iterrows():
         amounts = [row["lower_tercile_mm"], 100, 0.85 * row["normal_mm"]]
@@ -158,7 +171,7 @@ def test_the_next_three_months_hold_no_rain_that_has_fallen(made_up_rain, day, s
     rain = made_up_rain(years=12)
     rain["2001-01-01":"2001-01-31"] = 0
     rain["2001-01-01"] = 0 if day == "31" else 300
-    outlook = issue(rain, f"2001-01-{day}")
+    outlook = rain_outlook(rain, indices="none", issued=f"2001-01-{day}", confirmed="2001-01-01")
     total = outlook.iloc[2].filter(like="three_month_").rename(lambda name: name[12:])
     assert f"{total['start']:%m-%d} {total['end']:%m-%d}" == f"{start} {end}"
     assert total["measured_mm"] == 0
@@ -191,7 +204,9 @@ def test_the_same_printed_numbers_get_the_same_verdict():
         rows[[f"chance_{name}", f"usual_chance_{name}"]] = 0.3
     printed = [rows[name].map(percent) for name in rows.columns[:2]]
     assert set(leaning(rows).isna().groupby(printed).mean()) == {0, 1}
-    skills = pd.DataFrame({"skill": [0.0149, 0.0151, 0.0249], "skill_low": 0.01})
+    skills = pd.DataFrame(
+        {"skill": [0.0149, 0.0151, 0.0249], "skill_low": 0.01, "skill_high": 0.04}
+    )
     assert has_skill(skills).tolist() == [False, True, True]
 
 

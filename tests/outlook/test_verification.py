@@ -1,11 +1,8 @@
-import ast
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from lunarbook.files import RESOURCES
 from lunarbook.outlook.verification import (
     PastOutlooks,
     covered,
@@ -89,14 +86,11 @@ def test_a_true_forecast_covers_80_percent_however_dry(centre):
     assert covered(alike(centre, 1, 20_000), actual).mean() == pytest.approx(0.8, abs=0.01)
 
 
-def test_events_have_their_chance_and_whether_they_came():
+def test_events_have_their_chance_and_whether_they_came(run_cells):
     actual = np.tile([1.0, 100, 100, 400, 400], 20)  # a fifth below normal, and two fifths above
     rows = pd.DataFrame({"actual_mm": actual, "start": range(100), "year": np.arange(100) // 12})
     past = PastOutlooks(rows, alike(12, 2, 100), *[alike(10, 2, 100)] * 2, None, None)
-    chapter = ast.parse((RESOURCES / "notebooks" / "outlook.py").read_text("utf-8"))
-    [events] = (node for node in chapter.body if getattr(node, "name", "") == "events")
-    exec(ast.unparse(events), names := {"np": np})
-    cases = pd.concat(names["events"](past))
+    cases = pd.concat(run_cells("outlook", ["events"], np=np).events(past))
     above, below = cases.groupby("event")[["chance", "came"]].mean().itertuples()
     lower, upper = stats.norm(10, 2).ppf([1 / 3, 2 / 3])
     assert (below.chance, below.came) == pytest.approx((stats.norm(12, 2).cdf(lower), 0.2))

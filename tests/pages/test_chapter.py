@@ -75,7 +75,7 @@ def test_a_readers_own_variables_change_nothing():
 def test_an_unlisted_parameter_takes_effect_and_papermills_warning_is_answered(capfd):
     cells = LISTED, "# Parameters\nrain_unit = 'inch'\neffort = 'quick'", "units = 4"
     settings = Chapter(notebook_after(*cells)).settings
-    assert (settings.rain_unit, settings.effort, settings.units) == ("inch", "quick", 4)
+    assert (settings.reading.rain_unit, settings.effort, settings.units) == ("inch", "quick", 4)
     assert "Using rain_unit, which papermill calls unknown" in capfd.readouterr().err
 
 

@@ -2,14 +2,13 @@
 
 from types import SimpleNamespace
 
-import jupytext
 import numpy as np
 import pandas as pd
 import pytest
 from hijridate import Gregorian
 
 from lunarbook.fair.placebo import placebo_table
-from lunarbook.files import DATA, RESOURCES
+from lunarbook.files import DATA
 from lunarbook.networks.design import NETWORKS
 from lunarbook.paper.protocol import LENGTHS, paper_months
 from lunarbook.rain.calendars import calendar_title
@@ -17,15 +16,6 @@ from lunarbook.rain.records import daily_record
 from lunarbook.settings import Settings
 
 QUICK = Settings(effort="quick", epochs=1)
-
-
-def run_cells(notebook, tags, **names):
-    """Run a chapter's tagged cells, given the names that its earlier cells define."""
-    cells = jupytext.read(RESOURCES / "notebooks" / f"{notebook}.py").cells
-    for cell in cells:
-        if set(tags) & set(cell.metadata.get("tags", [])):
-            exec(cell.source, names)
-    return SimpleNamespace(**names)
 
 
 def month_of(days, calendar, shift=0):
@@ -59,7 +49,7 @@ def gappy(rain):
 
 
 @pytest.fixture(scope="module")
-def repaired(gappy):
+def repaired(gappy, run_cells):
     chapter = SimpleNamespace(record=daily_record(gappy))
     return run_cells("hindcast", ["repairs"], chapter=chapter, settings=QUICK)
 
@@ -98,7 +88,7 @@ def test_a_flood_in_the_test_months_reaches_training_until_scaling_is_repaired(
 
 
 @pytest.mark.parametrize("keep_stub", [True, False])
-def test_sliding_the_end_agrees_with_cutting_the_days(rain, keep_stub):
+def test_sliding_the_end_agrees_with_cutting_the_days(rain, keep_stub, run_cells):
     names = {"record": daily_record(rain), "settings": QUICK, "paper_months": paper_months}
     page = run_cells("placebo", ["constant", "sliding"], **names)
     assert page.ends[0] == pd.Timestamp("2004-12-31")
@@ -132,7 +122,7 @@ def test_the_placebo_table_finds_the_calendar_in_which_an_effect_is_planted(made
 
 
 @pytest.fixture(scope="module")
-def scorecard():
+def scorecard(run_cells):
     names = {"pd": pd, "NETWORKS": NETWORKS, "calendar_title": calendar_title}
     return run_cells("comparison", ["claims"], **names)
 
@@ -170,14 +160,14 @@ def test_the_scorecard_counts_the_papers_own_tables(scorecard):
 
 
 @pytest.mark.parametrize("period", [6, 12.37, 36])
-def test_the_period_of_a_planted_wave_is_found(period):
+def test_the_period_of_a_planted_wave_is_found(period, run_cells):
     noise = np.random.default_rng(0).normal(0, 10, 900)
     rain = pd.Series(100 + 50 * np.sin(2 * np.pi * np.arange(900) / period + 1) + noise)
     found = run_cells("comparison", ["period"]).strongest_period(rain)
     assert found == pytest.approx(period, abs=0.03)
 
 
-def test_the_smallest_effect_is_found_reliably_at_every_larger_size():
+def test_the_smallest_effect_is_found_reliably_at_every_larger_size(run_cells):
     smallest_effects = run_cells("stations", ["smallest"]).smallest_effects
     rows = {"group": "all", "model": "m", "effect": "regional", "percent": [1, 2, 5, 10]}
     power = pd.DataFrame(rows | {"p_value": 0.01, "found": [0.8, 0.6, 0.8, 1]})

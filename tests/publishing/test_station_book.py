@@ -72,7 +72,7 @@ def test_books_delivered_at_once_do_not_mix(book, tmp_path):
 
 def test_a_short_record_is_refused_before_any_chapter_runs(book, made_up_rain):
     with pytest.raises(TooShortError, match="8 years"):
-        station_book.write_book({"station": made_up_rain(3)}, book)
+        station_book.build_book(made_up_rain(3), book)
 
 
 @pytest.mark.slow
@@ -82,7 +82,7 @@ def test_a_failing_chapter_fails_the_build_and_leaves_the_last_book(
     monkeypatch.setattr(chapters, "CHAPTERS", ["stations"])
     before = contents(book)
     with pytest.raises(LunarbookError, match="chapter stations stopped.*not a study"):
-        station_book.write_book({"station": made_up_file, "study": "nowhere"}, book)
+        station_book.build_book(made_up_file, book, study="nowhere")
     assert contents(book) == before
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lunarbook.errors import LunarbookError
-from lunarbook.reading import read_station
+from lunarbook.reading import ReadOptions, read_station
 from lunarbook.reading.station_list import read_gauges
 
 NAMES = ["Sekayu", "Makassar", "Sumber Lama", "Belitang"]
@@ -20,7 +20,7 @@ def gauges(made_up_rain):
 def entries(tmp_path):
     def save_and_list(text, **options):
         (tmp_path / "all.csv").write_text(text)
-        return read_gauges(tmp_path / "all.csv", options)
+        return read_gauges(tmp_path / "all.csv", ReadOptions(**options))
 
     return save_and_list
 
@@ -32,7 +32,7 @@ def test_a_list_with_predictors_and_confirmed_days(entries, tmp_path):
     )
     assert (a.predictors, b.predictors) == (tmp_path / "sea/a.csv", None)
     assert ([day.day for day in a.confirmed], len(b.confirmed)) == ([14, 20, 21], 0)
-    assert b.read({"lat": 1.0, "lon": 2.0}).lat == -6.7
+    assert b.read(ReadOptions(lat=1.0, lon=2.0)).lat == -6.7
     with pytest.raises(LunarbookError, match="confirmed: 'soon' is not a date"):
         _ = c.confirmed
 
@@ -58,10 +58,10 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_sheet_with_a_column_for_each_gauge(entries, gauges, form, tmp_path):
     found = entries(FORMS[form](gauges))
-    totals = [entry.read({}).record["rain_mm"].sum() for entry in found]
+    totals = [entry.read(ReadOptions()).record["rain_mm"].sum() for entry in found]
     assert totals == pytest.approx(gauges.sum().tolist())
     chosen = read_station(tmp_path / "all.csv", gauge=found[2].id)
-    pd.testing.assert_frame_equal(chosen.record, found[2].read({}).record)
+    pd.testing.assert_frame_equal(chosen.record, found[2].read(ReadOptions()).record)
     with pytest.raises(LunarbookError, match="each of 4 gauges.*--gauge"):
         read_station(tmp_path / "all.csv")
 
@@ -70,12 +70,12 @@ def test_sheets_of_years_join_and_a_fault_stops_only_its_gauge(workbook, gauges)
     top = [["Tanggal", *NAMES], ["Lintang", -1.5, -2.5, -3.5, -4.5], ["Bujur", 101, 102, 103, 104]]
     rows = [[f"{day:%F}", *mm] for day, *mm in gauges.itertuples()]
     rows[200][1] = "1o"
-    found = read_gauges(workbook({"a": top + rows[:180], "b": top + rows[180:]}), {})
-    station = found[3].read({})
+    found = read_gauges(workbook({"a": top + rows[:180], "b": top + rows[180:]}), ReadOptions())
+    station = found[3].read(ReadOptions())
     assert (station.name, station.lat, station.lon) == ("Belitang", -4.5, 104)
     assert station.record["rain_mm"].tolist() == gauges["Belitang"].tolist()
     with pytest.raises(LunarbookError, match="sheet 'b': Row 24: '1o'"):
-        found[0].read({})
+        found[0].read(ReadOptions())
 
 
 @pytest.mark.parametrize("names", [["rain", "snow"], ["Chuva", "Tmax"]])
@@ -84,13 +84,16 @@ def test_one_stations_variables_are_not_gauges(entries, gauges, names):
     table = pd.DataFrame(dict(zip(names, [gauges["Sekayu"], second], strict=True)))
     (entry,) = entries(table.to_csv())
     assert (entry.id, entry.is_listed) == ("all", False)
-    assert entry.read({"rain_column": "2"}).record["rain_mm"].tolist() == table[names[0]].tolist()
+    assert (
+        entry.read(ReadOptions(rain_column="2")).record["rain_mm"].tolist()
+        == table[names[0]].tolist()
+    )
 
 
 def test_a_chosen_gauge_or_a_bundled_name_stands_alone(entries, gauges):
     (entry,) = entries(gauges.to_csv(), gauge="Sekayu")
-    assert entry.read({"gauge": "Sekayu"}).name == "Sekayu"
-    assert read_gauges("bogor", {})[0].read({}).name == "Bogor (Citeko)"
+    assert entry.read(ReadOptions(gauge="Sekayu")).name == "Sekayu"
+    assert read_gauges("bogor", ReadOptions())[0].read(ReadOptions()).name == "Bogor (Citeko)"
 
 
 def test_columns_that_are_no_gauges_are_named(entries, gauges, caplog, tmp_path):

@@ -10,6 +10,7 @@ from lunarbook.files import PACKAGE
 from lunarbook.running import cache
 from lunarbook.running.parcel import Parcel
 from lunarbook.running.runner import run
+from lunarbook.settings import Settings
 
 NOTEBOOK = """
 import numpy as np
@@ -73,14 +74,6 @@ def test_redefining_anything_that_a_function_uses_runs_it_again(old, new):
     before, after = defined(NOTEBOOK), defined(NOTEBOOK.replace(old, new))
     assert before() != after()
     assert [*run([before]), *run([after])] == [before(), after()]
-    assert Parcel.of(before).key != Parcel.of(after).key
-
-
-@pytest.mark.parametrize(
-    ("old", "new"), [("2, 5", "2, 6"), ("a comment", "\n\n"), ('"other"', "0"), ("", "")]
-)
-def test_what_a_function_does_not_use_leaves_its_key(old, new):
-    assert Parcel.of(defined(NOTEBOOK)) == Parcel.of(defined(NOTEBOOK.replace(old, new)))
 
 
 def test_a_wrapper_that_takes_the_name_of_one_of_ours_is_still_the_users():
@@ -173,8 +166,8 @@ def test_a_library_installed_beside_the_users_files_is_not_theirs(helpers, tmp_p
     (tmp_path / "library-1.0.dist-info").mkdir()
     (tmp_path / "library-1.0.dist-info" / "RECORD").write_text("library.py,sha256=x,0")
     parcel = Parcel.of(defined("def model(): import library, aids"))
-    assert "library" in parcel.modules
-    assert "aids" not in parcel.modules
+    assert "library" in parcel.libraries
+    assert "aids" not in parcel.libraries
 
 
 def test_an_import_that_may_fail_is_left_to_the_function():
@@ -194,9 +187,14 @@ def test_only_an_edit_to_code_that_computes_changes_the_fingerprint(tmp_path, mo
 
 
 def test_a_key_is_the_same_in_another_process():
-    script = f"{NOTEBOOK}\nfrom lunarbook.running.parcel import Parcel; print(Parcel.of(model).key)"
+    script = (
+        "from functools import partial; from lunarbook.running.cache import key_of\n"
+        "from lunarbook.settings import Settings\n"
+        "print(key_of(partial(abs, Settings(units=8, lags=6, end='2020', merge='add'))))"
+    )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.strip() == Parcel.of(defined(NOTEBOOK)).key
+    job = partial(abs, Settings(units=8, lags=6, end="2020", merge="add"))
+    assert printed.strip() == cache.key_of(job)
 
 
 def test_other_code_finds_no_cached_result_and_no_worker(monkeypatch):

@@ -19,8 +19,7 @@ from lunarbook.forecasting.fold import Fold
 from lunarbook.forecasting.learners import recurrent
 from lunarbook.networks.design import Network
 from lunarbook.running import cache, workers
-from lunarbook.running.parcel import Parcel
-from lunarbook.running.runner import cache_key, deal, run
+from lunarbook.running.runner import deal, run
 
 FOLD = Fold(np.random.default_rng(0).gamma(2, 3, 90), np.arange(94) * 30, 80, 3)
 FITS = [
@@ -82,7 +81,7 @@ def test_data_and_settings_are_in_the_key():
     network = Network("lstm")
     wetter = Fold(FOLD.rate + (np.arange(90) == 45), FOLD.edges, FOLD.trained, FOLD.leads)
     cases = [(network, FOLD), (network, wetter), (Network("lstm", seed=1), FOLD), (network, FOLD)]
-    assert len({Parcel.of(partial(recurrent, *case)).key for case in cases}) == 3
+    assert len({cache.key_of(partial(recurrent, *case)) for case in cases}) == 3
 
 
 @pytest.mark.parametrize(
@@ -91,7 +90,7 @@ def test_data_and_settings_are_in_the_key():
 def test_a_damaged_entry_is_computed_again(damage):
     job = partial(list, range(50))
     list(run([job]))
-    key = cache_key(Parcel.of(job))
+    key = cache.key_of(job)
     entry = cache.entry_for(key)
     entry.write_bytes(damage(entry.read_bytes()))
     assert list(run([job])) == [list(range(50))] == [cache.load(key)]

@@ -181,7 +181,7 @@ def test_a_users_model_is_never_mixed_with_another_version_of_itself(study_with,
     value.write_text("5")
     study_with(from_file)
     before = contents(tmp_path / "out")
-    with pytest.raises(LunarbookError, match="another version of the model mine"):
+    with pytest.raises(LunarbookError, match="another version of the model file mine.py"):
         study_with("50.0", only=["b"])
     value.write_text("a typo")
     with pytest.raises(LunarbookError, match="holds results for 'a', which now fails"):
@@ -191,6 +191,17 @@ def test_a_users_model_is_never_mixed_with_another_version_of_itself(study_with,
     value.write_text("500")
     scores = study_with(from_file, only=["b"])["scores"].query("model == 'mine'")
     assert set(scores["station"]) == {"a", "b"} and scores["mbe"].min() > 10_000
+
+
+@pytest.mark.slow
+def test_no_test_keeps_the_rows_of_a_model_whose_data_may_have_changed(study_with, tmp_path):
+    value = tmp_path / "value.txt"
+    from_file = f"float(open({str(value)!r}).read())"
+    value.write_text("5")
+    study_with(from_file, tests="paper")
+    value.write_text("500")
+    results = study_with(from_file, tests="calendars")
+    assert results["scores"].query("model == 'mine'")["mbe"].min() > 10_000
 
 
 @pytest.mark.parametrize("name", ["ridge", "harmonic", "lstm"])

@@ -10,6 +10,7 @@ from lunarbook.fair.placebo import sliding_wins
 from lunarbook.fair.ranks import daily_normals, rank_tables
 from lunarbook.files import DATA
 from lunarbook.rain.records import daily_rain
+from lunarbook.reading import ReadOptions
 from lunarbook.reading.station_list import read_list
 from lunarbook.settings import Settings
 from lunarbook.study.gauge_losses import Case, gauge_losses
@@ -46,7 +47,7 @@ def test_our_study_is_of_the_listed_gauges():
 def test_some_records_are_read_as_they_were(real_data):
     hashes = Results(OUR_STUDY).manifest["records_sha256"]
     for entry in read_list(DATA / "gauges.csv", real_data)[::60]:
-        assert fingerprint(entry.read({}).record) == hashes[entry.id], entry.id
+        assert fingerprint(entry.read(ReadOptions()).record) == hashes[entry.id], entry.id
 
 
 @pytest.mark.slow
@@ -64,7 +65,9 @@ def test_one_gauges_gaps(real_data):
 def test_indonesias_ranks(real_data):
     gauges = Results(OUR_STUDY)["gauges"].set_index("station").query("country == 'Indonesia'")
     entries = [e for e in read_list(DATA / "gauges.csv", real_data) if e.id in gauges.index]
-    parts = [(entry.id, daily_normals(daily_rain(entry.read({}).record))) for entry in entries]
+    parts = [
+        (entry.id, daily_normals(daily_rain(entry.read(ReadOptions()).record))) for entry in entries
+    ]
     ours = rank_tables(parts, gauges.assign(lat=np.nan), Settings(effort="quick"))["ranks"]
     real = "group == 'Indonesia' and planted == 'none'"
     assert (

@@ -24,7 +24,7 @@ from lunarbook.outlook.products import (
 )
 from lunarbook.outlook.text import STALE_DAYS, TOGETHER, leaning, periods
 from lunarbook.outlook.verification import LEADS, PastOutlooks, covered, past_outlooks
-from lunarbook.quality.screening import suspects
+from lunarbook.quality.screening import RECENT, held_back, suspects
 from lunarbook.rain.calendars import DAY, calendar_months
 from lunarbook.rain.months import to_months
 from lunarbook.rain.predictors import Predictors
@@ -33,8 +33,6 @@ from lunarbook.reading.station_list import Entry, confirmed_days, read_gauges
 from lunarbook.settings import Parameters
 
 PERIODS = 3
-RECENT = 366 * DAY  # as far back as the longest SPI looks
-FAR_PAST_RECORD, MIN_HELD_MM = 1.5, 50
 CLASS_CHANCES = ("under_85_percent", "over_115_percent")
 log = logging.getLogger("lunarbook")
 
@@ -84,12 +82,8 @@ def _study(
     for warning in station.warnings:
         log.warning(f"{entry.id}: {warning}")
     as_read = record_until(station.record, issued)
-    record, held = _hold_back(as_read, issued, confirmed)
-    for day, (mm, highest) in held.items():
-        log.warning(
-            f"{entry.id}: The {mm:g} mm of {day:%Y-%m-%d} is held back, as the gauge's record is "
-            f"{highest:g} mm. Correct it, or if it is right add --confirmed {day:%Y-%m-%d}."
-        )
+    held = held_back(as_read, issued, confirmed, f"{entry.id}: ")
+    record = as_read.assign(suspect=as_read["suspect"] | as_read["end"].isin(held))
     doubts = suspects(as_read)
     gauge = Gauge(entry.id, held=held, doubts=doubts[~doubts["end"].isin([*held, *confirmed])])
 
@@ -112,26 +106,6 @@ def _study(
     if is_daily(record) and not silent:
         gauge.facts |= season.days_without_rain(record) | season.season_starts(record)
     return gauge
-
-
-def _hold_back(
-    record: pd.DataFrame, issued: pd.Timestamp, confirmed: list[pd.Timestamp]
-) -> tuple[pd.DataFrame, dict[pd.Timestamp, tuple[float, float]]]:
-    """Mark as suspect each recent reading far past the gauge's record, unless it is confirmed.
-
-    Also returns each such reading and the record before it, in mm, by its day.
-    """
-    rain, suspect = record["rain_mm"], record["suspect"].copy()
-    size = rain / np.sqrt(record["days_observed"].clip(lower=1))  # records grow as √days
-    first_judged = max(issued - RECENT, record["start"].iloc[0] + RECENT)
-    held = {}
-    for row in record.index[(record["end"] >= first_judged) & (rain >= MIN_HELD_MM)]:
-        before = size[(record.index < row) & ~suspect]
-        if len(before) and size[row] > FAR_PAST_RECORD * before.max():
-            suspect[row] = record["end"][row] not in confirmed
-            if suspect[row]:
-                held[record["end"][row]] = rain[row], rain[before.idxmax()]
-    return record.assign(suspect=suspect), held
 
 
 def _last_months(record: pd.DataFrame, calendar: str, issued: pd.Timestamp) -> pd.DataFrame:

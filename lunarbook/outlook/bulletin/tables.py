@@ -5,13 +5,11 @@ Gauges share their weather, so every interval resamples whole years.
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lunarbook.outlook.bulletin.gauges import Gauge
 from lunarbook.outlook.bulletin.season import SEASONS, SPI_MONTHS, SPREAD
-from lunarbook.outlook.text import USEFUL_SKILL
-from lunarbook.outlook.verification import skill
+from lunarbook.outlook.verification import skill, standing
 
 LAST_MONTH = [
     *("label", "mm", "prorated", "normal_mm", "normal_period", "percent_of_normal"),
@@ -79,15 +77,8 @@ def _pooled(gauges: list[Gauge], table: str) -> pd.DataFrame:
 
 def _judged(errors: pd.DataFrame, rival: str) -> dict[str, Any]:
     """The outlook's skill and its interval as they are printed, with the verdict on those."""
-    exact = skill("skill", *errors[["outlook", rival, "year"]].to_numpy().T)
-    found = {key: round(value, 2) for key, value in exact.items()}
-    if np.isnan(found["skill_low"]):
-        verdict = "too_little"
-    elif found["skill_low"] > 0:
-        verdict = "better" if found["skill"] >= USEFUL_SKILL else "slightly_better"
-    else:
-        verdict = "worse" if found["skill_high"] < 0 else "no_clear_gain"
-    return found | {"verdict": verdict}
+    found = skill("skill", *errors[["outlook", rival, "year"]].to_numpy().T)
+    return {key: round(value, 2) for key, value in found.items()} | {"verdict": standing(found)}
 
 
 def outlook_csv(gauges: list[Gauge]) -> pd.DataFrame:

@@ -13,9 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from lunarbook.files import DATA, as_csv, refuse_strangers, spare_inputs, write_files
 from lunarbook.outlook import text
 from lunarbook.outlook.bulletin import tables
-from lunarbook.outlook.bulletin.gauges import Gauge
+from lunarbook.outlook.bulletin.gauges import Gauge, study_gauges
 from lunarbook.outlook.bulletin.season import SPI_MONTHS
-from lunarbook.outlook.indices import indices_used
+from lunarbook.outlook.indices import indices_used, load_indices
 from lunarbook.outlook.products import AMOUNT_BOUNDS
 from lunarbook.rain.calendars import calendar_months
 from lunarbook.rain.predictors import Predictors
@@ -44,11 +44,31 @@ TEMPLATES.tests["missing"] = pd.isna
 VOCABULARY = yaml.safe_load((HERE / "words.yml").read_text(encoding="utf-8"))
 
 
+def write_bulletin(
+    station: str | Path,
+    folder: str | Path,
+    language: str = "en",
+    indices: str = "noaa",
+    **options: Any,
+) -> dict[str, str]:
+    """Write ``index.html`` and ``outlook.csv`` into a folder, for a station or a list of them.
+
+    It takes the options of ``rain_outlook``. Returns the cause for each station left out.
+    """
+    options |= {"station": str(station), "language": language, "indices": str(indices)}
+    settings = Parameters(**options)
+    _check_folder(Path(folder), settings)
+    oceans = load_indices(indices)
+    gauges = study_gauges(settings, oceans)
+    save(gauges, oceans, settings, Path(folder))
+    return {gauge.id: gauge.problem for gauge in gauges if not gauge.facts}
+
+
 def save(
     gauges: list[Gauge], indices: Predictors | None, settings: Parameters, folder: Path
 ) -> None:
     """Write both files or neither, over those of an earlier bulletin."""
-    check_folder(folder, settings)
+    _check_folder(folder, settings)
     words, table = Words(settings.language), tables.outlook_csv(gauges)
     for name in table.columns.intersection(["label", "last_month_label"]):
         table[name] = table[name].map(words.label, na_action="ignore")
@@ -57,7 +77,7 @@ def save(
     write_files({folder / TABLE: as_csv(table).encode(), folder / PAGE: page.encode()})
 
 
-def check_folder(folder: Path, settings: Parameters) -> None:
+def _check_folder(folder: Path, settings: Parameters) -> None:
     """Refuse to replace an input, or files that are no earlier bulletin's."""
     page, table = folder / PAGE, folder / TABLE
     refuse_strangers([page, table], lambda _: page.is_file() and OUR_MARK in page.read_bytes())
