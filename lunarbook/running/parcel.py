@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -108,6 +108,8 @@ class _Packer(cloudpickle.Pickler):
 
     def reducer_override(self, thing: Any) -> Any:
         self.met_own |= isinstance(thing, Parcel)  # only a user's model is packed ahead of its job
+        if isinstance(thing, cached_property):  # Python 3.11 gives it a lock, which cannot travel
+            return cached_property, (thing.func,), {"attrname": thing.attrname}
         if not isinstance(thing, FunctionType | type | ModuleType | MEMOISED):
             return NotImplemented
         home = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
@@ -116,6 +118,7 @@ class _Packer(cloudpickle.Pickler):
             self._import_for(thing)
         if not is_own(home):
             self.libraries.add(home.partition(".")[0])
+            self.met_own |= "<" in getattr(thing, "__qualname__", "")  # made around a user's values
             return super().reducer_override(thing)
 
         self.met_own = True

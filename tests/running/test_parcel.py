@@ -1,7 +1,7 @@
 import shutil
 import subprocess
 import sys
-from functools import partial
+from functools import partial, partialmethod
 
 import pytest
 
@@ -15,7 +15,7 @@ from lunarbook.settings import Settings
 NOTEBOOK = """
 import numpy as np
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 SCALE, UNUSED = 2, 5
 TABLE = np.array([1.0, 7.0])
@@ -32,6 +32,10 @@ class Shift:
     def twice(self):
         return 2 * self.by
 
+    @cached_property
+    def kept(self):
+        return 60_000
+
     @staticmethod
     def extra():
         return 400
@@ -43,7 +47,7 @@ add = adding(5000)
 
 def model(power=1):  # a comment
     parts = [SCALE * value for value in TABLE]
-    return add(sum(parts) ** power + factorial(3) + Shift().twice + Shift.extra())
+    return add(sum(parts) ** power + factorial(3) + Shift().twice + Shift().kept + Shift.extra())
 
 def another():
     return "other"
@@ -65,6 +69,7 @@ def defined(source):
         ("= 30", "= 31"),
         ("2 * self", "3 * self"),
         ("400", "401"),
+        ("60_000", "60_001"),
         ("5000", "5001"),
         ("power=1", "power=2"),
         ("sum(parts)", "max(parts)"),
@@ -83,6 +88,11 @@ def test_a_wrapper_that_takes_the_name_of_one_of_ours_is_still_the_users():
     )
     assert list(run([defined(source.format(1))])) == [1]
     assert list(run([defined(source.format(2))])) == [2]
+
+
+def test_a_function_that_a_library_makes_on_the_spot_runs_with_its_values():
+    jobs = [partial(partialmethod(pow, power).__get__(None, int), 3) for power in (2, 3)]
+    assert list(run(jobs)) == [9, 27]
 
 
 def test_a_users_job_is_never_kept(tmp_path):
