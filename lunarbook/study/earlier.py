@@ -39,7 +39,7 @@ class EarlierStudy:
         self.tests = [test for test in TESTS if test in tests or test in also]
         self.replaced = ["gauges", "tests", *(name for test in self.tests for name in TESTS[test])]
         is_named = self.log["station"].isin(only) | (not only)
-        self.kept = self.log[~(is_named & self.log["test"].isin(self.tests))]
+        self.kept = self.log[~(is_named & self.log["test"].isin(tests))]
         self.done = self.kept[self.kept["status"] == DONE]
 
     def rows(self, table: str, stations: Collection[str]) -> pd.DataFrame:

@@ -204,6 +204,15 @@ def test_no_test_keeps_the_rows_of_a_model_whose_data_may_have_changed(study_wit
     assert results["scores"].query("model == 'mine'")["mbe"].min() > 10_000
 
 
+@pytest.mark.slow
+def test_a_test_that_is_rerun_unasked_loses_no_station(study_with, station_list, tmp_path):
+    study_with("5.0", tests="paper")
+    (shorter := tmp_path / "shorter.csv").write_text("id,file\na,a.csv\n")
+    options = {"models": f"{tmp_path / 'mine.py'}:mine", "records": station_list.parent}
+    with pytest.raises(LunarbookError, match="'b', which the list lacks"):
+        run_study(shorter, tmp_path / "out", tests="calendars", effort="quick", **options)
+
+
 @pytest.mark.parametrize("name", ["ridge", "harmonic", "lstm"])
 def test_a_users_model_with_a_name_of_ours_is_refused(study_with, name):
     with pytest.raises(LunarbookError, match=f"already called {name}"):
