@@ -267,11 +267,10 @@ class Parameters(Settings):
     study: str | None = Field(None, description="A folder written by `lunarbook study`.")
 
     def __init__(self, **given: Any) -> None:
+        if given.get("issued"):  # the reader stops there, so that nothing later judges the record
+            days = {name: given[name] for name in ("issued", "end") if given.get(name) is not None}
+            given["end"] = min(self.from_text(days).values())
         super().__init__(**given)
-        # The reader stops on the day of issue, so that nothing later judges the record.
-        if self.issued and self.issued < (self.reading.end or "9999"):
-            given["end"] = self.issued
-            super().__init__(**given)
 
     @property
     def day(self) -> pd.Timestamp:

@@ -68,7 +68,7 @@ def record_until(record: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
 
 
 def sound_until(record: pd.DataFrame, issued: pd.Timestamp, confirmed: str | None) -> pd.DataFrame:
-    """The same, less any recent reading that is held back. Its day then counts as lost."""
+    """`record_until`, less any reading that is held back. Its day then counts as lost."""
     seen = record_until(record, issued)
     return seen[~seen["end"].isin(held_back(seen, issued, confirmed_days(confirmed)))]
 

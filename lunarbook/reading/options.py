@@ -93,7 +93,7 @@ class ReadOptions(Options):
 
 
 # These say what a file is. The others choose among its readings, and could hold for any gauge.
-OF_ONE_FILE = set(ReadOptions.model_fields) - {"start", "end", "keep_suspects"}
+OF_ONE_FILE = set(ReadOptions.fields()) - {"start", "end", "keep_suspects"}
 
 
 def option(name: str) -> str:

@@ -22,7 +22,7 @@ from lunarbook.reading.tables import Notes, Sheet
 
 COLUMNS = {
     *("id", "file", "name", "region", "country", "tests", "predictors", "confirmed"),
-    *("producer", "copy", "note", *ReadOptions.model_fields),
+    *("producer", "copy", "note", *ReadOptions.fields()),
 }
 
 
@@ -63,7 +63,7 @@ class Entry:
         """The station, read with the row's options where it has them. Nothing is logged."""
         if not self.is_listed:
             return load_station(self.cells["file"], defaults)
-        given = {name: self.cells[name] for name in ReadOptions.model_fields if name in self.cells}
+        given = {name: self.cells[name] for name in ReadOptions.fields() if name in self.cells}
         for name in given.keys() & {"lat", "lon"}:
             given[name] = given[name].replace(",", ".")
         shared = defaults.model_dump(exclude={"lat", "lon"})

@@ -126,7 +126,7 @@ class _Packer(cloudpickle.Pickler):
             return cache, (thing.__wrapped__,)  # cloudpickle would send only its name
         if isinstance(thing, ModuleType):
             return ModuleType, (home,), _members(thing)  # filled later, for circular imports
-        if home in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
+        if home in sys.modules and home not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[home])
             self.undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[home])
         return super().reducer_override(thing)

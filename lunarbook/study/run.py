@@ -188,7 +188,7 @@ def _tests_in(given: str | Iterable[str]) -> list[str]:
 
 
 def _has_own_models(settings: Settings) -> bool:
-    """One that bears a name of ours is refused."""
+    """Whether the user gave a function. One that bears a name of ours is refused."""
     models = by_name(contenders(settings))
     if ACROSS_GAUGES in models:
         raise LunarbookError(f"Another model is already called {ACROSS_GAUGES}. Rename yours.")
